@@ -1,12 +1,13 @@
 """The commands that the manual shows do what it says."""
 
+import importlib.util
 import re
 import shlex
 import subprocess
 import sys
 
 import pytest
-from harness import BINARY, ROOT, TIMEOUT, environment
+from harness import BINARY, ROOT, TIMEOUT, environment, skip_unless
 
 PAGES = [ROOT / "README.md", ROOT / "inputs/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = ["README.md", "running.md", "molecular-dynamics.md", "gravity.md", "same-bits.md"]
@@ -31,6 +32,8 @@ def test_examples_run(tmp_path, page):
 
 def test_the_galaxy_picture_can_be_made_again(nbody):
     """With fewer particles."""
+    for name in ("matplotlib", "scipy"):
+        skip_unless(importlib.util.find_spec(name), f"the Python library {name}")
     make, run, plot = map(shlex.split, blocks(ROOT / "README.md", "console")[-1].splitlines())
     nbody.call(*make[1:], "--particles", 512)
     nbody.call(*run[1:], "--max-energy-error", 1, "--device", "cpu")
