@@ -29,8 +29,10 @@ enter_scratch() {
         }
     done
     # The index that nbody writes must also list the snapshots of earlier jobs.
-    find "$output/" -maxdepth 1 -name 'snapshot-*.h5' -exec ln -s -t "$work" {} + ||
-        fail "cannot link the snapshots of $output into $work; change scratch in $site_file"
+    find "$output/" -maxdepth 1 -name 'snapshot-*.h5' -exec ln -s -t "$work" {} + || {
+        rm -rf -- "$work"
+        fail "cannot link the snapshots of $output into $scratch; change scratch in $site_file"
+    }
     touch "$work/.sent"
 }
 

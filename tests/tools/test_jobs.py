@@ -189,6 +189,16 @@ def test_results_that_do_not_fit_at_home_stay_in_scratch(pbs):
     assert (pbs.directory / OUT / "checkpoint.h5").read_bytes() == before
 
 
+@pytest.mark.parametrize("command", ["cp", "ln"])
+def test_a_job_that_cannot_fill_its_scratch_leaves_none(pbs, command):
+    pbs.submit("-o", OUT, MELT, "--steps", 5, "--snapshot-every", 5)
+    pbs.run_next()
+    write_command(pbs.commands, command, "exit 1")
+    pbs.submit("-o", OUT, MELT, "--steps", 10)
+    assert str(pbs.scratch) in pbs.run_next(status=1).stderr
+    assert not list(pbs.scratch.iterdir())
+
+
 def test_gadget_files_come_home(pbs):
     pbs.submit("-o", OUT, ROOT / "inputs/plummer.h5", "--steps", 1, "--gadget")
     pbs.run_next()
