@@ -2,7 +2,7 @@
 
 #include "init/generators.h"
 #include "io/files.h"
-#include "io/h5md.h"
+#include "io/input.h"
 #include "io/save.h"
 #include "run/machine.h"
 #include "run/model.h"
@@ -59,7 +59,7 @@ static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
 ExitStatus command_info(const Job *job, const char *path) {
     Frame frame;
     Problem problem = {0};
-    h5md_read(job, path, false, &frame, &problem);
+    input_inspect(job, path, &frame, &problem);
     fail_on_problem(job, &problem, STATUS_BAD_INPUT);
     uint64_t hash = frame_state_hash(job, &frame);
     if (job->rank == 0)

@@ -4,9 +4,6 @@
 
 #include "io/frame.h"
 
-/* input_read() with no option but --edited, which is `as_input`. */
-bool h5md_read(const Job *job, const char *path, bool as_input, Frame *frame, Problem *problem);
-
 /* Orders the particles by id, and writes a file that is on disk when this returns true. */
 bool h5md_write(const Job *job, const char *path, Frame *frame, Problem *problem);
 

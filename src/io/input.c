@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "domain/redistribute.h"
 #include "io/guard.h"
-#include "io/h5md.h"
 #include "io/survey.h"
 
 #include <ctype.h>
@@ -105,7 +104,7 @@ bool input_read(const Job *job, const char *path, const Parameters *options, Fra
         job, (Survey){.path = path, .options = options, .running = true, .frame = frame}, problem);
 }
 
-bool h5md_read(const Job *job, const char *path, bool as_input, Frame *frame, Problem *problem) {
-    const Parameters options = {.edited = as_input};
+bool input_inspect(const Job *job, const char *path, Frame *frame, Problem *problem) {
+    const Parameters options = {0};
     return read_file(job, (Survey){.path = path, .options = &options, .frame = frame}, problem);
 }

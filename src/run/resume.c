@@ -1,14 +1,14 @@
 #include "run/resume.h"
 
 #include "comm/failure.h"
-#include "io/h5md.h"
+#include "io/input.h"
 
 #include <stdio.h>
 
 #define ALTERNATIVES "replace it with --overwrite, or choose another -o"
 
 static bool read_whole(const Job *job, const char *path, Frame *frame, Problem *problem) {
-    if (!h5md_read(job, path, false, frame, problem))
+    if (!input_inspect(job, path, frame, problem))
         return false;
     if (frame->whole)
         return true;
