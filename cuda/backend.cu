@@ -16,25 +16,23 @@ void *inbox(Backend *backend, size_t bytes) {
 Exchange pack_halo(Backend *backend, const Route *route, Sweep sweep) {
     GpuBackend *self = self_of(backend);
     size_t site_size = self->kernels->site_size;
-    self->overlapping = route->peer_count > 0;
-    if (self->overlapping) {
-        CUDA_CHECK(self->gpu, cudaEventRecord(self->pass_may_start, self->gpu->stream));
-        self->kernels->pack_halo(self, sweep, int(route->send_total));
-    }
+    self->kernels->pack_halo(self, sweep, int(route->send_total));
     return {route, self->halo_out.data(), self->sites_for(sweep) + self->counts.owned * site_size,
             site_size};
 }
 
+/* Anything else that the interior depends on has been waited for by the host. So one interior
+ * follows the other on `background` with no gap, since the boundary tends to finish first. */
 void advance_interior(GpuBackend *self, const Pass *pass, Sweep sweep) {
     Gpu *gpu = self->gpu;
     self->passes_started += sweep == SWEEP_FORCE;
     if (self->overlapping)
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, self->pass_may_start));
+        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, self->foreground_done));
     self->kernels->advance(self, pass, sweep, self->chunks.data(),
                            self->built.chunks[PART_INTERIOR],
                            self->overlapping ? gpu->background : gpu->stream);
     if (self->overlapping)
-        CUDA_CHECK(gpu, cudaEventRecord(self->interior_done, gpu->background));
+        CUDA_CHECK(gpu, cudaEventRecord(self->background_done, gpu->background));
 }
 
 void advance_boundary(GpuBackend *self, const Pass *pass, Sweep sweep) {
@@ -42,8 +40,10 @@ void advance_boundary(GpuBackend *self, const Pass *pass, Sweep sweep) {
     int count = self->built.chunks[PART_BOUNDARY];
     self->kernels->advance(self, pass, sweep, self->chunks.data() + self->chunk_room - count, count,
                            gpu->stream);
-    if (self->overlapping)
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, self->interior_done));
+    if (self->overlapping) {
+        CUDA_CHECK(gpu, cudaEventRecord(self->foreground_done, gpu->stream));
+        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, self->background_done));
+    }
     /* With no particles, no block is there to post. */
     if (self->counts.owned == 0 && sweep == SWEEP_FORCE) {
         self->mailbox->slots[self->passes_started % 2].notice =
@@ -89,8 +89,8 @@ void read_totals(Backend *backend, Totals *totals) {
 /* A rebuild has a fixed latency, so a small system does better with fewer and longer lists. */
 double best_skin(const Model *model, int64_t particles) {
     if (model->eam)
-        return particles < 100000 ? 0.4 : 0.3;
-    return particles < 100000 ? 0.7 : particles < 1000000 ? 0.5 : 0.32;
+        return particles < 100000 ? 0.3 : 0.2;
+    return particles < 100000 ? 0.45 : particles < 1000000 ? 0.35 : 0.26;
 }
 
 double host_bytes(double) {
@@ -101,8 +101,8 @@ void close(Backend *backend) {
     GpuBackend *self = self_of(backend);
     Gpu *gpu = self->gpu;
     gpu_wait(gpu);
-    CUDA_CHECK(gpu, cudaEventDestroy(self->pass_may_start));
-    CUDA_CHECK(gpu, cudaEventDestroy(self->interior_done));
+    CUDA_CHECK(gpu, cudaEventDestroy(self->foreground_done));
+    CUDA_CHECK(gpu, cudaEventDestroy(self->background_done));
     CUDA_CHECK(gpu, cudaFreeHost(self->mailbox));
     free(self->rules);
     destroy(self);
@@ -133,8 +133,8 @@ Backend *gpu_backend_create(Gpu *gpu, const Model *model) {
     self->kernels = model->precision == PRECISION_MIXED ? &gpu_kernels_mixed : &gpu_kernels_double;
     gpu_prepare_lists(gpu);
 
-    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&self->pass_may_start, cudaEventDisableTiming));
-    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&self->interior_done, cudaEventDisableTiming));
+    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&self->foreground_done, cudaEventDisableTiming));
+    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&self->background_done, cudaEventDisableTiming));
     CUDA_CHECK(gpu, cudaHostAlloc(&self->mailbox, sizeof(Mailbox), cudaHostAllocMapped));
     new (self->mailbox) Mailbox();
     PassTally tally = {outcome_quiet(), 0, {}};

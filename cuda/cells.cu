@@ -8,17 +8,13 @@ constexpr int LONGEST_CHUNK = 96;
 
 struct SitePositions {
     SiteCounts counts;
-    MotionPlanes owned;
-    const GhostPosition *received, *images;
+    const AnchorPosition *owned, *received, *images;
 
     __device__ Place place(const Grid &grid, int site) const {
-        GhostPosition position;
         int ghost = site - counts.owned;
-        if (ghost < 0)
-            owned.load_position(site, position.at);
-        else
-            position = ghost < counts.received ? received[ghost] : images[ghost - counts.received];
-        return grid_place(&grid, position.at);
+        return grid_place(&grid, ghost < 0                 ? owned[site]
+                                 : ghost < counts.received ? received[ghost]
+                                                           : images[ghost - counts.received]);
     }
 };
 
@@ -72,8 +68,8 @@ __global__ void cut_columns(const Queued *queue, Grid grid, Columns columns,
 }
 
 SitePositions positions_of(const GpuBackend *self) {
-    return {self->counts, self->owned().motions,
-            reinterpret_cast<const GhostPosition *>(self->inbox_bytes.data()),
+    return {self->counts, self->anchor_positions,
+            reinterpret_cast<const AnchorPosition *>(self->inbox_bytes.data()),
             self->ghost_positions.data() + self->link_count - self->counts.images};
 }
 
@@ -101,7 +97,7 @@ void order_sites(GpuBackend *self) {
     Gpu *gpu = self->gpu;
     int count = self->counts.owned + self->counts.received + self->counts.images;
     int cells = grid_cell_count(&self->grid);
-    int *starts = self->cell_starts.zeroed(cells + 1);
+    int *starts = self->cell_starts;
     self->places = reinterpret_cast<float4 *>(
         self->next_motions.reserve(count * (sizeof(float4) + sizeof(Ticket)) / sizeof(double)));
     Ticket *tickets = self->site_tickets = reinterpret_cast<Ticket *>(self->places + count);
@@ -112,13 +108,12 @@ void order_sites(GpuBackend *self) {
                 self->places);
 }
 
-void draft_chunks(GpuBackend *self, int owned, const Queued *queue, int *count) {
+void draft_chunks(GpuBackend *self, int owned, const Queued *queue) {
     const Columns &columns = self->columns;
     int64_t most =
         owned / BLOCK + int64_t(columns.total()) * (self->grid.cells[0] / columns.longest + 1);
     self->chunk_room = int(std::min<int64_t>(most, owned));
     self->chunks.reserve(self->chunk_room);
-    self->draft_count = count;
     launch_each(self->gpu, int64_t(columns.total()) * WARP, cut_columns, queue, self->grid, columns,
-                self->column_starts.data(), self->drafts.reserve(self->chunk_room), count);
+                self->column_starts, self->drafts.reserve(self->chunk_room), self->draft_count);
 }

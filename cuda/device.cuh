@@ -26,7 +26,7 @@ constexpr int BLOCK = 256;
 
 struct Gpu {
     const Job *job;
-    /* Everything runs on `stream`, except interior forces while a halo travels. Those go on
+    /* Everything runs on `stream`, except work that overlaps with an exchange. That goes on
      * `background`, whose lower priority lets the exchange in. */
     cudaStream_t stream, background;
     size_t shared_limit; /* for one block */
@@ -136,11 +136,17 @@ struct Traced {
 
 /* Launches one thread for each of `count` items. */
 template <class... Parameters, class... Arguments>
-void launch_each(Gpu *gpu, int64_t count, void (*kernel)(Parameters...), Arguments... arguments) {
+void launch_each(Gpu *gpu, cudaStream_t stream, int64_t count, void (*kernel)(Parameters...),
+                 Arguments... arguments) {
     if (count == 0)
         return;
-    kernel<<<unsigned((count + BLOCK - 1) / BLOCK), BLOCK, 0, gpu->stream>>>(arguments...);
+    kernel<<<unsigned((count + BLOCK - 1) / BLOCK), BLOCK, 0, stream>>>(arguments...);
     CUDA_CHECK(gpu, cudaGetLastError());
+}
+
+template <class... Parameters, class... Arguments>
+void launch_each(Gpu *gpu, int64_t count, void (*kernel)(Parameters...), Arguments... arguments) {
+    launch_each(gpu, gpu->stream, count, kernel, arguments...);
 }
 
 template <class Kernel> void allow_all_shared_memory(Gpu *gpu, Kernel kernel) {

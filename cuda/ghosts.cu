@@ -4,14 +4,13 @@
 namespace {
 
 /* Advances next[zone] for each ghost, and records it there if `links` is given. */
-__global__ void visit_ghosts(MotionPlanes motions, int count, Box box, HaloPlan plan,
-                             unsigned long long *next, Link *links, GhostPosition *positions) {
+__global__ void visit_ghosts(const AnchorPosition *anchors, int count, Box box, HaloPlan plan,
+                             unsigned long long *next, Link *links, AnchorPosition *positions) {
     __shared__ Region regions[WARP];
     int i = item_index();
-    double position[3];
+    AnchorPosition position = anchors[min(i, count - 1)];
     double fractions[3];
-    motions.load_position(min(i, count - 1), position);
-    box_fractions(&box, position, fractions);
+    anchor_fractions(&box, position, fractions);
     bool near_face = i < count && !region_holds(&plan.core, fractions);
     for (int first = 0; first < plan.zone_count && __syncthreads_or(near_face); first += WARP) {
         int zones = min(WARP, plan.zone_count - first);
@@ -40,9 +39,10 @@ __global__ void visit_ghosts(MotionPlanes motions, int count, Box box, HaloPlan 
     }
 }
 
-void visit(GpuBackend *self, const HaloPlan *plan, Link *links, GhostPosition *positions) {
-    HaloPlan on_device = {self->zones.data(), plan->zone_count, plan->serial, plan->core};
-    launch_each(self->gpu, self->counts.owned, visit_ghosts, self->owned().motions,
+void visit(GpuBackend *self, const HaloPlan *plan, Link *links, AnchorPosition *positions) {
+    HaloPlan on_device = *plan;
+    on_device.zones = self->zones.data();
+    launch_each(self->gpu, self->counts.owned, visit_ghosts, self->anchor_positions,
                 self->counts.owned, self->model->box, on_device, self->cursors.data(), links,
                 positions);
 }

@@ -387,7 +387,7 @@ void try_lists(GpuBackend *self) {
     Search search = {self->grid,
                      self->columns,
                      self->counts,
-                     self->cell_starts.data(),
+                     self->cell_starts,
                      self->places,
                      self->site_tickets,
                      self->anchors.data(),
@@ -434,6 +434,7 @@ void gpu_build_lists(Backend *backend, SiteCounts counts) {
         self->embedding_energies.reserve(counts.owned);
     }
     self->halo_out.reserve((self->link_count - counts.images) * site_size);
+    self->overlapping = counts.received > 0 || self->link_count > counts.images;
     self->built = {};
     if (counts.owned == 0)
         return;

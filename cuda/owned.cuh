@@ -3,6 +3,9 @@
 
 #include "device.cuh"
 
+/* The shelf of a particle that has been sent away. */
+constexpr int NO_SHELF = -1;
+
 /* Motions as six planes, so that a warp reads whole lines. */
 struct MotionPlanes {
     double *values;
@@ -35,6 +38,7 @@ struct Resident {
     double mass;
     int shelf;
     uint32_t kind;
+    Forecast forecast;
 };
 
 /* One copy of the owned particles. */
@@ -46,6 +50,8 @@ struct Owned {
     Label *labels;
     void *sites;
     size_t site_size;
+    Forecast *forecasts; /* both copies share these, since a hint may be a step off */
+    float lead;
 
     __device__ double mass(int index) const {
         return common_mass > 0 ? common_mass : masses[index];
@@ -59,13 +65,17 @@ struct Owned {
         return tag_of_site(sites, site_size, index);
     }
 
-    __device__ Particle load(int index) const {
-        return {motions.load(index), {}, mass(index), label_with_wraps(*label(index), tag(index))};
+    __device__ Particle load(int index, int shelf) const {
+        Particle particle = {
+            motions.load(index), {}, mass(index), label_with_wraps(labels[shelf], tag(index))};
+        particle.forecast = forecasts[index];
+        return particle;
     }
 
     /* Moves the particle's wraps into its label, so its next site must start with none. */
     __device__ Resident settle(int index) const {
-        Resident resident = {motions.load(index), mass(index), shelves[index], tag(index)};
+        Resident resident = {motions.load(index), mass(index), shelves[index], tag(index),
+                             forecasts[index]};
         if (tag_has_wraps(resident.kind))
             labels[resident.shelf] = label_with_wraps(labels[resident.shelf], resident.kind);
         resident.kind &= 0xff;
@@ -94,6 +104,6 @@ struct Arrivals {
                                          : shelf_count + arrival - free_count;
         to.labels[shelf] = particle.label;
         return {particle.motion, particle.mass, shelf,
-                uint32_t(kind_of(&kinds, particle.label.species))};
+                uint32_t(kind_of(&kinds, particle.label.species)), particle.forecast};
     }
 };

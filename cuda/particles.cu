@@ -31,82 +31,13 @@ __global__ void pack_closed(Owned owned, MotionPlanes closed, int first, int cou
     int i = item_index();
     if (i >= count)
         return;
-    Particle particle = owned.load(first + i);
+    Particle particle = owned.load(first + i, owned.shelves[first + i]);
     Motion motion = closed.load(first + i);
     particle_take_closed(&particle, &motion);
     particles[i] = particle;
 }
 
-struct Ownership {
-    Box box;
-    Decomposition decomposition;
-    int rank;
-
-    __device__ int destination(const Owned &owned, int i, const double position[3]) const {
-        if (!decomposition.cuts)
-            return STAYS;
-        return decomposition_destination(&decomposition, rank, &box, position,
-                                         decomposition.loopback ? owned.tag(i) : 0);
-    }
-};
-
-Ownership ownership_of(const GpuBackend *self) {
-    return {self->model->box, self->decomposition, self->gpu->job->rank};
-}
-
-/* Advances next[rank] for each leaver. With `leavers`, also packs it there and frees its shelf. */
-__global__ void visit_leavers(Owned owned, int count, Ownership ownership, unsigned long long *next,
-                              Particle *leavers, int *freed) {
-    int i = item_index();
-    if (i >= count)
-        return;
-    double position[3];
-    owned.motions.load_position(i, position);
-    int destination = ownership.destination(owned, i, position);
-    if (destination == STAYS)
-        return;
-    unsigned long long slot = atomicAdd(&next[destination], 1);
-    if (leavers) {
-        leavers[slot] = owned.load(i);
-        freed[slot] = owned.shelves[i];
-    }
-}
-
-__global__ void draw_column_tickets(Owned owned, Arrivals arrivals, int count, Ownership ownership,
-                                    Grid grid, Columns columns, int *totals, Ticket *tickets,
-                                    uint8_t *rows) {
-    int i = item_index();
-    if (i >= count)
-        return;
-    double position[3];
-    if (i < arrivals.first)
-        owned.motions.load_position(i, position);
-    else
-        for (int k = 0; k < 3; k++)
-            position[k] = arrivals.particles[i - arrivals.first].motion.position[k];
-    if (i < arrivals.first && ownership.destination(owned, i, position) != STAYS) {
-        tickets[i] = {-1, 0};
-        return;
-    }
-    Place place = grid_place(&grid, position);
-    int y = grid_home_row(&grid, 1, place.y);
-    int z = grid_home_row(&grid, 2, place.z);
-    int cell = (columns.of_row(1, z) * columns.count[0] + columns.of_row(0, y)) * grid.cells[0] +
-               grid_index(&grid, 0, place.x, 0);
-    tickets[i] = {cell, atomicAdd(&totals[cell], 1)};
-    rows[i] = uint8_t(z % WIDEST_COLUMN * WIDEST_COLUMN + y % WIDEST_COLUMN);
-}
-
-__global__ void line_up(const Ticket *tickets, const uint8_t *rows, int count, const int *starts,
-                        int cells_along, Queued *queue) {
-    int i = item_index();
-    if (i >= count)
-        return;
-    Ticket ticket = tickets[i];
-    if (ticket.cell >= 0)
-        queue[starts[ticket.cell] + ticket.turn] = {i, unsigned(ticket.cell % cells_along),
-                                                    rows[i]};
-}
+} // namespace
 
 Owned reserve_spares(GpuBackend *self, int count) {
     Owned spare = self->owned();
@@ -114,7 +45,7 @@ Owned reserve_spares(GpuBackend *self, int count) {
     spare.motions = GpuBackend::planes_of(self->next_motions);
     if (!(spare.common_mass > 0))
         spare.masses = self->spare_masses.reserve(count);
-    spare.shelves = self->spare_shelves.reserve(count);
+    spare.shelves = self->lengths.reserve(count); /* the old lists are of no more use */
     spare.labels = self->labels.reserve(std::max(count, self->shelf_count), self->shelf_count);
     spare.sites = self->next_sites.reserve(count * spare.site_size);
     return spare;
@@ -123,18 +54,18 @@ Owned reserve_spares(GpuBackend *self, int count) {
 void adopt_spares(GpuBackend *self, int count) {
     self->accept(self);
     self->masses.swap(self->spare_masses);
-    self->shelves.swap(self->spare_shelves);
+    self->shelves.swap(self->lengths);
     self->shelf_count = std::max(count, self->shelf_count);
     self->free_count = self->shelf_count - count;
     self->counts = {count, 0, 0};
+    self->forecasts.reserve(count);
     self->next_motions.reserve(6 * GpuBackend::plane_stride(count));
 }
-
-} // namespace
 
 void gpu_load(Backend *backend, const Particles *particles, double skin) {
     GpuBackend *self = static_cast<GpuBackend *>(backend);
     self->kernels->prepare(self, skin);
+    self->lead = float(longest_lead(skin));
     int count = int(particles->count);
     Owned spare = reserve_spares(self, count);
     for (int first = 0; first < count; first += BATCH) {
@@ -148,6 +79,7 @@ void gpu_load(Backend *backend, const Particles *particles, double skin) {
         launch_each(self->gpu, size, unpack, spare, batch, size);
     }
     adopt_spares(self, count);
+    self->forecasts.zeroed(count);
 }
 
 void gpu_sample(Backend *backend, int stride, WeightedPoint *points) {
@@ -168,62 +100,4 @@ void gpu_store(Backend *backend, Particle *particles) {
                     self->leavers.reserve(size));
         gpu_download(self->gpu, particles + first, self->leavers.data(), size * sizeof(Particle));
     }
-}
-
-const void *gpu_pack_leavers(Backend *backend, const Decomposition *decomposition,
-                             int64_t *counts) {
-    Traced traced("pack leavers");
-    GpuBackend *self = static_cast<GpuBackend *>(backend);
-    Gpu *gpu = self->gpu;
-    int ranks = decomposition->ranks;
-    int owned = self->counts.owned;
-    self->decomposition = {ranks, self->cuts.upload(decomposition->cuts, ranks), nullptr,
-                           decomposition->loopback};
-    launch_each(gpu, owned, visit_leavers, self->owned(), owned, ownership_of(self),
-                self->cursors.zeroed(ranks), nullptr, nullptr);
-    gpu_download(gpu, counts, self->cursors.data(), ranks * sizeof *counts);
-
-    auto *starts = ALLOCATE(gpu->job, unsigned long long, ranks + 1);
-    for (int rank = 0; rank < ranks; rank++)
-        starts[rank + 1] = starts[rank] + counts[rank];
-    int *freed = self->free_shelves.reserve(self->free_count + starts[ranks], self->free_count) +
-                 self->free_count;
-    self->free_count += int(starts[ranks]);
-    if (starts[ranks] > 0)
-        launch_each(gpu, owned, visit_leavers, self->owned(), owned, ownership_of(self),
-                    self->cursors.upload(starts, ranks), self->leavers.reserve(starts[ranks]),
-                    freed);
-    free(starts);
-    return self->leavers.data();
-}
-
-void gpu_sort(Backend *backend, const Grid *grid, int arrivals, int owned) {
-    Traced traced("sort");
-    GpuBackend *self = static_cast<GpuBackend *>(backend);
-    self->grid = *grid;
-    self->columns = plan_columns(*grid, owned);
-    int cells = self->columns.total() * grid->cells[0];
-    int present = self->counts.owned + arrivals;
-    int *starts = self->column_starts.zeroed(cells + 2);
-    const Arrivals arrived = {reinterpret_cast<const Particle *>(self->inbox_bytes.data()),
-                              self->counts.owned,
-                              self->model->kinds,
-                              self->free_shelves.data(),
-                              self->free_count,
-                              self->shelf_count};
-    /* The old lists are of no more use. */
-    Ticket *tickets = reinterpret_cast<Ticket *>(
-        self->entries.reserve(present * (sizeof(Ticket) + sizeof(Queued) + 1)));
-    Queued *queue = reinterpret_cast<Queued *>(tickets + present);
-    uint8_t *rows = reinterpret_cast<uint8_t *>(queue + present);
-    launch_each(self->gpu, present, draw_column_tickets, self->owned(), arrived, present,
-                ownership_of(self), *grid, self->columns, starts, tickets, rows);
-    exclusive_scan(self->gpu, self->scan_workspace, starts, cells + 1);
-    launch_each(self->gpu, present, line_up, tickets, rows, present, starts, grid->cells[0], queue);
-    draft_chunks(self, owned, queue, &starts[cells + 1]);
-    self->anchors.reserve(owned);
-    Owned spare = reserve_spares(self, owned);
-    if (owned > 0)
-        self->kernels->place_sorted(self, spare, arrived, queue);
-    adopt_spares(self, owned);
 }

@@ -81,6 +81,8 @@ __device__ void step(const SweepArguments &sweep, const Seat &seat, Felt felt) {
         stepped = verlet_step(&sweep.rules, &sweep.pass, measure, &felt, &mover);
         sweep.next_motions.store(i, stepped.motion);
         sweep.next_sites[i] = stepped.site;
+        if (sweep.pass.open)
+            owned.forecasts[i] = stepped.forecast;
         if (stepped.lists != LISTS_FRESH)
             note_news(&sweep.posting.tally->outcome.lists, stepped.lists);
         if (stepped.fault != FAULT_NONE)
@@ -246,12 +248,11 @@ void set_zones(GpuBackend *self, const HaloPlan *plan) {
 
 /* A block takes a chunk. In order of rows, neighbouring threads have neighbouring candidates, and
  * a stage is filled from runs of consecutive sites. */
-__global__ __launch_bounds__(BLOCK) void move_to_chunks(Owned from,
-                                                        const __grid_constant__ Arrivals arrivals,
-                                                        const Queued *queue,
-                                                        const ChunkDraft *drafts,
-                                                        const int *draft_count, Lattice lattice,
-                                                        Owned to, uint64_t *anchors) {
+__global__
+__launch_bounds__(BLOCK) void move_to_chunks(Owned from, const __grid_constant__ Arrivals arrivals,
+                                             const Queued *queue, const ChunkDraft *drafts,
+                                             const int *draft_count, Lattice lattice, Owned to,
+                                             AnchorPosition *positions, uint64_t *anchors) {
     if (int(blockIdx.x) >= *draft_count)
         return;
     const ChunkDraft draft = drafts[blockIdx.x];
@@ -266,13 +267,15 @@ __global__ __launch_bounds__(BLOCK) void move_to_chunks(Owned from,
     Site site = site_at(&lattice, resident.motion.position, resident.kind);
     to.store(index, resident);
     static_cast<Site *>(to.sites)[index] = site;
-    anchors[index] = site_anchor(&site);
+    AnchorPosition anchor = anchor_position(resident.motion.position, resident.forecast, from.lead);
+    positions[index] = anchor;
+    anchors[index] = anchor_at(&lattice, anchor);
 }
 
 void place_sorted(GpuBackend *self, Owned to, const Arrivals &arrivals, const Queued *queue) {
     launch_each(self->gpu, int64_t(self->chunk_room) * BLOCK, move_to_chunks, self->owned(),
                 arrivals, queue, self->drafts.data(), self->draft_count, rules_of(self).lattice, to,
-                self->anchors.data());
+                self->anchor_positions, self->anchors.data());
 }
 
 void prepare(GpuBackend *self, double skin) {

@@ -8,29 +8,35 @@ constexpr int ROW_BLOCK = 64;
 
 template <Pairs Kind, int Count>
 __device__ void feel_range(Target (&targets)[Count], const Source *sources, int first, int end) {
-    __shared__ SourceBatch<ROW_BLOCK, Kind> batch;
+    constexpr int BATCH = Count * ROW_BLOCK;
+    __shared__ SourceBatch<BATCH, Kind> batch;
     const double origin[3] = {0, 0, 0};
-    for (; first < end; first += ROW_BLOCK) {
+    for (; first < end; first += BATCH) {
         __syncthreads();
-        if (first + int(threadIdx.x) < end)
-            batch.put(int(threadIdx.x), sources, first + int(threadIdx.x), origin);
+        for (int k = 0; k < Count; k++) {
+            int at = k * ROW_BLOCK + int(threadIdx.x);
+            batch.put(at, sources, min(first + at, end - 1), origin);
+        }
         __syncthreads();
-        batch.pull_on(targets, min(ROW_BLOCK, end - first));
+        batch.pull_on(targets, min(BATCH, end - first));
     }
 }
 
-/* Two targets for each thread halve the loads. */
-template <Pairs Kind>
-__global__ __launch_bounds__(ROW_BLOCK, 16) void sum_rows(const __grid_constant__ Workspace w) {
+/* Each thread has `Count` targets, which share its loads and hide each other's latency. */
+template <Pairs Kind, int Count>
+__global__ __launch_bounds__(ROW_BLOCK,
+                             32 / Count) void sum_rows(const __grid_constant__ Workspace w) {
     const double origin[3] = {0, 0, 0};
-    auto target_for = [&](int body) {
-        int number = w.first_source + min(body, w.count - 1);
-        return Target(w.sources[number], origin, number);
-    };
-    int first = 2 * item_index();
-    Target targets[2] = {target_for(first), target_for(first + 1)};
+    const int first = Count * item_index();
+    Target targets[Count];
+    for (int k = 0; k < Count; k++) {
+        int number = w.first_source + min(first + k, w.count - 1);
+        targets[k] = Target(w.sources[number], origin, number);
+        if (Kind == Pairs::plain)
+            targets[k].softening2 = targets[0].softening2;
+    }
     feel_range<Kind>(targets, w.sources, 0, w.source_count);
-    for (int k = 0; k < 2; k++)
+    for (int k = 0; k < Count; k++)
         if (first + k < w.count)
             w.fields[first + k] = targets[k].field(w.pass.measure);
 }
@@ -52,14 +58,22 @@ unsigned blocks_for(int count) {
     return unsigned(count + ROW_BLOCK - 1) / ROW_BLOCK;
 }
 
+template <Pairs Kind, int Count> void launch_rows(Gpu *gpu, const Workspace *w) {
+    sum_rows<Kind, Count>
+        <<<blocks_for((w->count + Count - 1) / Count), ROW_BLOCK, 0, gpu->stream>>>(*w);
+}
+
 } // namespace
 
 void gpu_sum_rows(Gpu *gpu, const Workspace *w) {
     if (w->count == 0)
         return;
     with_pairs_of(w, w->pass.measure, [&](auto kind) {
-        sum_rows<decltype(kind)::value>
-            <<<blocks_for((w->count + 1) / 2), ROW_BLOCK, 0, gpu->stream>>>(*w);
+        /* Fewer bodies would leave multiprocessors idle at four for each thread. */
+        if (kind == Pairs::plain && w->count >= 200000)
+            launch_rows<Pairs::plain, 4>(gpu, w);
+        else
+            launch_rows<decltype(kind)::value, 2>(gpu, w);
     });
     CUDA_CHECK(gpu, cudaGetLastError());
 }

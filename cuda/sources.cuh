@@ -28,6 +28,8 @@ struct Target {
     int number;
     Pull sum;
 
+    Target() = default;
+
     __device__ Target(const Source &source, const double centre[3], int source_number)
         : at(point_mass_from(source.at, 0, centre).at),
           softening2(softening2_of(source.softening2)), number(source_number), sum() {}
@@ -51,7 +53,7 @@ template <int Size, Pairs Kind> struct SourceBatch {
     }
 
     template <int Count> __device__ void pull_on(Target (&targets)[Count], int count) const {
-#pragma unroll 8
+#pragma unroll(sizeof(real) * Count > 16 ? 2 : 8)
         for (int k = 0; k < count; k++)
             for (Target &target : targets)
                 if constexpr (Kind == Pairs::plain)

@@ -127,16 +127,19 @@ struct GpuBackend : Backend {
     DeviceArray<double> motions{gpu}, next_motions{gpu};
     DeviceArray<char> sites{gpu}, next_sites{gpu};
     DeviceArray<double> masses{gpu}, spare_masses{gpu};
-    DeviceArray<int> shelves{gpu}, spare_shelves{gpu}, free_shelves{gpu};
+    DeviceArray<int> shelves{gpu}, free_shelves{gpu};
     DeviceArray<Label> labels{gpu};
     int shelf_count = 0, free_count = 0;
     DeviceArray<char> embedded_sites{gpu}; /* EAM's, between its sweeps */
     DeviceArray<double> embedding_energies{gpu};
+    float lead = 0; /* longest_lead() */
+    DeviceArray<Forecast> forecasts{gpu};
+    AnchorPosition *anchor_positions = nullptr; /* borrows `entries` during a rebuild */
     DeviceArray<uint64_t> anchors{gpu};
 
     DeviceArray<char> inbox_bytes{gpu};
     DeviceArray<Cut> cuts{gpu};
-    Decomposition decomposition = {1, nullptr, nullptr, false}; /* with the cuts above */
+    int64_t cuts_serial = 0;
     DeviceArray<Particle> leavers{gpu};
     DeviceArray<unsigned long long> cursors{gpu};
     DeviceArray<Zone> zones{gpu};
@@ -144,19 +147,20 @@ struct GpuBackend : Backend {
     int64_t plan_serial = 0;
     DeviceArray<Link> links{gpu}; /* those sent away, then the images */
     int link_count = 0;
-    DeviceArray<GhostPosition> ghost_positions{gpu};
+    DeviceArray<AnchorPosition> ghost_positions{gpu};
     DeviceArray<char> halo_out{gpu};
 
     Grid grid = {};
     Columns columns = {};
-    DeviceArray<int> column_starts{gpu}, cell_starts{gpu};
+    DeviceArray<int> cell_counters{gpu}; /* the next three, to be zeroed in one go */
+    int *column_starts = nullptr, *draft_count = nullptr, *cell_starts = nullptr;
+    size_t early_ticket_room = 0; /* 0 if none were drawn */
     DeviceArray<char> scan_workspace{gpu};
     /* These two borrow next_motions while the lists are built. */
     float4 *places = nullptr; /* by cell, with the site's number in w */
     Ticket *site_tickets = nullptr;
 
     DeviceArray<ChunkDraft> drafts{gpu};
-    const int *draft_count = nullptr;
     DeviceArray<Chunk> chunks{gpu}; /* interior from the front, boundary from `chunk_room` down */
     int chunk_room = 0;
     DeviceArray<char> entries{gpu};
@@ -169,8 +173,8 @@ struct GpuBackend : Backend {
     DeviceArray<PassTally> pass_tally{gpu};
     Mailbox *mailbox = nullptr; /* in host memory that the GPU writes */
     uint64_t passes_started = 0, passes_read = 0;
-    bool overlapping = false;
-    cudaEvent_t pass_may_start = nullptr, interior_done = nullptr;
+    bool overlapping = false; /* a halo travels */
+    cudaEvent_t foreground_done = nullptr, background_done = nullptr;
 
     static size_t plane_stride(size_t count) {
         return (count + WARP - 1) / WARP * WARP;
@@ -181,8 +185,9 @@ struct GpuBackend : Backend {
     }
 
     Owned owned() const {
-        return {planes_of(motions), masses.data(), model->common_mass, shelves.data(),
-                labels.data(),      sites.data(),  kernels->site_size};
+        return {planes_of(motions), masses.data(),    model->common_mass,
+                shelves.data(),     labels.data(),    sites.data(),
+                kernels->site_size, forecasts.data(), lead};
     }
 
     Lists lists() const {
@@ -200,6 +205,10 @@ struct GpuBackend : Backend {
 void gpu_load(Backend *backend, const Particles *particles, double skin);
 void gpu_sample(Backend *backend, int stride, WeightedPoint *points);
 void gpu_store(Backend *backend, Particle *particles);
+Owned reserve_spares(GpuBackend *self, int count);
+void adopt_spares(GpuBackend *self, int count);
+
+/* migrate.cu */
 const void *gpu_pack_leavers(Backend *backend, const Decomposition *decomposition, int64_t *counts);
 void gpu_sort(Backend *backend, const Grid *grid, int arrivals, int owned);
 
@@ -210,7 +219,7 @@ const void *gpu_pack_ghosts(Backend *backend, const HaloPlan *plan, const int64_
 /* cells.cu */
 Columns plan_columns(const Grid &grid, int owned);
 void order_sites(GpuBackend *self);
-void draft_chunks(GpuBackend *self, int owned, const Queued *queue, int *count);
+void draft_chunks(GpuBackend *self, int owned, const Queued *queue);
 
 /* lists.cu */
 void gpu_prepare_lists(Gpu *gpu);

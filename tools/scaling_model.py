@@ -15,6 +15,8 @@ NVLINK, INFINIBAND = 450e9, 50e9
 # Assumed.
 LINK_EFFICIENCY = 0.8
 NVLINK_LATENCY, INFINIBAND_LATENCY, MPI_ROUND = 10e-6, 25e-6, 2e-6
+# A rebuild sends 12 bytes for each ghost and a step 16. A rank has 26 neighbours.
+GHOST_SHARE, NEIGHBOURS = 12 / 16, 26
 # In sigma: a chunk that touches a face waits for the halo.
 BOUNDARY_DEPTH, DENSITY = 7.0, 0.8442
 
@@ -66,11 +68,13 @@ def step_seconds(measured: dict[str, Measured], atoms: float, gpus: int) -> floa
     one_node = gpus <= GPUS_PER_NODE
     latency = NVLINK_LATENCY if one_node else INFINIBAND_LATENCY
     # Bisection gives a node's ranks a brick of 2 x 2 x 2, so half of each one's faces leave it.
-    halo = latency + (sent / NVLINK if one_node else sent / 2 / INFINIBAND) / LINK_EFFICIENCY
+    transfer = (sent / NVLINK if one_node else sent / 2 / INFINIBAND) / LINK_EFFICIENCY
     interior = max(0.0, 1 - 2 * BOUNDARY_DEPTH / math.pow(share / DENSITY, 1 / 3)) ** 3
-    exposed = max(0.0, halo - interior * (step - frequency * rebuild))
-    # A rebuild waits for leavers, ghost positions, two swaps of counts and two reductions.
-    waits = latency + 1.5 * halo + 4 * MPI_ROUND * math.log2(gpus)
+    exposed = max(0.0, latency + transfer - interior * (step - frequency * rebuild))
+    # A rebuild waits for leavers and ghosts, for the neighbours' counts of each (taken to cost as
+    # much as a collective among that many), and for two reductions.
+    rounds = 2 * math.log2(min(gpus, NEIGHBOURS)) + 2 * math.log2(gpus)
+    waits = 2 * latency + GHOST_SHARE * transfer + MPI_ROUND * rounds
     return step + exposed + frequency * ((more - 1) * rebuild + more * waits)
 
 

@@ -11,6 +11,9 @@ struct JobChannels {
     MPI_Request maximum;
 };
 
+/* Of messages on `all`. */
+enum { TAG_ITEMS, TAG_COUNT };
+
 void mpi_check(const Job *job, int code, const char *call);
 #define MPI_CHECK(job, call) mpi_check(job, call, #call)
 

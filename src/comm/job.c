@@ -184,6 +184,20 @@ void job_swap_counts(const Job *job, const int64_t *to_each, int64_t *from_each)
               MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, job->channels->all));
 }
 
+void job_swap_counts_among(const Job *job, const int *partners, int partner_count,
+                           const int64_t *to_each, int64_t *from_each) {
+    MPI_Request *requests = ALLOCATE(job, MPI_Request, 2 * (int64_t)partner_count);
+    for (int k = 0; k < partner_count; k++) {
+        int rank = partners[k];
+        MPI_CHECK(job, MPI_Irecv(&from_each[rank], 1, MPI_INT64_T, rank, TAG_COUNT,
+                                 job->channels->all, &requests[k]));
+        MPI_CHECK(job, MPI_Isend(&to_each[rank], 1, MPI_INT64_T, rank, TAG_COUNT,
+                                 job->channels->all, &requests[partner_count + k]));
+    }
+    MPI_AWAIT(job, MPI_Waitall(2 * partner_count, requests, MPI_STATUSES_IGNORE));
+    free(requests);
+}
+
 bool job_agree(const Job *job, Problem *problem) {
     int64_t first = job_reduce_integer(job, REDUCE_MIN, problem->found ? job->rank : job->ranks);
     if (first < job->ranks)

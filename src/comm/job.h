@@ -54,6 +54,9 @@ void job_gather_to_all(const Job *job, const void *mine, size_t bytes, void *all
 /* In place: rank r has items [starts[r], starts[r + 1]), and every rank gets them all. */
 void job_gather_shares(const Job *job, void *items, const int *starts, size_t item_size);
 void job_swap_counts(const Job *job, const int64_t *to_each, int64_t *from_each);
+/* The same with `partners` alone, each of which must name this rank too. */
+void job_swap_counts_among(const Job *job, const int *partners, int partner_count,
+                           const int64_t *to_each, int64_t *from_each);
 
 /* Gives every rank the problem of the lowest rank that has one. True if none has. */
 bool job_agree(const Job *job, Problem *problem);

@@ -7,9 +7,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
-void route_plan(const Job *job, Route *route, const int64_t *send_counts) {
-    int64_t *receive_counts = ALLOCATE(job, int64_t, job->ranks);
-    job_swap_counts(job, send_counts, receive_counts);
+static void route_fill(const Job *job, Route *route, const int64_t *send_counts,
+                       const int64_t *receive_counts) {
     *route = (Route){.peers = route->peers};
     for (int rank = 0; rank < job->ranks; rank++) {
         if (send_counts[rank] == 0 && receive_counts[rank] == 0)
@@ -20,9 +19,23 @@ void route_plan(const Job *job, Route *route, const int64_t *send_counts) {
         route->send_total += send_counts[rank];
         route->receive_total += receive_counts[rank];
     }
-    free(receive_counts);
     if (route->send_total > INT_MAX || route->receive_total > INT_MAX)
         fail(job, STATUS_FAILED, "one rank would exchange over 2^31 particles; use more ranks");
+}
+
+void route_plan(const Job *job, Route *route, const int64_t *send_counts) {
+    int64_t *receive_counts = ALLOCATE(job, int64_t, job->ranks);
+    job_swap_counts(job, send_counts, receive_counts);
+    route_fill(job, route, send_counts, receive_counts);
+    free(receive_counts);
+}
+
+void route_plan_among(const Job *job, Route *route, const int64_t *send_counts, const int *partners,
+                      int partner_count) {
+    int64_t *receive_counts = ALLOCATE(job, int64_t, job->ranks);
+    job_swap_counts_among(job, partners, partner_count, send_counts, receive_counts);
+    route_fill(job, route, send_counts, receive_counts);
+    free(receive_counts);
 }
 
 void route_release(Route *route) {
@@ -47,13 +60,13 @@ static void mpi_start(Transport *transport, const Exchange *exchange) {
         if (peer->receive_count > 0)
             MPI_CHECK(job, MPI_Irecv((char *)exchange->receive +
                                          peer->receive_offset * exchange->item_size,
-                                     (int)peer->receive_count, item, peer->rank, 0,
+                                     (int)peer->receive_count, item, peer->rank, TAG_ITEMS,
                                      job->channels->all, &self->requests[self->request_count++]));
         if (peer->send_count > 0)
             MPI_CHECK(job, MPI_Isend((const char *)exchange->send +
                                          peer->send_offset * exchange->item_size,
-                                     (int)peer->send_count, item, peer->rank, 0, job->channels->all,
-                                     &self->requests[self->request_count++]));
+                                     (int)peer->send_count, item, peer->rank, TAG_ITEMS,
+                                     job->channels->all, &self->requests[self->request_count++]));
     }
     MPI_CHECK(job, MPI_Type_free(&item));
 }

@@ -19,6 +19,9 @@ typedef struct Route {
 
 /* Collective: learns what arrives from how much each rank sends to each. */
 void route_plan(const Job *job, Route *route, const int64_t *send_counts);
+/* The same where ranks send only to their `partners`, at a cost that does not grow with the job. */
+void route_plan_among(const Job *job, Route *route, const int64_t *send_counts, const int *partners,
+                      int partner_count);
 void route_release(Route *route);
 
 typedef struct Exchange {

@@ -51,7 +51,7 @@ static void cpu_read_totals(Backend *backend, Totals *totals) {
 
 static double cpu_best_skin(const Model *model, int64_t particles) {
     (void)particles;
-    return model->eam ? 0.3 : 0.4;
+    return model->eam ? 0.15 : 0.25;
 }
 
 static double cpu_host_bytes(double neighbours) {
@@ -68,6 +68,8 @@ static void cpu_destroy(Backend *backend) {
                       cpu->spare_masses,
                       cpu->labels,
                       cpu->spare_labels,
+                      cpu->forecasts,
+                      cpu->anchor_positions,
                       cpu->anchors,
                       cpu->destinations,
                       cpu->inbox,

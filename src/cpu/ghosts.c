@@ -7,9 +7,9 @@
 /* Advances next[zone] for each ghost, and with `link` also records it there. */
 static void visit_ghosts(Cpu *cpu, const HaloPlan *plan, int64_t *next, bool link) {
     for (int i = 0; i < cpu->counts.owned; i++) {
-        const double *position = cpu->motions[cpu->now][i].position;
+        AnchorPosition position = cpu->anchor_positions[i];
         double fractions[3];
-        box_fractions(&cpu->model->box, position, fractions);
+        anchor_fractions(&cpu->model->box, position, fractions);
         if (region_holds(&plan->core, fractions))
             continue;
         for (int zone = 0; zone < plan->zone_count; zone++) {

@@ -3,13 +3,13 @@
 #include "cpu/simd.h"
 #include "cpu/state.h"
 
-static const double *site_position(const Cpu *cpu, int site) {
+static AnchorPosition site_position(const Cpu *cpu, int site) {
     const SiteCounts *counts = &cpu->counts;
     if (site < counts->owned)
-        return cpu->motions[cpu->now][site].position;
+        return cpu->anchor_positions[site];
     if (site < counts->owned + counts->received)
-        return ((const GhostPosition *)cpu->inbox)[site - counts->owned].at;
-    return cpu->ghost_positions[cpu->link_count - (cpu_first_padding(cpu) - site)].at;
+        return ((const AnchorPosition *)cpu->inbox)[site - counts->owned];
+    return cpu->ghost_positions[cpu->link_count - (cpu_first_padding(cpu) - site)];
 }
 
 static void order_sites(Cpu *cpu) {
@@ -108,7 +108,7 @@ FORMULA void find_spans(const Cpu *cpu, Place place, CellSpan spans[ROW_SPAN * R
 
 /* Returns 0, or the room that the list needs and did not have. */
 FORMULA int build_list(Cpu *cpu, int self, SiftFunction *sift) {
-    Place place = grid_place(&cpu->grid, cpu->motions[cpu->now][self].position);
+    Place place = grid_place(&cpu->grid, cpu->anchor_positions[self]);
     CellSpan spans[ROW_SPAN * ROW_SPAN];
     find_spans(cpu, place, spans);
     int *list = cpu->neighbours + (int64_t)self * cpu->list_stride;

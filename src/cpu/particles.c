@@ -8,12 +8,18 @@ static void reserve_spares(Cpu *cpu, int count) {
     RESERVE(cpu->job, cpu->motions[!cpu->now], count);
     RESERVE(cpu->job, cpu->spare_masses, count);
     RESERVE(cpu->job, cpu->spare_labels, count);
+    RESERVE(cpu->job, cpu->anchor_positions, count);
+}
+
+static AnchorPosition anchor_of(const Cpu *cpu, const Particle *particle) {
+    return anchor_position(particle->motion.position, particle->forecast, cpu->lead);
 }
 
 static void put_in_spares(Cpu *cpu, int index, const Particle *particle) {
     cpu->motions[!cpu->now][index] = particle->motion;
     cpu->spare_masses[index] = particle->mass;
     cpu->spare_labels[index] = particle->label;
+    cpu->anchor_positions[index] = anchor_of(cpu, particle);
 }
 
 static void adopt_spares(Cpu *cpu, int count) {
@@ -27,6 +33,8 @@ static void adopt_spares(Cpu *cpu, int count) {
     cpu->counts = (SiteCounts){.owned = count};
     RESERVE(cpu->job, cpu->motions[!cpu->now], count);
     RESERVE(cpu->job, cpu->anchors, count);
+    RESERVE(cpu->job, cpu->forecasts, count);
+    memset(cpu->forecasts, 0, sizeof(Forecast) * (size_t)count);
     cpu->sites[cpu->now] =
         memory_reserve(cpu->job, cpu->sites[cpu->now], count, cpu->kernels->site_size);
     cpu->kernels->reset_sites(cpu);
@@ -35,6 +43,7 @@ static void adopt_spares(Cpu *cpu, int count) {
 static Particle particle_at(const Cpu *cpu, int index) {
     return (Particle){
         .motion = cpu->motions[cpu->now][index],
+        .forecast = cpu->forecasts[index],
         .mass = cpu->masses[index],
         .label = label_with_wraps(
             cpu->labels[index], tag_of_site(cpu->sites[cpu->now], cpu->kernels->site_size, index))};
@@ -43,6 +52,7 @@ static Particle particle_at(const Cpu *cpu, int index) {
 void cpu_load(Backend *backend, const Particles *particles, double skin) {
     Cpu *cpu = (Cpu *)backend;
     cpu->kernels->prepare(cpu, skin);
+    cpu->lead = (float)longest_lead(skin);
     int count = (int)particles->count;
     reserve_spares(cpu, count);
     for (int i = 0; i < count; i++)
@@ -116,10 +126,11 @@ void cpu_sort(Backend *backend, const Grid *grid, int arrivals, int owned) {
     RESERVE(cpu->job, cpu->cell_of, before + arrivals);
 #pragma omp parallel for num_threads(cpu_team(cpu))
     for (int i = 0; i < before + arrivals; i++) {
-        const Motion *motion =
-            i < before ? &cpu->motions[cpu->now][i] : &arrived[i - before].motion;
+        AnchorPosition anchor = i < before ? anchor_position(cpu->motions[cpu->now][i].position,
+                                                             cpu->forecasts[i], cpu->lead)
+                                           : anchor_of(cpu, &arrived[i - before]);
         bool left = i < before && cpu->destinations && cpu->destinations[i] != STAYS;
-        cpu->cell_of[i] = left ? -1 : grid_cell(grid, grid_place(grid, motion->position));
+        cpu->cell_of[i] = left ? -1 : grid_cell(grid, grid_place(grid, anchor));
     }
     cpu_order_by_cell(cpu, before + arrivals);
 

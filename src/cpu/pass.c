@@ -17,7 +17,7 @@ static void reset_sites(Cpu *cpu) {
     for (int i = 0; i < cpu->counts.owned; i++) {
         int kind = kind_of(&cpu->model->kinds, cpu->labels[i].species);
         sites[i] = site_at(&rules->lattice, cpu->motions[cpu->now][i].position, (uint32_t)kind);
-        cpu->anchors[i] = site_anchor(&sites[i]);
+        cpu->anchors[i] = anchor_at(&rules->lattice, cpu->anchor_positions[i]);
     }
 }
 
@@ -135,6 +135,8 @@ FORMULA void advance_particle(const Cpu *cpu, Tally *tally, const Laws *laws, in
     Stepped stepped = verlet_step(cpu->rules, pass, pass->measure, &felt, &mover);
     *next = stepped.motion;
     ((Site *)cpu->sites[!cpu->now])[i] = stepped.site;
+    if (pass->open)
+        cpu->forecasts[i] = stepped.forecast;
 
     atomic_raise(&tally->outcome->lists, stepped.lists);
     if (stepped.fault != FAULT_NONE)

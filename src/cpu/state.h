@@ -44,6 +44,9 @@ struct Cpu {
     double *embedding_energies;
     double *masses, *spare_masses;
     Label *labels, *spare_labels;
+    float lead; /* longest_lead() */
+    Forecast *forecasts;
+    AnchorPosition *anchor_positions;
     uint64_t *anchors;
     int *destinations;
 
@@ -52,7 +55,7 @@ struct Cpu {
     const Zone *zones;
     Link *links; /* those sent away, then the images */
     int link_count;
-    GhostPosition *ghost_positions;
+    AnchorPosition *ghost_positions;
     void *halo_out;
 
     Grid grid;

@@ -35,13 +35,13 @@ struct Backend {
     /* Packs the Particles that other ranks now own, in order of rank, and counts them. */
     const void *(*pack_leavers)(Backend *backend, const Decomposition *decomposition,
                                 int64_t *counts);
-    /* Room for the Particles or GhostPositions that the next call takes in. */
+    /* Room for the Particles or AnchorPositions that the next call takes in. */
     void *(*inbox)(Backend *backend, size_t bytes);
     /* Drops leavers, takes in arrivals, and orders the `owned` particles that this leaves. */
     void (*sort)(Backend *backend, const Grid *grid, int arrivals, int owned);
     /* Adds the particles of each zone to its count. */
     void (*count_ghosts)(Backend *backend, const HaloPlan *plan, int64_t *counts);
-    /* Links the ghosts, zone z from starts[z] on, and packs their GhostPositions. */
+    /* Links the ghosts, zone z from starts[z] on, and packs their AnchorPositions. */
     const void *(*pack_ghosts)(Backend *backend, const HaloPlan *plan, const int64_t *starts);
     void (*build_lists)(Backend *backend, SiteCounts counts);
 

@@ -145,7 +145,8 @@ static void split_groups(Bisection *self) {
 Decomposition decomposition_create(const Job *job, const Box *box, const WeightedPoint *points,
                                    int count) {
     int ranks = job->ranks;
-    Decomposition result = {ranks, ALLOCATE(job, Cut, ranks), ALLOCATE(job, Region, ranks), false};
+    Decomposition result = {
+        .ranks = ranks, .cuts = ALLOCATE(job, Cut, ranks), .regions = ALLOCATE(job, Region, ranks)};
     result.regions[0] = (Region){{0, 0, 0}, {1, 1, 1}};
     Bisection bisection = {.job = job,
                            .box = box,

@@ -18,6 +18,7 @@ typedef struct Cut {
 /* Ranks [first, end) are parted at middle = (first + end) / 2 by cuts[middle]. */
 typedef struct Decomposition {
     int ranks;
+    int64_t serial; /* tells one decomposition of a run from the next */
     Cut *cuts;
     Region *regions;
     /* On one rank: particles and ghosts that cross a face go through the transport, as they would

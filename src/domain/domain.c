@@ -7,8 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Balance is looked at once in so many rebuilds, on a sample of this many particles of a rank. */
-enum { REBUILDS_PER_LOOK = 10, MOST_POINTS = 1 << 16 };
+/* Balance is looked at once in so many rebuilds. A look and a cut sample so many of a rank's
+ * particles. */
+enum { REBUILDS_PER_LOOK = 10, POINTS_PER_LOOK = 1 << 12, POINTS_PER_CUT = 1 << 16 };
 
 /* The busiest rank may have this much more work than the mean, or than the last cuts gave it. */
 static const double TOLERATED_EXCESS = 1.05;
@@ -50,19 +51,28 @@ static void require_memory(const Domain *domain, int64_t total) {
     memory_require(domain->engine.job, each * (double)total / domain->engine.job->ranks, purpose);
 }
 
-static void exchange_into_inbox(Domain *domain, Route *route, const int64_t *counts,
-                                const void *send, size_t item_size) {
-    route_plan(domain->engine.job, route, counts);
+/* With whom a rank may have to exchange particles. */
+typedef enum Partners { PARTNERS_NEAR, PARTNERS_ANY } Partners;
+
+static void exchange_into_inbox(Domain *domain, Route *route, Partners partners,
+                                const int64_t *counts, const void *send, size_t item_size) {
+    const Job *job = domain->engine.job;
+    const HaloPlan *plan = &domain->halo_plan;
+    if (partners == PARTNERS_NEAR)
+        route_plan_among(job, route, counts, plan->neighbours, plan->neighbour_count);
+    else
+        route_plan(job, route, counts);
     void *inbox = domain->backend->inbox(domain->backend, (size_t)route->receive_total * item_size);
     engine_exchange(&domain->engine, domain->transport, &(Exchange){route, send, inbox, item_size});
 }
 
-static void migrate(Domain *domain) {
+static void migrate(Domain *domain, Partners partners) {
     const Job *job = domain->engine.job;
     int64_t *counts = ALLOCATE(job, int64_t, job->ranks);
     const void *leavers =
         domain->backend->pack_leavers(domain->backend, &domain->decomposition, counts);
-    exchange_into_inbox(domain, &domain->migration_route, counts, leavers, sizeof(Particle));
+    exchange_into_inbox(domain, &domain->migration_route, partners, counts, leavers,
+                        sizeof(Particle));
     free(counts);
 }
 
@@ -70,8 +80,7 @@ static void sort_owned(Domain *domain) {
     const Route *route = &domain->migration_route;
     int present = checked_count(domain, domain->counts.owned + route->receive_total);
     domain->counts.owned = present - (int)route->send_total;
-    Grid grid = grid_plan(&domain->engine.model->box,
-                          &domain->decomposition.regions[domain->engine.job->rank], domain->reach,
+    Grid grid = grid_plan(&domain->engine.model->box, &domain->halo_plan.span, domain->reach,
                           domain->counts.owned);
     domain->backend->sort(domain->backend, &grid, (int)route->receive_total, domain->counts.owned);
 }
@@ -92,7 +101,8 @@ static void exchange_ghosts(Domain *domain) {
     counts[job->rank] -= images;
 
     const void *ghosts = backend->pack_ghosts(backend, plan, starts);
-    exchange_into_inbox(domain, &domain->halo_route, counts, ghosts, sizeof(GhostPosition));
+    exchange_into_inbox(domain, &domain->halo_route, PARTNERS_NEAR, counts, ghosts,
+                        sizeof(AnchorPosition));
     checked_count(domain, domain->counts.owned + domain->halo_route.receive_total + images);
     domain->counts.received = (int)domain->halo_route.receive_total;
     domain->counts.images = (int)images;
@@ -103,19 +113,20 @@ static void exchange_ghosts(Domain *domain) {
 static void cut_box(Domain *domain, const WeightedPoint *points, int count) {
     const Job *job = domain->engine.job;
     const Box *box = &domain->engine.model->box;
-    int64_t serial = domain->halo_plan.serial;
+    int64_t serial = domain->decomposition.serial;
     halo_plan_destroy(&domain->halo_plan);
     decomposition_destroy(&domain->decomposition);
     domain->decomposition = decomposition_create(job, box, points, count);
-    domain->halo_plan = halo_plan_create(job, &domain->decomposition, box, domain->reach);
-    domain->halo_plan.serial = serial + 1;
+    domain->decomposition.serial = serial + 1;
     domain->decomposition.loopback = domain->loopback;
+    domain->halo_plan = halo_plan_create(job, &domain->decomposition, box, domain->reach,
+                                         longest_lead(domain->skin));
 }
 
-static void rebuild_lists(Domain *domain) {
+static void rebuild_lists(Domain *domain, Partners partners) {
     timers_enter(domain->engine.timers, PHASE_MIGRATE);
     if (domain->engine.job->ranks > 1 || domain->loopback)
-        migrate(domain);
+        migrate(domain, partners);
     sort_owned(domain);
     exchange_ghosts(domain);
     timers_enter(domain->engine.timers, PHASE_LISTS);
@@ -129,8 +140,8 @@ typedef struct Workload {
     double pairs, work;
 } Workload;
 
-static Workload sample_workload(const Domain *domain) {
-    int stride = domain->counts.owned / MOST_POINTS + 1;
+static Workload sample_workload(const Domain *domain, int most_points) {
+    int stride = domain->counts.owned / most_points + 1;
     Workload load = {.count = (domain->counts.owned + stride - 1) / stride};
     load.points = ALLOCATE(domain->engine.job, WeightedPoint, load.count);
     domain->backend->sample(domain->backend, stride, load.points);
@@ -142,36 +153,38 @@ static Workload sample_workload(const Domain *domain) {
     return load;
 }
 
-static double imbalance_of(const Job *job, const Workload *load) {
-    return job_reduce_double(job, REDUCE_MAX, load->work) * job->ranks /
-           job_reduce_double(job, REDUCE_SUM, load->work);
+static double measure_imbalance(const Domain *domain) {
+    const Job *job = domain->engine.job;
+    Workload load = sample_workload(domain, POINTS_PER_LOOK);
+    free(load.points);
+    return job_reduce_double(job, REDUCE_MAX, load.work) * job->ranks /
+           job_reduce_double(job, REDUCE_SUM, load.work);
 }
 
 /* Moves the cuts and rebuilds if that is worth it. Ordinary migration carries the particles. */
 static bool rebalance(Domain *domain) {
-    if (domain->engine.job->ranks == 1)
+    if (domain->engine.job->ranks == 1 && !domain->loopback)
         return false;
     timers_enter(domain->engine.timers, PHASE_MIGRATE);
-    Workload load = sample_workload(domain);
-    double imbalance = imbalance_of(domain->engine.job, &load);
+    double imbalance = measure_imbalance(domain);
     domain->best_imbalance = fmin(domain->best_imbalance, imbalance);
-    bool worthwhile = imbalance > TOLERATED_EXCESS * domain->best_imbalance;
-    if (worthwhile) {
-        cut_box(domain, load.points, load.count);
-        rebuild_lists(domain);
-        free(load.points);
-        load = sample_workload(domain);
-        domain->best_imbalance = imbalance_of(domain->engine.job, &load);
-        domain->engine.rebalances++;
-    }
+    if (!(imbalance > TOLERATED_EXCESS * domain->best_imbalance))
+        return false;
+    Workload load = sample_workload(domain, POINTS_PER_CUT);
+    cut_box(domain, load.points, load.count);
     free(load.points);
-    return worthwhile;
+    rebuild_lists(domain, PARTNERS_ANY);
+    domain->best_imbalance = measure_imbalance(domain);
+    domain->engine.rebalances++;
+    return true;
 }
 
-static void rebuild(Engine *engine) {
+/* Short of scattering, a particle has gone under a lead, half the skin and a cutoff, and all ranks
+ * that near are neighbours. */
+static void rebuild(Engine *engine, ListAge lists) {
     Domain *domain = (Domain *)engine;
     if (++engine->rebuilds % REBUILDS_PER_LOOK != 0 || !rebalance(domain))
-        rebuild_lists(domain);
+        rebuild_lists(domain, lists == LISTS_SCATTERED ? PARTNERS_ANY : PARTNERS_NEAR);
 }
 
 static void start(Engine *engine, Particles *particles) {
@@ -197,7 +210,7 @@ static void start(Engine *engine, Particles *particles) {
     domain->counts.owned = checked_count(domain, particles->count);
     domain->backend->load(domain->backend, particles, domain->skin);
     particles_release(particles);
-    rebuild_lists(domain);
+    rebuild_lists(domain, PARTNERS_ANY);
     rebalance(domain);
 }
 
@@ -248,7 +261,7 @@ static void read_totals(Engine *engine, Totals *totals) {
 }
 
 static double count_pairs(Engine *engine) {
-    Workload load = sample_workload((Domain *)engine);
+    Workload load = sample_workload((Domain *)engine, POINTS_PER_CUT);
     free(load.points);
     return load.pairs;
 }

@@ -21,7 +21,7 @@ struct Engine {
     /* Takes the particles, which are in order of id. */
     void (*start)(Engine *engine, Particles *particles);
     /* After an outcome that says the lists are stale. No pass may be in flight. */
-    void (*rebuild)(Engine *engine);
+    void (*rebuild)(Engine *engine, ListAge lists);
 
     /* A pass reads one copy of the state and writes the other. Until it is accepted, it has changed
      * nothing. */

@@ -5,7 +5,7 @@ double grid_slack(const Box *box, double cutoff) {
     for (int k = 0; k < 3; k++)
         extent =
             fmax(extent, fabs(box->edges[0][k]) + fabs(box->edges[1][k]) + fabs(box->edges[2][k]));
-    /* For anchors and the lattice, and for float places. */
+    /* For anchors and the lattice, and for float positions and places. */
     return 0x1p-12 * cutoff + 0x1p-20 * extent;
 }
 
@@ -44,4 +44,12 @@ Grid grid_plan(const Box *box, const Region *region, double reach, int64_t parti
         grid.origin[k] = low[k] - margins[k] * size * reach;
     }
     return grid;
+}
+
+bool grids_are_equal(const Grid *a, const Grid *b) {
+    bool equal = a->places_per_length == b->places_per_length;
+    for (int k = 0; k < 3; k++)
+        equal &= a->cells[k] == b->cells[k] && a->cell_size[k] == b->cell_size[k] &&
+                 a->origin[k] == b->origin[k];
+    return equal;
 }

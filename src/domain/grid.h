@@ -6,6 +6,7 @@
 #pragma once
 
 #include "domain/decomposition.h"
+#include "physics/forecast.h"
 
 /* Rows on each side of a particle's own that can hold a neighbour. */
 enum { ROW_REACH = 2, CELLS_PER_REACH = 6 };
@@ -32,14 +33,16 @@ double grid_slack(const Box *box, double cutoff);
 
 Grid grid_plan(const Box *box, const Region *region, double reach, int64_t particles);
 
+bool grids_are_equal(const Grid *a, const Grid *b);
+
 FORMULA int grid_cell_count(const Grid *grid) {
     return grid->cells[0] * grid->cells[1] * grid->cells[2];
 }
 
-FORMULA Place grid_place(const Grid *grid, const double position[3]) {
-    Place place = {(float)((position[0] - grid->origin[0]) * grid->places_per_length),
-                   (float)((position[1] - grid->origin[1]) * grid->places_per_length),
-                   (float)((position[2] - grid->origin[2]) * grid->places_per_length)};
+FORMULA Place grid_place(const Grid *grid, AnchorPosition anchor) {
+    Place place = {(float)(((double)anchor.at[0] - grid->origin[0]) * grid->places_per_length),
+                   (float)(((double)anchor.at[1] - grid->origin[1]) * grid->places_per_length),
+                   (float)(((double)anchor.at[2] - grid->origin[2]) * grid->places_per_length)};
     return place;
 }
 

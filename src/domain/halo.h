@@ -3,8 +3,9 @@
 #pragma once
 
 #include "domain/decomposition.h"
+#include "physics/forecast.h"
 
-/* Particles inside `region`, moved by `shift` edges, are ghosts on `rank`. */
+/* Particles with their anchors inside `region`, moved by `shift` edges, are ghosts on `rank`. */
 typedef struct Zone {
     Region region;
     double offset[3]; /* `shift` as a vector */
@@ -16,8 +17,12 @@ typedef struct Zone {
 typedef struct HaloPlan {
     Zone *zones;
     int zone_count;
-    int64_t serial; /* tells one plan of a run from the next */
+    int64_t serial; /* its decomposition's */
     Region core;    /* no zone reaches in here */
+    Region span;    /* holds the anchors of this rank's particles */
+    /* The ranks that this one has zones for, or that have zones for it, in ascending order. */
+    int *neighbours;
+    int neighbour_count;
 } HaloPlan;
 
 /* One ghost, as its owner knows it. */
@@ -26,13 +31,9 @@ typedef struct Link {
     int32_t zone;
 } Link;
 
-/* What a rebuild sends for each ghost. */
-typedef struct GhostPosition {
-    double at[3];
-} GhostPosition;
-
+/* An anchor may lie `lead` outside the region of its rank. */
 HaloPlan halo_plan_create(const Job *job, const Decomposition *decomposition, const Box *box,
-                          double reach);
+                          double reach, double lead);
 void halo_plan_destroy(HaloPlan *plan);
 
 FORMULA bool region_holds(const Region *region, const double fractions[3]) {
@@ -42,8 +43,14 @@ FORMULA bool region_holds(const Region *region, const double fractions[3]) {
     return inside;
 }
 
-FORMULA GhostPosition ghost_position(const Zone *zone, const double position[3]) {
-    GhostPosition ghost = {{position[0] + zone->offset[0], position[1] + zone->offset[1],
-                            position[2] + zone->offset[2]}};
-    return ghost;
+FORMULA void anchor_fractions(const Box *box, AnchorPosition anchor, double fractions[3]) {
+    const double at[3] = {anchor.at[0], anchor.at[1], anchor.at[2]};
+    box_fractions(box, at, fractions);
+}
+
+/* What a rebuild sends for each ghost. */
+FORMULA AnchorPosition ghost_position(const Zone *zone, AnchorPosition anchor) {
+    for (int k = 0; k < 3; k++)
+        anchor.at[k] = (float)((double)anchor.at[k] + zone->offset[k]);
+    return anchor;
 }

@@ -40,7 +40,7 @@ static inline Laws laws_for(const Model *model, double points_per_length, void *
         for (int pair = 0; pair < laws.kinds * laws.kinds; pair++)
             ((LjLaw *)host)[pair] = lj_law(&model->pairs[pair / laws.kinds][pair % laws.kinds],
                                            model->shift, &laws.quanta, points_per_length);
-        laws.lj = *(const LjLaw *)host;
+        laws.lj = lj_law(&model->pairs[0][0], model->shift, &laws.quanta, points_per_length);
         laws.mixture = (const LjLaw *)resident;
     }
     if (laws.quanta.energy > 0)

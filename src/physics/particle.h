@@ -16,10 +16,16 @@ typedef struct Label {
     double start[3]; /* in a periodic box: where it was at step 0, unwrapped */
 } Label;
 
+/* Where a particle is heading; see forecast.h. */
+typedef uint32_t Forecast;
+
 /* A particle as files and migration carry it. Back ends keep their own layouts. */
 typedef struct Particle {
     Motion motion;
-    double force[3];
+    union {
+        double force[3];   /* for files */
+        Forecast forecast; /* in migration */
+    };
     double mass;
     Label label;
 } Particle;

@@ -16,6 +16,7 @@ typedef struct Pass {
     bool reuse; /* the forces that the pass before kept */
     /* A thermostat's, for velocities after the closing kick and before the opening one. */
     double closing_factor, opening_factor;
+    float horizon; /* forecast_horizon() */
 } Pass;
 
 typedef enum Fault {
@@ -27,8 +28,12 @@ typedef enum Fault {
     FAULT_NONE = FAULT_COUNT
 } Fault;
 
-/* Lists are stale once a particle has gone half the skin, and ageing a step before that. */
-typedef enum ListAge { LISTS_FRESH, LISTS_AGEING, LISTS_STALE } ListAge;
+typedef enum ListAge {
+    LISTS_FRESH,
+    LISTS_AGEING,   /* probably stale after one more step */
+    LISTS_STALE,    /* a particle is half the skin from its anchor */
+    LISTS_SCATTERED /* one has gone a cutoff in one step, so any rank may own it now */
+} ListAge;
 
 /* What a pass tells the step loop. Ranks combine outcomes by taking the maximum of each word. */
 typedef struct Outcome {

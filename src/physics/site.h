@@ -4,6 +4,7 @@
 #pragma once
 
 #include "physics/box.h"
+#include "physics/forecast.h"
 #include "physics/pass.h"
 #include "physics/real.h"
 #include "physics/tags.h"
@@ -69,10 +70,12 @@ FORMULA uint32_t site_top_bits(const Site *site, int axis) {
     return (uint32_t)(site->at[axis] >> (WINDOW_BITS - 32));
 }
 
-FORMULA uint64_t site_anchor(const Site *site) {
+FORMULA uint64_t anchor_at(const Lattice *lattice, AnchorPosition position) {
+    const double at[3] = {position.at[0], position.at[1], position.at[2]};
+    const Site site = site_at(lattice, at, 0);
     uint64_t anchor = 0;
     for (int k = 0; k < 3; k++)
-        anchor |= (uint64_t)(site_top_bits(site, k) >> (32 - ANCHOR_BITS)) << (ANCHOR_BITS * k);
+        anchor |= (uint64_t)(site_top_bits(&site, k) >> (32 - ANCHOR_BITS)) << (ANCHOR_BITS * k);
     return anchor;
 }
 

@@ -33,7 +33,7 @@ FORMULA Label label_with_wraps(Label label, uint32_t tag) {
     return label;
 }
 
-/* An anchor is where a particle was at the last rebuild: the top bits of each coordinate. */
+/* An anchor is where the lists take a particle to be: the top bits of each coordinate. */
 enum { ANCHOR_BITS = 21 };
 
 FORMULA uint32_t anchor_along(uint64_t anchor, int axis) {

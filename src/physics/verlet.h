@@ -18,6 +18,7 @@ typedef struct StepRules {
     double largest_hop2;  /* a longer drift could alias in the window */
     double energy_per_mv2;
     float allowed_travel2; /* as site_list_age() takes it */
+    float forecast_units;  /* that a unit velocity covers in a step */
 
     bool langevin;
     uint64_t seed;
@@ -41,6 +42,7 @@ static inline StepRules step_rules_for(const Model *model, double skin, void *ho
     rules.largest_hop2 = model->cutoff * model->cutoff;
     double allowed = ldexp(0.5 * skin * rules.lattice.scale, 32 - WINDOW_BITS);
     rules.allowed_travel2 = (float)(allowed * allowed);
+    rules.forecast_units = skin > 0 ? (float)(UNITS_PER_LEAD * model->dt / longest_lead(skin)) : 0;
 
     const Thermostat *bath = &model->thermostat;
     rules.langevin = bath->kind == THERMOSTAT_LANGEVIN;
@@ -64,6 +66,7 @@ typedef struct Stepped {
     /* After a pass that does not open the next step, `position` holds the force instead. */
     Motion motion;
     Site site;
+    Forecast forecast;
     ListAge lists;
     Fault fault;
     double totals[TOTAL_COUNT];
@@ -109,10 +112,11 @@ FORMULA void verlet_open(const StepRules *rules, const Pass *pass, const Mover *
     }
     stepped->motion = next;
     stepped->site = site_at(&rules->lattice, next.position, tag);
+    stepped->forecast = forecast_for(next.velocity, kick, pass->horizon, rules->forecast_units);
     stepped->lists =
         length_squared(hop) < rules->largest_hop2
             ? site_list_age(&stepped->site, &mover->site, mover->anchor, rules->allowed_travel2)
-            : LISTS_STALE;
+            : LISTS_SCATTERED;
 }
 
 FORMULA void verlet_measure(const StepRules *rules, const Felt *felt, const Mover *mover,
@@ -140,7 +144,7 @@ FORMULA void verlet_measure(const StepRules *rules, const Felt *felt, const Move
 /* `measure` repeats the pass's own, for callers that know it when they are compiled. */
 FORMULA Stepped verlet_step(const StepRules *rules, const Pass *pass, Measure measure,
                             const Felt *felt, const Mover *mover) {
-    Stepped stepped = {mover->motion, mover->site, LISTS_FRESH, FAULT_NONE, {0}};
+    Stepped stepped = {mover->motion, mover->site, 0, LISTS_FRESH, FAULT_NONE, {0}};
     double *velocity = stepped.motion.velocity;
     double kick_per_quantum = rules->half_impulse / mover->mass;
     double kick[3];

@@ -1,6 +1,7 @@
 #include "run/stepper.h"
 
 #include "domain/totals.h"
+#include "physics/forecast.h"
 #include "run/faults.h"
 
 static void post_verdict(Stepper *stepper) {
@@ -36,9 +37,10 @@ void stepper_settle(Stepper *stepper) {
 }
 
 static void refresh_lists(Stepper *stepper) {
-    if (stepper->lists != LISTS_STALE)
+    if (stepper->lists < LISTS_STALE)
         return;
-    stepper->engine->rebuild(stepper->engine);
+    stepper->engine->rebuild(stepper->engine, stepper->lists);
+    stepper->list_age = 0;
     stepper->lists = LISTS_FRESH;
 }
 
@@ -94,15 +96,17 @@ void stepper_advance(Stepper *stepper, Totals *totals, Chain *chain) {
     if (stepper->lists == LISTS_AGEING)
         stepper_settle(stepper);
     refresh_lists(stepper);
+    pass.horizon = forecast_horizon(stepper->list_age + 1);
     engine->launch(engine, pass);
     stepper_settle(stepper);
-    if (stepper->lists == LISTS_STALE) {
+    if (stepper->lists >= LISTS_STALE) {
         engine->await_outcome(engine);
         refresh_lists(stepper);
         engine->launch(engine, pass);
     }
     engine->accept(engine);
     stepper->step++;
+    stepper->list_age++;
     stepper->closing_factor = 0;
     stepper->lagging = stepper->in_flight = true;
 

@@ -33,6 +33,7 @@ typedef struct Stepper {
     bool posted;    /* and its reduction has begun */
     Verdict verdict;
     ListAge lists;
+    int64_t list_age;      /* in steps */
     double closing_factor; /* of the present step; 0 until the chain has given it */
     bool beyond_table;     /* some density has left the embedding table */
 } Stepper;

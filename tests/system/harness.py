@@ -3,11 +3,13 @@
 import csv
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
@@ -29,6 +31,7 @@ ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "OMPI_MCA_orte_execute_quiet": "1",
     # These keep MPI to this machine, and spare each start the search for networks.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
@@ -37,10 +40,14 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     # Tests run side by side, so no rank may hold a core.
     "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMP_NUM_THREADS": "1",
     "OMP_WAIT_POLICY": "passive",
 }
+
+# Open MPI 5 cannot be kept from remarking on a status that is not 0.
+LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.M | re.S)
 
 # NCCL refuses two ranks on one GPU, unless they seem to be on different hosts.
 AS_SEPARATE_HOSTS = [
@@ -82,6 +89,15 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def rank_processes(process):
+    children = []
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with suppress(OSError):
+            if f"\nPPid:\t{process.pid}\n".encode() in status.read_bytes():
+                children.append(int(status.parent.name))
+    return children
 
 
 def read_frame(path):
@@ -129,7 +145,7 @@ class Nbody:
         self.runs = 0
 
     def start(self, *words, ranks=1, wrapper=(), env=None):
-        launcher = [MPIRUN, "-q", "-n", ranks] if ranks > 1 else []
+        launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
         return subprocess.Popen(
             [str(word) for word in (*launcher, *wrapper, BINARY, *words)],
             cwd=self.directory,
@@ -149,6 +165,7 @@ class Nbody:
         except subprocess.TimeoutExpired as expired:
             os.killpg(process.pid, signal.SIGKILL)
             pytest.fail(f"still running after {timeout} s: {expired.stdout} {expired.stderr}")
+        stderr = LAUNCHER_NOTICE.sub("", stderr)
         assert status is None or process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 

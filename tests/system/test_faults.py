@@ -4,9 +4,19 @@ import errno
 import os
 import re
 import signal
+import subprocess
 
 import pytest
-from harness import BINARY, SANITIZED, Results, wait_until
+from harness import (
+    BINARY,
+    MPIRUN,
+    SANITIZED,
+    Results,
+    environment,
+    rank_processes,
+    skip_unless,
+    wait_until,
+)
 
 CHAIN = ["melt.h5", "--steps", 30, "--checkpoint-every", 10, "--log-every", 5, "--device", "cpu"]
 
@@ -145,7 +155,7 @@ def test_a_signal_stops_with_a_checkpoint(device, nbody, number, ranks):
     words = [nbody.melt(), "--steps", 10**9, "-o", "out", "--device", device]
     process = nbody.start(*words, ranks=ranks)
     wait_until(lambda: (nbody.directory / "out/thermo.csv").exists() or process.poll() is not None)
-    process.send_signal(number)
+    os.kill(rank_processes(process)[-1] if ranks > 1 else process.pid, number)
     nbody.finish(process, status=75, timeout=60)
     report = Results(nbody.directory / "out").report
     assert (report["status"], report["stop_reason"]) == ("stopped", "signal")
@@ -153,6 +163,26 @@ def test_a_signal_stops_with_a_checkpoint(device, nbody, number, ranks):
     resumed = nbody.run("melt.h5", "--steps", last, "--resume", out="out")
     whole = nbody.run("melt.h5", "--steps", last)
     assert (resumed.bits, resumed.log) == (whole.bits, whole.log)
+
+
+def mpirun_forwards_sigusr1(directory):
+    rank = 'trap "exit 0" USR1; touch ready; sleep 10 & wait; exit 1'
+    launch = [MPIRUN, "-n", "1", "sh", "-c", rank]
+    with subprocess.Popen(
+        launch, cwd=directory, env=environment(), stdin=subprocess.DEVNULL
+    ) as job:
+        wait_until((directory / "ready").exists)
+        job.send_signal(signal.SIGUSR1)
+    return job.returncode == 0
+
+
+def test_sigusr1_to_mpirun_stops_all_ranks(nbody):
+    skip_unless(mpirun_forwards_sigusr1(nbody.directory), "an mpirun that forwards SIGUSR1")
+    process = nbody.start(nbody.melt(), "--steps", 10**9, "-o", "out", "--device", "cpu", ranks=3)
+    wait_until((nbody.directory / "out/thermo.csv").exists)
+    process.send_signal(signal.SIGUSR1)
+    nbody.finish(process, status=75, timeout=60)
+    assert Results(nbody.directory / "out").report["stop_reason"] == "signal"
 
 
 def test_a_signal_that_the_launcher_blocked_still_stops(nbody):

@@ -18,6 +18,13 @@ def test_many_chunks_give_the_bits_of_the_cpu(gpu, nbody, precision, ranks):
     assert results.bits == on_cpu.bits
 
 
+def test_the_direct_sum_in_double_has_one_result_for_both_launch_shapes(gpu, nbody):
+    """A rank with half of these bodies gives each thread fewer targets."""
+    words = ["bench", "plummer", "--particles", 200_003, "--solver", "direct", "--steps", 3]
+    words += ["--precision", "double", "--log-every", 3]
+    assert nbody.run(*words).bits == nbody.run(*words, ranks=2).bits
+
+
 def test_ranks_that_share_a_gpu_take_mpi(gpu, nbody):
     one_card = {"CUDA_VISIBLE_DEVICES": "0"}
     report = nbody.run(nbody.melt(), ranks=4, device="auto", env=one_card).report
@@ -41,9 +48,9 @@ def test_too_little_gpu_memory_is_named(gpu, nbody):
     nbody.refuses(*words, status=1, saying="out of GPU memory")
 
 
-def test_memory_stays_under_700_bytes_an_atom(gpu, nbody):
+def test_memory_stays_under_450_bytes_an_atom(gpu, nbody):
     report = nbody.run("bench", "lj", "--cells", 80, "--steps", 200, "--no-checkpoint").report
-    assert report["peak_memory"]["gpu_bytes"]["max"] < 700 * report["particles"]
+    assert report["peak_memory"]["gpu_bytes"]["max"] < 450 * report["particles"]
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
@@ -52,6 +59,7 @@ def test_memory_stays_under_700_bytes_an_atom(gpu, nbody):
     [
         (1, "lj --cells 6 --steps 40 --skin 0.05"),
         (2, "eam --cells 4 --steps 30 --skin 0.1 --precision double --thermostat nose-hoover"),
+        (1, "lj --cells 6 --steps 40 --skin 0.05 --loopback"),
         (1, "lj --cells 2 --cutoff 12 --steps 11 --skin 0"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree"),
         (1, "galaxies --particles 700 --steps 2"),

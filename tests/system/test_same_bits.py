@@ -108,6 +108,37 @@ def test_empty_ranks_and_thin_regions(device, nbody):
     assert results.bits == nbody.run(path, "--steps", 300, device="cpu").bits
 
 
+def test_a_particle_that_leaps_over_ranks(device, nbody):
+    """It flies 25 sigma a step beside a rod, in which each rank has under 10."""
+    rod, edges = shaken_lattice(np.random.default_rng(6), [64, 3, 3], 1.15, closest=1.05)
+    position = np.vstack([rod, [[0, 7, 1]]])
+    velocity = np.zeros_like(position)
+    velocity[-1, 0] = 5000
+    path = write_input(nbody.directory / "in.h5", position, [edges[0], 12, 6], velocity=velocity)
+    results = nbody.run(path, "--steps", 9, ranks=8)
+    assert results.frame["position"][-1, 0] == pytest.approx(9 * 25 % edges[0])
+    assert results.bits == nbody.run(path, "--steps", 9, device="cpu").bits
+
+
+def test_anchors_ahead_of_the_particles_save_rebuilds(device, nbody):
+    """Against the usual rule, applied to the run's own snapshots."""
+    skin, steps = 0.3, 100
+    words = [nbody.melt(), "--steps", steps, "--skin", skin, "--snapshot-every", 1]
+    results = nbody.run(*words, ranks=2)
+    edge = 5 * (4 / 0.8442) ** (1 / 3)
+    anchors, usual = None, -1
+    for snapshot in sorted(results.path.glob("snapshot-*.h5")):
+        position = read_frame(snapshot)["position"]
+        gone = (
+            np.inf
+            if anchors is None
+            else np.linalg.norm((position - anchors + edge / 2) % edge - edge / 2, axis=1).max()
+        )
+        if gone > skin / 2:
+            anchors, usual = position, usual + 1
+    assert 0 < results.report["rebuilds"] < 0.8 * usual
+
+
 def test_a_droplet_in_a_corner_is_shared_out(device, nbody):
     position, _ = shaken_lattice(np.random.default_rng(5), [10, 10, 10], 1.1)
     path = write_input(nbody.directory / "in.h5", position + 5, [200.0] * 3, {**MELT, "steps": 50})

@@ -5,11 +5,9 @@ import re
 import signal
 import socket
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
-from harness import AS_SEPARATE_HOSTS, Results, wait_until
+from harness import AS_SEPARATE_HOSTS, Results, rank_processes, wait_until
 from test_faults import file_fault
 
 HOST = socket.gethostname().partition(".")[0]
@@ -27,15 +25,6 @@ def only_error(nbody, done):
 def run_into(nbody, fault, ranks=3, status=1):
     words = [*ENDLESS, "--checkpoint-every", 20, "--device", "cpu"]
     return nbody.call(*words, ranks=ranks, env=fault, status=status)
-
-
-def rank_processes(process):
-    children = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            if f"\nPPid:\t{process.pid}\n".encode() in status.read_bytes():
-                children.append(int(status.parent.name))
-    return children
 
 
 @pytest.mark.parametrize("rank", [0, 2])

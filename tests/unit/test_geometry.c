@@ -38,6 +38,36 @@ TEST(a_grid_follows_the_particles_not_the_volume) {
     assert_true(grid.cell_size[2] >= 0.5F);
 }
 
+TEST(any_forecast_leaves_an_anchor_within_its_lead) {
+    const double position[3] = {0, 0, 0};
+    float longest = 0;
+    for (Forecast forecast = 0; forecast < 1U << 31; forecast += 4099) {
+        AnchorPosition anchor = anchor_position(position, forecast, 0.125F);
+        longest = fmaxf(longest, hypotf(hypotf(anchor.at[0], anchor.at[1]), anchor.at[2]));
+    }
+    assert_close(longest, 0.125, 1e-7);
+}
+
+/* Regions of 10 in a ring. Beyond a reach and two leads of 10, the second next is a neighbour. */
+TEST(a_rank_swaps_counts_only_with_those_in_reach) {
+    enum { RANKS = 100 };
+    Box box = {.edges = {{1000, 0, 0}, {0, 10, 0}, {0, 0, 10}}};
+    assert_true(box_complete(&box));
+    Region regions[RANKS];
+    for (int rank = 0; rank < RANKS; rank++)
+        regions[rank] = (Region){{0.01 * rank, 0, 0}, {0.01 * (rank + 1), 1, 1}};
+    const Decomposition ring = {.ranks = RANKS, .regions = regions};
+    const Job job = {.rank = 0, .ranks = RANKS};
+    HaloPlan near = halo_plan_create(&job, &ring, &box, 9, 0.4);
+    assert_int_equal(near.neighbour_count, 3);
+    assert_memory_equal(near.neighbours, ((int[]){0, 1, 99}), 3 * sizeof(int));
+    HaloPlan far = halo_plan_create(&job, &ring, &box, 9, 0.6);
+    assert_int_equal(far.neighbour_count, 5);
+    assert_memory_equal(far.neighbours, ((int[]){0, 1, 2, 98, 99}), 5 * sizeof(int));
+    halo_plan_destroy(&near);
+    halo_plan_destroy(&far);
+}
+
 static int compare_keys(const void *a, const void *b) {
     return keyed_body_before(a, b) ? -1 : keyed_body_before(b, a);
 }
@@ -96,7 +126,6 @@ static void check_lists(const Job *job, Simd simd) {
 
     const Motion *motions = cpu->motions[cpu->now];
     for (int i = 0; i < COUNT; i++) {
-
         int needed = 0;
         int allowed = 0;
         for (int j = 0; j < COUNT; j++) {
@@ -124,6 +153,8 @@ int main(void) {
         cmocka_unit_test(box_has_the_volume_and_heights_of_its_edges),
         cmocka_unit_test(wrapping_takes_off_whole_edges),
         cmocka_unit_test(a_grid_follows_the_particles_not_the_volume),
+        cmocka_unit_test(any_forecast_leaves_an_anchor_within_its_lead),
+        cmocka_unit_test(a_rank_swaps_counts_only_with_those_in_reach),
         cmocka_unit_test(the_curve_steps_from_each_cell_to_a_neighbour),
         cmocka_unit_test(lists_match_a_search_of_all_pairs_in_each_instruction_set)};
     return cmocka_run_group_tests(tests, NULL, NULL);

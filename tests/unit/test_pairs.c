@@ -106,7 +106,8 @@ TEST(padding_is_out_of_range_of_any_particle) {
     StepRules rules = rules_in_cube(1000);
     for (int trial = 0; trial < 10000; trial++) {
         Site site = site_at(&rules.lattice, (double[]){0.1 * trial, 0, 0}, 0);
-        Site padding = site_padding(padding_for(site_anchor(&site)));
+        Site padding = site_padding(
+            padding_for(anchor_at(&rules.lattice, (AnchorPosition){{0.1F * (float)trial, 0, 0}})));
         assert_true(separation_of(&site, &padding).length2 > 15 * rules.laws.lj.cutoff2);
     }
 }
@@ -118,7 +119,8 @@ TEST(a_site_moves_on_smoothly_where_its_particle_wraps) {
     const Felt nothing = {0};
     const Pass pass = {.open = true, .opening_factor = 1};
     const Label unmoved = {0};
-    Mover mover = {motion, site, site_anchor(&site), 1, &unmoved};
+    Mover mover = {motion, site, anchor_at(&rules.lattice, anchor_position(motion.position, 0, 0)),
+                   1, &unmoved};
     Stepped stepped = verlet_step(&rules, &pass, MEASURE_NOTHING, &nothing, &mover);
     assert_close(stepped.motion.position[0], 0.01, 1e-14);
     assert_close(stepped.motion.position[1], 7.29, 1e-14);
