@@ -90,7 +90,7 @@ void read_totals(Backend *backend, Totals *totals) {
 double best_skin(const Model *model, int64_t particles) {
     if (model->eam)
         return particles < 100000 ? 0.3 : 0.2;
-    return particles < 100000 ? 0.45 : particles < 1000000 ? 0.35 : 0.26;
+    return particles < 100000 ? 0.45 : particles < 1000000 ? 0.35 : 0.28;
 }
 
 double host_bytes(double) {

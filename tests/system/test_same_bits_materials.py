@@ -79,7 +79,8 @@ def baseline(request, tmp_path_factory):
 
 
 def test_rebalancing_ranks(device, nbody, baseline):
-    results = nbody.run(baseline.input, "--transport", "mpi", ranks=5)
+    """A thin skin brings rebuilds, and so looks at the balance."""
+    results = nbody.run(baseline.input, "--transport", "mpi", "--skin", 0.2, ranks=5)
     assert results.report["rebalances"] > 1
     baseline.check(results)
 
