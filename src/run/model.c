@@ -61,6 +61,19 @@ void model_list_species(const Model *model, char *message) {
         message_append(message, "%s%d", kind ? ", " : "", model->kinds.species[kind]);
 }
 
+void model_match_list(Model *model, const Job *job, const Particles *particles, const char *option,
+                      const Numbers *list) {
+    if (list->count > 1)
+        model_find_kinds(model, job, particles, option);
+    if (list->count == model->kinds.count)
+        return;
+    char species[MESSAGE_SIZE] = "";
+    model_list_species(model, species);
+    fail(job, STATUS_BAD_INPUT,
+         "%s has %d values; give one, or one for each species of the input, in this order: %s",
+         option, list->count, species);
+}
+
 double model_weigh(Model *model, const Job *job, const Particles *particles) {
     double extremes[2] = {-INFINITY, -INFINITY};
     ExactSum total = {0};
@@ -81,16 +94,7 @@ static void impose_masses(const Job *job, Frame *frame) {
     if (masses->count == 0)
         return;
     Model found = {.kinds.count = 1};
-    if (masses->count > 1)
-        model_find_kinds(&found, job, &frame->particles, "--mass");
-    if (masses->count != found.kinds.count) {
-        char species[MESSAGE_SIZE] = "";
-        model_list_species(&found, species);
-        fail(job, STATUS_BAD_INPUT,
-             "--mass has %d values; give one, or one for each species of the input, in this order: "
-             "%s",
-             masses->count, species);
-    }
+    model_match_list(&found, job, &frame->particles, "--mass", masses);
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         particle->mass =

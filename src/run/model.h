@@ -19,5 +19,9 @@ void frame_load_potential(const Job *job, Frame *frame);
 void model_find_kinds(Model *model, const Job *job, const Particles *particles, const char *option);
 void model_list_species(const Model *model, char *message);
 
+/* For an option with one value or one for each species: finds a kind for each of its values. */
+void model_match_list(Model *model, const Job *job, const Particles *particles, const char *option,
+                      const Numbers *list);
+
 /* Sets common_mass, and returns the total. */
 double model_weigh(Model *model, const Job *job, const Particles *particles);

@@ -45,16 +45,7 @@ static void choose_scales(const Job *job, const Frame *frame, double softening, 
 
 static void set_softenings(Model *model, const Job *job, Frame *frame) {
     const Numbers *given = &frame->parameters.softening;
-    if (given->count > 1)
-        model_find_kinds(model, job, &frame->particles, "--softening");
-    if (given->count != model->kinds.count) {
-        char species[MESSAGE_SIZE] = "";
-        model_list_species(model, species);
-        fail(job, STATUS_BAD_INPUT,
-             "--softening has %d values; give one, or one for each species of the input, in this "
-             "order: %s",
-             given->count, species);
-    }
+    model_match_list(model, job, &frame->particles, "--softening", given);
     GravityLaw *law = &model->gravity;
     double least = INFINITY;
     double most = 0;
