@@ -54,13 +54,10 @@ static void add_force(const Frame *frame, const Particle *one, const Particle *o
 }
 
 static Particle *gather_all(const Job *job, const Frame *frame) {
-    int *starts = ALLOCATE(job, int, job->ranks + 1);
-    int start = (int)job_sum_of_lower_ranks(job, frame->particles.count);
-    job_gather_to_all(job, &start, sizeof start, starts);
-    starts[job->ranks] = (int)frame->total;
+    int *starts = job_gather_starts(job, (int)frame->particles.count);
     Particle *all = ALLOCATE(job, Particle, frame->total);
     for (int64_t i = 0; i < frame->particles.count; i++)
-        all[start + i] = frame->particles.items[i];
+        all[starts[job->rank] + i] = frame->particles.items[i];
     job_gather_shares(job, all, starts, sizeof *all);
     free(starts);
     return all;

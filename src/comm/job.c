@@ -168,6 +168,14 @@ void job_gather_to_all(const Job *job, const void *mine, size_t bytes, void *all
                                  job->channels->all));
 }
 
+int *job_gather_starts(const Job *job, int count) {
+    int *starts = ALLOCATE(job, int, job->ranks + 1);
+    job_gather_to_all(job, &count, sizeof count, starts + 1);
+    for (int rank = 0; rank < job->ranks; rank++)
+        starts[rank + 1] += starts[rank];
+    return starts;
+}
+
 void job_gather_shares(const Job *job, void *items, const int *starts, size_t item_size) {
     int *counts = ALLOCATE(job, int, job->ranks);
     for (int rank = 0; rank < job->ranks; rank++)

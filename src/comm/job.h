@@ -51,6 +51,8 @@ void job_finish_maximum(const Job *job);
 void job_barrier(const Job *job);
 void job_broadcast(const Job *job, int root, void *data, size_t bytes);
 void job_gather_to_all(const Job *job, const void *mine, size_t bytes, void *all);
+/* Where each rank's `count` items start among all, and the end. Release with free(). */
+int *job_gather_starts(const Job *job, int count);
 /* In place: rank r has items [starts[r], starts[r + 1]), and every rank gets them all. */
 void job_gather_shares(const Job *job, void *items, const int *starts, size_t item_size);
 void job_swap_counts(const Job *job, const int64_t *to_each, int64_t *from_each);

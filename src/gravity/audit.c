@@ -20,10 +20,7 @@ static int gather_samples(Gravity *self, Sample **all) {
     gravity_read_counters(self);
     int mine = self->counters.samples < MOST_SAMPLES ? self->counters.samples : MOST_SAMPLES;
 
-    int *starts = ALLOCATE(job, int, job->ranks + 1);
-    job_gather_to_all(job, &mine, sizeof mine, starts + 1);
-    for (int rank = 0; rank < job->ranks; rank++)
-        starts[rank + 1] += starts[rank];
+    int *starts = job_gather_starts(job, mine);
     int count = starts[job->ranks];
     *all = ALLOCATE(job, Sample, count);
     DOWNLOAD(self, *all + starts[job->rank], self->w.samples, mine);
