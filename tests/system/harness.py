@@ -1,6 +1,7 @@
 """Runs the real program under the real mpirun, and reads what it leaves."""
 
 import csv
+import importlib.util
 import json
 import os
 import re
@@ -82,6 +83,11 @@ def reference(name):
 def program(name):
     skip_unless(shutil.which(name), f"the program {name}")
     return name
+
+
+def need_libraries(*names):
+    for name in names:
+        skip_unless(importlib.util.find_spec(name), f"the Python library {name}")
 
 
 def wait_until(condition):

@@ -1,13 +1,12 @@
 """The commands that the manual shows do what it says."""
 
-import importlib.util
 import re
 import shlex
 import subprocess
 import sys
 
 import pytest
-from harness import BINARY, ROOT, TIMEOUT, environment, skip_unless
+from harness import BINARY, ROOT, TIMEOUT, environment, need_libraries
 
 PAGES = [ROOT / "README.md", ROOT / "inputs/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = ["README.md", "running.md", "molecular-dynamics.md", "gravity.md", "same-bits.md"]
@@ -32,8 +31,7 @@ def test_examples_run(tmp_path, page):
 
 def test_the_galaxy_picture_can_be_made_again(nbody):
     """With fewer particles."""
-    for name in ("matplotlib", "scipy"):
-        skip_unless(importlib.util.find_spec(name), f"the Python library {name}")
+    need_libraries("matplotlib", "scipy")
     make, run, plot = map(shlex.split, blocks(ROOT / "README.md", "console")[-1].splitlines())
     nbody.call(*make[1:], "--particles", 512)
     nbody.call(*run[1:], "--max-energy-error", 1, "--device", "cpu")

@@ -1,6 +1,5 @@
 """nbody-import as a command, and the reference files through it and nbody."""
 
-import importlib.util
 import resource
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from types import SimpleNamespace
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, reference, skip_unless
+from harness import ROOT, need_libraries, reference
 from nbody_common.command import Refusal
 from nbody_import.cli import main
 from systems import lennard_jones
@@ -21,7 +20,7 @@ LJ = ("--interaction", "lj", *START)
 
 
 def need_ase():
-    skip_unless(importlib.util.find_spec("ase"), "the Python library ase")
+    need_libraries("ase")
 
 
 def imported(directory, source, *options, name="source.txt"):

@@ -1,17 +1,16 @@
 """A run's snapshots open as one trajectory in MDAnalysis, by the lines that the manual shows."""
 
-import importlib.util
 import re
 import shutil
 
 import numpy as np
 import pytest
-from harness import ROOT, read_frame, skip_unless
+from harness import ROOT, need_libraries, read_frame
 from systems import write_input
 
 
 def open_as_documented(directory, monkeypatch):
-    skip_unless(importlib.util.find_spec("MDAnalysis"), "the Python library MDAnalysis")
+    need_libraries("MDAnalysis")
     (lines,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/plotting.md").read_text(), re.S)
     monkeypatch.chdir(directory)
     names = {}

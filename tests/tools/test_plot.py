@@ -1,12 +1,11 @@
 """nbody-plot: the numbers behind each picture, and the command."""
 
-import importlib.util
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from harness import ROOT, skip_unless
+from harness import ROOT, need_libraries
 from nbody_common.command import Refusal
 from nbody_plot import snapshot
 from nbody_plot.snapshot import Snapshot
@@ -15,8 +14,7 @@ from systems import separations, write_input
 
 @pytest.fixture(autouse=True)
 def _libraries_and_small_blocks(monkeypatch):
-    for name in ("matplotlib", "scipy"):
-        skip_unless(importlib.util.find_spec(name), f"the Python library {name}")
+    need_libraries("matplotlib", "scipy")
     monkeypatch.setattr(snapshot, "ROWS_AT_ONCE", 1000)
 
 

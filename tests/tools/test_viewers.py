@@ -1,16 +1,15 @@
 """What nbody writes, opened by the real libraries: VTK's XDMF reader, as in ParaView, and yt."""
 
 import importlib
-import importlib.util
 import shutil
 
 import numpy as np
 import pytest
-from harness import read_frame, skip_unless
+from harness import need_libraries, read_frame
 
 
 def library(name):
-    skip_unless(importlib.util.find_spec(name.partition(".")[0]), f"the Python package {name}")
+    need_libraries(name.partition(".")[0])
     return importlib.import_module(name)
 
 
