@@ -1,40 +1,14 @@
 #include "base/clock.h"
-#include "base/memory.h"
-#include "check/baseline.h"
 #include "check/devices.h"
 #include "check/verify.h"
 #include "cli/commands.h"
 #include "io/h5.h"
 #include "physics/arithmetic.h"
-#include "run/run.h"
-#include "run/start.h"
+#include "run/stopping.h"
 
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
-
-static ExitStatus simulate(Job *job, const Arguments *arguments, double started) {
-    const char *operand = arguments->operands[0];
-    bool from_file = arguments->command == COMMAND_RUN;
-    Frame frame = from_file ? start_from_file(job, operand, &arguments->options)
-                            : start_benchmark(job, operand, &arguments->options);
-    char *stem = from_file ? stem_of(job, operand) : memory_format(job, "bench-%s", operand);
-
-    Run run;
-    run_prepare(&run, job, from_file ? operand : NULL, &frame, started);
-    Baseline baseline = baseline_read(&run);
-    run_choose_machine(&run);
-    run_begin(&run, stem);
-    free(stem);
-    for (;;) {
-        Duties duties = run_duties(&run);
-        if (duties.snapshot || duties.checkpoint || duties.end)
-            run_write(&run, duties);
-        if (duties.end)
-            return baseline_judge(&baseline, &run, run_finish(&run));
-        run_step(&run, duties);
-    }
-}
 
 static void check_arithmetic(const Job *job) {
     volatile double one = 1;
@@ -49,11 +23,11 @@ static ExitStatus obey(Job *job, const Arguments *arguments, double started) {
     switch (arguments->command) {
     case COMMAND_RUN:
     case COMMAND_BENCH:
-        return simulate(job, arguments, started);
+        return command_run(job, arguments, started);
     case COMMAND_INIT:
         return command_init(job, arguments);
     case COMMAND_INFO:
-        return command_info(job, arguments->operands[0]);
+        return command_info(job, arguments);
     case COMMAND_COMPARE:
         return command_compare(job, arguments);
     case COMMAND_DEVICES:

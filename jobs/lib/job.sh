@@ -37,21 +37,6 @@ seconds_in() {
         + 86400 * (NF > 3) * $1 }' <<<"$1"
 }
 
-# nbody's own lock is in scratch, where a second job would not look.
-take_output() {
-    local directory=$NBODY_OUTPUT
-    [[ $directory ]] || directory=$(expanded_setting results)/nbody-$job_name.out ||
-        fail "results is ${setting[results]} in $site_file; set that variable" 2
-    { mkdir -p -- "$directory" && exec 9>>"$directory/job.lock"; } ||
-        fail "cannot write in $directory on $HOSTNAME; choose an output that compute nodes may write"
-    # Any other status is from a file system without locks.
-    flock --nonblock --conflict-exit-code 99 9 2>/dev/null
-    (($? != 99)) || fail "another job is writing to $directory; wait, or choose another output" 2
-    output=$(realpath -- "$directory")
-    rm -f -- "$output"/job.{status,stderr}
-    trap 'echo $? >"$output/job.status"' EXIT
-}
-
 load_modules() {
     local modules
     read -ra modules <<<"${setting[modules]}"

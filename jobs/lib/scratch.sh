@@ -2,6 +2,21 @@
 # Chooses where nbody writes (`work`) and moves results between there and the job's `output`.
 # shellcheck disable=SC2154 # job.sh and the scheduler's script set the variables
 
+# nbody's own lock is in scratch, where a second job would not look.
+take_output() {
+    local directory=$NBODY_OUTPUT
+    [[ $directory ]] || directory=$(expanded_setting results)/nbody-$job_name.out ||
+        fail "results is ${setting[results]} in $site_file; set that variable" 2
+    { mkdir -p -- "$directory" && exec 9>>"$directory/job.lock"; } ||
+        fail "cannot write in $directory on $HOSTNAME; choose an output that compute nodes may write"
+    # Any other status is from a file system without locks.
+    flock --nonblock --conflict-exit-code 99 9 2>/dev/null
+    (($? != 99)) || fail "another job is writing to $directory; wait, or choose another output" 2
+    output=$(realpath -- "$directory")
+    rm -f -- "$output"/job.{status,stderr}
+    trap 'echo $? >"$output/job.status"' EXIT
+}
+
 # Every rank writes its own part of a checkpoint, so all nodes must see the directory.
 seen_by_all_nodes() {
     ((nodes == 1)) || (launch "$nodes" 1 test -d "$1") &>/dev/null

@@ -22,14 +22,6 @@ typedef struct Trial {
     Particle *origins; /* this rank's share at the start */
 } Trial;
 
-static Observables observe_now(Trial *trial, Stepper *stepper) {
-    Totals totals;
-    stepper_observe(stepper, &totals);
-    if (stepper->step == 0)
-        carried_begin(&trial->frame.carried, &trial->model, &totals);
-    return observe(&trial->model, &totals, &trial->frame.carried);
-}
-
 static void run_stretches(Trial *trial, Stepper *stepper) {
     int64_t steps = trial->frame.parameters.steps;
     for (int stretch = 1; stretch <= STRETCHES; stretch++) {
@@ -38,12 +30,12 @@ static void run_stretches(Trial *trial, Stepper *stepper) {
             continue;
         double started = clock_seconds();
         for (int64_t step = 0; step < count; step++)
-            stepper_advance(stepper, NULL, NULL);
+            stepper_advance(stepper, NULL);
         stepper_settle(stepper);
         double rate = (double)(count * trial->frame.total) / (clock_seconds() - started);
         trial->best_rate = fmax(trial->best_rate, rate);
         if (2 * stretch > STRETCHES && trial->model.thermostat.kind != THERMOSTAT_NONE)
-            trial->mean_temperature += observe_now(trial, stepper).temperature * 2 / STRETCHES;
+            trial->mean_temperature += stepper_observe(stepper).temperature * 2 / STRETCHES;
     }
 }
 
@@ -57,12 +49,10 @@ static void simulate(Trial *trial, Machine *machine) {
 
     Timers timers = {.since = clock_seconds()};
     machine_load(machine, job, &frame->parameters, &trial->model, &timers);
-    bool chained = trial->model.thermostat.kind == THERMOSTAT_NOSE_HOOVER;
-    Stepper stepper = {.engine = machine->engine, .chain = chained ? &frame->carried.chain : NULL};
-    machine->engine->start(machine->engine, &frame->particles);
-    trial->first = observe_now(trial, &stepper);
+    Stepper stepper;
+    trial->first = stepper_start(&stepper, machine->engine, frame);
     run_stretches(trial, &stepper);
-    trial->last = observe_now(trial, &stepper);
+    trial->last = stepper_observe(&stepper);
     frame->particles = machine->engine->particles(machine->engine, (Particles){0});
     machine_unload(machine);
 }

@@ -19,7 +19,7 @@ static const CommandForm COMMANDS[] = {
                       "make an input"},
     [COMMAND_BENCH] = {"bench", 1, FOR_BENCH, "nbody bench SYSTEM [options]",
                        "make it in memory and time it after a warm-up"},
-    [COMMAND_INFO] = {"info", 1, 0, "nbody info FILE",
+    [COMMAND_INFO] = {"info", 1, FOR_INFO, "nbody info FILE [options]",
                       "what a file holds, its hash, whether it is whole"},
     [COMMAND_COMPARE] = {"compare", 2, FOR_COMPARE, "nbody compare A B [--tolerance DISTANCE]",
                          "identical, or how far apart and where"},

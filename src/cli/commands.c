@@ -1,14 +1,41 @@
 #include "cli/commands.h"
 
+#include "base/memory.h"
+#include "check/baseline.h"
 #include "init/generators.h"
 #include "io/files.h"
 #include "io/input.h"
 #include "io/save.h"
 #include "run/machine.h"
 #include "run/model.h"
+#include "run/start.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
+    const char *operand = arguments->operands[0];
+    bool from_file = arguments->command == COMMAND_RUN;
+    Frame frame = from_file ? start_from_file(job, operand, &arguments->options)
+                            : start_benchmark(job, operand, &arguments->options);
+    char *stem = from_file ? stem_of(job, operand) : memory_format(job, "bench-%s", operand);
+
+    Run run;
+    run_prepare(&run, job, from_file ? operand : NULL, &frame, started);
+    Baseline baseline = baseline_read(&run);
+    run_choose_machine(&run);
+    run_begin(&run, stem);
+    free(stem);
+    for (;;) {
+        Duties duties = run_duties(&run);
+        if (duties.snapshot || duties.checkpoint || duties.end)
+            run_write(&run, duties);
+        if (duties.end)
+            return baseline_judge(&baseline, &run, run_finish(&run));
+        run_step(&run, duties);
+    }
+}
 
 ExitStatus command_init(const Job *job, const Arguments *arguments) {
     const char *path = arguments->options.output;
@@ -56,10 +83,11 @@ static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
     putchar('\n');
 }
 
-ExitStatus command_info(const Job *job, const char *path) {
+ExitStatus command_info(const Job *job, const Arguments *arguments) {
+    const char *path = arguments->operands[0];
     Frame frame;
     Problem problem = {0};
-    input_inspect(job, path, &frame, &problem);
+    input_inspect(job, path, &arguments->options, &frame, &problem);
     fail_on_problem(job, &problem, STATUS_BAD_INPUT);
     uint64_t hash = frame_state_hash(job, &frame);
     if (job->rank == 0)

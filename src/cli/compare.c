@@ -169,7 +169,7 @@ ExitStatus command_compare(const Job *job, const Arguments *arguments) {
     uint64_t hashes[2];
     for (int k = 0; k < 2; k++) {
         Problem problem = {0};
-        input_inspect(job, paths[k], &frames[k], &problem);
+        input_inspect(job, paths[k], &(Parameters){0}, &frames[k], &problem);
         fail_on_problem(job, &problem, STATUS_BAD_INPUT);
         hashes[k] = frame_state_hash(job, &frames[k]);
     }

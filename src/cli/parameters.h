@@ -25,7 +25,7 @@ typedef struct Numbers {
     double values[MOST_NUMBERS];
 } Numbers;
 
-enum { MOST_PARAMETERS = 64, TEXT_SIZE = 4096 };
+enum { MOST_PARAMETERS = 80, TEXT_SIZE = 4096 };
 
 typedef struct Parameters {
     int interaction, precision, units;
@@ -65,7 +65,7 @@ typedef struct Parameters {
     int64_t warmup;
 
     double stall_timeout;
-    char baseline[TEXT_SIZE], junit[TEXT_SIZE];
+    char baseline[TEXT_SIZE], junit[TEXT_SIZE], replay[TEXT_SIZE];
     double max_slowdown, tolerance;
     bool each_gpu;
 
@@ -94,6 +94,8 @@ enum {
     FOR_COMPARE = 32,
     FOR_VERIFY = 64,
     FOR_DEVICES = 128,
+    FOR_INFO = 1 << 20,
+    FOR_SOAK = 1 << 21,
     STORED = 8,       /* is an attribute of /parameters/nbody */
     SHAPES_BITS = 16, /* may not change under --resume */
 };

@@ -104,7 +104,7 @@ bool input_read(const Job *job, const char *path, const Parameters *options, Fra
         job, (Survey){.path = path, .options = options, .running = true, .frame = frame}, problem);
 }
 
-bool input_inspect(const Job *job, const char *path, Frame *frame, Problem *problem) {
-    const Parameters options = {0};
-    return read_file(job, (Survey){.path = path, .options = &options, .frame = frame}, problem);
+bool input_inspect(const Job *job, const char *path, const Parameters *options, Frame *frame,
+                   Problem *problem) {
+    return read_file(job, (Survey){.path = path, .options = options, .frame = frame}, problem);
 }

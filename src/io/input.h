@@ -10,5 +10,6 @@
 bool input_read(const Job *job, const char *path, const Parameters *options, Frame *frame,
                 Problem *problem);
 
-/* The same with no options, for a caller that does not start a run from the file. */
-bool input_inspect(const Job *job, const char *path, Frame *frame, Problem *problem);
+/* The same, for a caller that does not start a run from the file. */
+bool input_inspect(const Job *job, const char *path, const Parameters *options, Frame *frame,
+                   Problem *problem);

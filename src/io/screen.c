@@ -52,8 +52,8 @@ void screen_begin(Run *run) {
            machine->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
     printf("output     %s\n\n", run->directory.path);
     if (run->model.interaction == INTERACTION_GRAVITY)
-        printf("%10s %15s %10s %11s %11s %11s %11s %15s\n", "step", "energy", "2K/|W|", "dE/E",
-               "|dP|", "|dL|", "force error", "interactions/s");
+        printf("%10s %15s %10s %11s %11s %11s %11s %15s\n", "step", "energy", "2K/|W|",
+               "dE/(K+|W|)", "|dP|", "|dL|", "force error", "interactions/s");
     else
         printf("%10s %15s %15s %15s %15s\n", "step", "temperature", "potential/N", "total/N",
                "pressure");

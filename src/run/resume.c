@@ -8,7 +8,7 @@
 #define ALTERNATIVES "replace it with --overwrite, or choose another -o"
 
 static bool read_whole(const Job *job, const char *path, Frame *frame, Problem *problem) {
-    if (!input_inspect(job, path, frame, problem))
+    if (!input_inspect(job, path, &(Parameters){0}, frame, problem))
         return false;
     if (frame->whole)
         return true;

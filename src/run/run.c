@@ -4,7 +4,6 @@
 #include "domain/redistribute.h"
 #include "io/report.h"
 #include "io/screen.h"
-#include "run/faults.h"
 
 #include <inttypes.h>
 
@@ -12,23 +11,14 @@ static bool falls_on(int64_t step, int64_t interval) {
     return interval > 0 && step % interval == 0;
 }
 
-/* Gravity's energy is checked this often, whatever is logged. */
-enum { STEPS_PER_ENERGY_CHECK = 64 };
-
-static void take_in(Run *run, int64_t step, const Totals *totals, const Carried *carried,
-                    bool log) {
+static void log_step(Run *run, int64_t step) {
     Engine *engine = run->machine.engine;
     timers_enter(&run->timers, PHASE_OUTPUT);
-    run->seen = observe(&run->model, totals, carried);
-    if (log) {
-        if (engine->audit)
-            run->seen.force_error = engine->audit(engine);
-        run->last_logged_step = step;
-        thermo_write(&run->thermo, step, frame_time_of_step(&run->frame, step), &run->seen);
-        screen_log(run, step);
-    }
-    fail_on_energy_error(engine, run->seen.energy_drift, run->frame.parameters.max_energy_error,
-                         step);
+    if (engine->audit)
+        run->seen.force_error = engine->audit(engine);
+    run->last_logged_step = step;
+    thermo_write(&run->thermo, step, frame_time_of_step(&run->frame, step), &run->seen);
+    screen_log(run, step);
 }
 
 static void await_snapshot(Run *run) {
@@ -59,8 +49,6 @@ Duties run_duties(Run *run) {
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
     bool opens_log = step == run->first_step && run->thermo.is_empty;
     duties.log = duties.end || opens_log || falls_on(step, parameters->log_every);
-    duties.check_energy =
-        run->model.interaction == INTERACTION_GRAVITY && falls_on(step, STEPS_PER_ENERGY_CHECK);
     duties.checkpoint =
         !parameters->no_checkpoint &&
         (duties.end || stepper->agreed == REQUEST_CHECKPOINT ||
@@ -71,9 +59,11 @@ Duties run_duties(Run *run) {
 void run_write(Run *run, Duties duties) {
     Frame *frame = &run->frame;
     Stepper *stepper = &run->stepper;
-    Totals totals;
-    stepper_observe(stepper, &totals);
-    take_in(run, stepper->step, &totals, &frame->carried, duties.log);
+    run->seen = stepper_observe(stepper);
+    if (duties.log)
+        log_step(run, stepper->step);
+    /* A state that the next energy check may refuse does not push out a sound checkpoint. */
+    duties.checkpoint &= stepper->sound || duties.end;
 
     double since = clock_seconds();
     await_snapshot(run);
@@ -113,14 +103,9 @@ void run_step(Run *run, Duties duties) {
         run->interactions = 0;
     }
     bool log = duties.log && run->last_logged_step != step;
-    if (log || duties.check_energy) {
-        Totals totals;
-        Carried carried = run->frame.carried;
-        stepper_advance(stepper, &totals, &carried.chain);
-        take_in(run, step, &totals, &carried, log);
-    } else {
-        stepper_advance(stepper, NULL, NULL);
-    }
+    stepper_advance(stepper, log ? &run->seen : NULL);
+    if (log)
+        log_step(run, step);
     run->interactions += stepper->engine->interactions;
     screen_progress(run);
 }

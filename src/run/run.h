@@ -37,7 +37,7 @@ typedef struct Run {
 
 /* What is due at a step. */
 typedef struct Duties {
-    bool log, check_energy, snapshot, checkpoint, end;
+    bool log, snapshot, checkpoint, end;
 } Duties;
 
 /* setup.c. Takes over the frame; `started` is when the program began. */

@@ -41,10 +41,6 @@ void run_prepare(Run *run, Job *job, const char *input, Frame *frame, double sta
 
 void run_choose_machine(Run *run) {
     machine_open(&run->machine, run->job, &run->frame.parameters, &run->model, &run->timers);
-    bool chained = run->model.thermostat.kind == THERMOSTAT_NOSE_HOOVER;
-    run->stepper = (Stepper){.engine = run->machine.engine,
-                             .step = run->frame.step,
-                             .chain = chained ? &run->frame.carried.chain : NULL};
 }
 
 /* Until a write has been timed. */
@@ -58,12 +54,7 @@ static void wind_up_failure(void *context, const char *message) {
 }
 
 void run_begin(Run *run, const char *stem) {
-    Totals totals;
-    Carried *carried = &run->frame.carried;
-    run->machine.engine->start(run->machine.engine, &run->frame.particles);
-    stepper_observe(&run->stepper, &totals);
-    if (carried->energy_scale == 0 && carried->chain.kinetic == 0)
-        carried_begin(carried, &run->model, &totals);
+    run->seen = stepper_start(&run->stepper, run->machine.engine, &run->frame);
     timers_discount_loop(&run->timers, PHASE_SETUP);
     timers_enter(&run->timers, PHASE_SETUP);
 

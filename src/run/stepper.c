@@ -79,15 +79,32 @@ static bool close_chain(Stepper *stepper) {
     return true;
 }
 
-void stepper_advance(Stepper *stepper, Totals *totals, Chain *chain) {
+enum { STEPS_PER_ENERGY_CHECK = 64 };
+
+static bool is_guarded(const Stepper *stepper, int64_t step) {
+    return stepper->engine->model->interaction == INTERACTION_GRAVITY &&
+           step % STEPS_PER_ENERGY_CHECK == 0;
+}
+
+static Observables judge(Stepper *stepper, int64_t step, const Totals *totals,
+                         const Carried *carried) {
+    Observables seen = observe(stepper->engine->model, totals, carried);
+    double bound = stepper->frame->parameters.max_energy_error;
+    stepper->sound = !(fabs(seen.energy_drift) > bound);
+    if (is_guarded(stepper, step))
+        fail_on_energy_error(stepper->engine, seen.energy_drift, bound, step);
+    return seen;
+}
+
+void stepper_advance(Stepper *stepper, Observables *seen) {
     Engine *engine = stepper->engine;
     bool has_forces = close_chain(stepper);
+    bool totals = seen || is_guarded(stepper, stepper->step);
+    const Carried carried = stepper->frame->carried;
     Pass pass = pass_of(stepper, totals ? MEASURE_ALL : MEASURE_NOTHING);
     pass.open = true;
     pass.reuse = has_forces && !totals;
     if (stepper->chain) {
-        if (totals)
-            *chain = *stepper->chain;
         pass.opening_factor = chain_half_step(stepper->chain, engine->model);
         fail_on_runaway_chain(engine, pass.opening_factor, stepper->step);
     }
@@ -112,13 +129,17 @@ void stepper_advance(Stepper *stepper, Totals *totals, Chain *chain) {
 
     if (totals) {
         stepper_settle(stepper);
-        collect_totals(stepper, totals);
+        Totals sums;
+        collect_totals(stepper, &sums);
+        Observables judged = judge(stepper, stepper->step - 1, &sums, &carried);
+        if (seen)
+            *seen = judged;
     } else if (engine->pass_is_done(engine)) {
         post_verdict(stepper);
     }
 }
 
-void stepper_observe(Stepper *stepper, Totals *totals) {
+static void measure_for_output(Stepper *stepper, Totals *totals) {
     Timers *timers = stepper->engine->timers;
     close_chain(stepper);
     stepper_settle(stepper);
@@ -128,4 +149,25 @@ void stepper_observe(Stepper *stepper, Totals *totals) {
     const Timers before = *timers;
     measure_in_place(stepper, MEASURE_ALL, totals);
     *timers = before;
+}
+
+Observables stepper_observe(Stepper *stepper) {
+    Totals totals;
+    measure_for_output(stepper, &totals);
+    return judge(stepper, stepper->step, &totals, &stepper->frame->carried);
+}
+
+Observables stepper_start(Stepper *stepper, Engine *engine, Frame *frame) {
+    Carried *carried = &frame->carried;
+    bool chained = engine->model->thermostat.kind == THERMOSTAT_NOSE_HOOVER;
+    *stepper = (Stepper){.engine = engine,
+                         .frame = frame,
+                         .step = frame->step,
+                         .chain = chained ? &carried->chain : NULL};
+    engine->start(engine, &frame->particles);
+    Totals totals;
+    measure_for_output(stepper, &totals);
+    if (carried->energy_scale == 0 && carried->chain.kinetic == 0)
+        carried_begin(carried, engine->model, &totals);
+    return judge(stepper, stepper->step, &totals, carried);
 }

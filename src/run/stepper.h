@@ -4,7 +4,7 @@
 #pragma once
 
 #include "domain/engine.h"
-#include "physics/nose_hoover.h"
+#include "io/frame.h"
 
 /* In order of precedence. */
 typedef enum Request {
@@ -23,7 +23,9 @@ typedef struct Verdict {
 
 typedef struct Stepper {
     Engine *engine;
+    Frame *frame; /* for its parameters, and what it carries from step to step */
     int64_t step;
+    bool sound;     /* the energy was within its bound at the step last measured */
     Chain *chain;   /* NULL without a Nose-Hoover thermostat */
     Request wish;   /* this rank's; the caller sets it */
     Request agreed; /* all ranks' so far; the caller clears it */
@@ -40,12 +42,14 @@ typedef struct Stepper {
 
 /* All calls are collective. A fault in the physics ends the job. */
 
-/* Moves on one step. With `totals`, also measures the step that it leaves, and gives the chain as
- * it was at that step. */
-void stepper_advance(Stepper *stepper, Totals *totals, Chain *chain);
+/* Hands the frame's particles to the engine, and measures the first step. */
+Observables stepper_start(Stepper *stepper, Engine *engine, Frame *frame);
+
+/* Moves on one step. With `seen`, also measures the step that it leaves. */
+void stepper_advance(Stepper *stepper, Observables *seen);
 
 /* Measures the present step and readies it for output, without moving. */
-void stepper_observe(Stepper *stepper, Totals *totals);
+Observables stepper_observe(Stepper *stepper);
 
 /* Waits for the pass in flight. */
 void stepper_settle(Stepper *stepper);

@@ -69,7 +69,7 @@ def test_a_run_that_blows_up_finishes_its_last_snapshot(nbody):
 
 
 def test_the_manuals_example_runs(nbody, monkeypatch):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/files.md").read_text(), re.S)
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/inputs.md").read_text(), re.S)
     monkeypatch.chdir(nbody.directory)
     exec(example, {})
     results = nbody.run("input.h5")
