@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 from harness import Nbody
+from hosts import Hosts, skip_without_namespaces
 
 NOTHING_RAN = 77
 
@@ -24,6 +27,15 @@ def nbody(request, tmp_path):
     """Runs on the device that the test asks for, and on the CPU otherwise."""
     asked = [name for name in ("device", "gpu") if name in request.fixturenames]
     return Nbody(tmp_path, request.getfixturevalue(asked[0]) if asked else "cpu")
+
+
+@pytest.fixture
+def hosts(tmp_path_factory):
+    """Three test hosts. Whatever runs on them ends with the test."""
+    skip_without_namespaces()
+    with closing(Hosts(tmp_path_factory.mktemp("hosts"))) as made:
+        made.boot(3)
+        yield made
 
 
 def pytest_sessionfinish(session, exitstatus):

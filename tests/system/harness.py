@@ -50,11 +50,14 @@ ENVIRONMENT = {
 # Open MPI 5 cannot be kept from remarking on a status that is not 0.
 LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.M | re.S)
 
+# This process's rank, for a shell under either launcher.
+RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
+
 # NCCL refuses two ranks on one GPU, unless they seem to be on different hosts.
 AS_SEPARATE_HOSTS = [
     "sh",
     "-c",
-    'NCCL_HOSTID=host$OMPI_COMM_WORLD_RANK NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 exec "$@"',
+    f'NCCL_HOSTID=host{RANK} NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 exec "$@"',
     "sh",
 ]
 
@@ -150,8 +153,13 @@ class Nbody:
         self.device = device
         self.runs = 0
 
-    def start(self, *words, ranks=1, wrapper=(), env=None):
-        launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
+    def start(self, *words, ranks=1, hosts=None, wrapper=(), env=None):
+        """With test `hosts`, `ranks` has the number on each."""
+        if hosts:
+            launcher = [*hosts[0].enter(self.directory), MPIRUN, *hosts.placing(*ranks)]
+            env = {**hosts.environment, **(env or {})}
+        else:
+            launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
         return subprocess.Popen(
             [str(word) for word in (*launcher, *wrapper, BINARY, *words)],
             cwd=self.directory,
