@@ -1,8 +1,19 @@
+# Debian's mpiexec is a link to whichever MPI is the default today. Other links stay as they are,
+# since launchers tell by their name what to do.
+set(launcher ${MPIEXEC_EXECUTABLE})
+if(IS_SYMLINK "${launcher}")
+    file(READ_SYMLINK ${launcher} alternative)
+    if(alternative MATCHES "^/etc/alternatives/")
+        file(READ_SYMLINK ${alternative} launcher)
+    endif()
+endif()
+
 # What every source file is compiled with. The floating-point flags are part of the numerics.
 add_library(nbody_flags INTERFACE)
 target_include_directories(nbody_flags INTERFACE src cuda)
 target_compile_definitions(nbody_flags INTERFACE
     $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
+    NBODY_MPIEXEC="${launcher}"
     NBODY_VERSION="${PROJECT_VERSION}"
     NBODY_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
 

@@ -8,7 +8,8 @@ enum { CHAIN_LINKS = 3 };
 
 typedef struct Chain {
     double positions[CHAIN_LINKS], velocities[CHAIN_LINKS];
-    double kinetic; /* of the particles, as the chain last left it */
+    double kinetic;  /* of the particles about `drift`, as the chain last left it */
+    double drift[3]; /* the velocity of their centre of mass, which is no heat */
 } Chain;
 
 /* Returns the factor for the particles' velocities. */

@@ -9,8 +9,13 @@ typedef struct Carried {
     Chain chain;
     /* Gravity's scales, which the input fixed. */
     double length_scale, origin[3];
-    /* Gravity's conserved quantities as they were at the start, and K + |W| then. */
+    /* The conserved quantities as they were at step `guard_since`, and what the error in the
+     * energy is a part of: K + |W| then, or in MD the highest thermal energy since. */
     double energy, energy_scale, momentum[3], angular_momentum[3];
+    double guard_since, guard_next; /* steps; the energy is checked at the second */
+    double safe_dt;                 /* for MD, as judged from its start */
+    double noise_stream;            /* 0, or a digest of the state that an edited run began with */
+    double beyond_table;            /* 1 once a density has left the embedding table */
 } Carried;
 
 /* What does not apply to a run is NaN. */
