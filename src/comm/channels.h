@@ -8,17 +8,24 @@
 /* MPI_COMM_WORLD is kept for failures, which may come in the middle of any other traffic. */
 struct JobChannels {
     MPI_Comm all, node;
+    /* Ranks start a step's maximum at different times, so no other collective may share its order.
+     */
+    MPI_Comm step;
     MPI_Request maximum;
+    bool cores_suffice;
 };
 
 /* Of messages on `all`. */
-enum { TAG_ITEMS, TAG_COUNT };
+enum { TAG_ITEMS, TAG_COUNT, TAG_UNUSED };
 
 void mpi_check(const Job *job, int code, const char *call);
 #define MPI_CHECK(job, call) mpi_check(job, call, #call)
 
 /* For calls that wait for other ranks. */
 #define MPI_AWAIT(job, call) AWAITING(job, ACTIVITY_AWAITING_RANKS, mpi_check(job, call, #call))
+
+/* MPI's own waits spin without ever giving up the core. This one does. */
+void mpi_wait(const Job *job, MPI_Request *requests, int count);
 
 /* Counting items rather than bytes keeps messages over 2 GB within MPI's int. Free it after use. */
 MPI_Datatype mpi_item_type(const Job *job, size_t item_size);

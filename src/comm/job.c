@@ -4,6 +4,7 @@
 #include "comm/channels.h"
 #include "comm/failure.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +19,63 @@ void mpi_check(const Job *job, int code, const char *call) {
          (int)strcspn(call, "("), call, known ? reason : "unknown error");
 }
 
+static void poll_until_done(const Job *job, MPI_Request *request) {
+    /* Most waits end sooner than a system call would. */
+    int polls_before_yield = 32;
+    for (;;) {
+        int done = 0;
+        MPI_CHECK(job, MPI_Test(request, &done, MPI_STATUS_IGNORE));
+        if (done)
+            return;
+        if (polls_before_yield > 0)
+            polls_before_yield--;
+        else
+            sched_yield();
+    }
+}
+
+void mpi_wait(const Job *job, MPI_Request *requests, int count) {
+    for (int k = 0; k < count; k++)
+        AWAITING(job, ACTIVITY_AWAITING_RANKS, poll_until_done(job, &requests[k]));
+}
+
+/* MPI has its best algorithms for blocking collectives, but only the others can yield the core. */
+#define COLLECTIVE(job, blocking, nonblocking, ...)                                                \
+    do {                                                                                           \
+        MPI_Request request;                                                                       \
+        if ((job)->channels->cores_suffice) {                                                      \
+            MPI_AWAIT(job, blocking(__VA_ARGS__));                                                 \
+        } else {                                                                                   \
+            MPI_CHECK(job, nonblocking(__VA_ARGS__, &request));                                    \
+            mpi_wait(job, &request, 1);                                                            \
+        }                                                                                          \
+    } while (0)
+
+void job_set_cores_suffice(const Job *job, bool suffice) {
+    job->channels->cores_suffice = job_reduce_integer(job, REDUCE_MIN, suffice || job->ranks == 1);
+}
+
+void job_idle(const Job *job) {
+    int found = 0;
+    if (job->ranks == 1)
+        return;
+    MPI_CHECK(
+        job, MPI_Iprobe(MPI_ANY_SOURCE, TAG_UNUSED, job->channels->all, &found, MPI_STATUS_IGNORE));
+    sched_yield();
+}
+
 MPI_Datatype mpi_item_type(const Job *job, size_t item_size) {
     MPI_Datatype item;
     MPI_CHECK(job, MPI_Type_contiguous((int)item_size, MPI_BYTE, &item));
     MPI_CHECK(job, MPI_Type_commit(&item));
     return item;
+}
+
+static void number_nodes(Job *job) {
+    bool is_first = job->node_rank == 0;
+    job->nodes = (int)job_reduce_integer(job, REDUCE_SUM, is_first);
+    job->node = (int)job_sum_of_lower_ranks(job, is_first);
+    COLLECTIVE(job, MPI_Bcast, MPI_Ibcast, &job->node, 1, MPI_INT, 0, job->channels->node);
 }
 
 /* Returns the level of threading that MPI gives. */
@@ -43,11 +96,14 @@ static int start(Job *job, int wanted_threading) {
 
     struct JobChannels *channels = job->channels = ALLOCATE(job, struct JobChannels, 1);
     MPI_CHECK(job, MPI_Comm_dup(MPI_COMM_WORLD, &channels->all));
+    MPI_CHECK(job, MPI_Comm_dup(MPI_COMM_WORLD, &channels->step));
     MPI_CHECK(job, MPI_Comm_split_type(channels->all, MPI_COMM_TYPE_SHARED, job->rank,
                                        MPI_INFO_NULL, &channels->node));
     MPI_CHECK(job, MPI_Comm_rank(channels->node, &job->node_rank));
     MPI_CHECK(job, MPI_Comm_size(channels->node, &job->node_ranks));
     job->gpu_index = job->node_rank;
+    channels->cores_suffice = job->ranks == 1;
+    number_nodes(job);
     return threading;
 }
 
@@ -65,6 +121,7 @@ void job_start_watched(Job *job, double stall_timeout) {
 
 Job job_split_off(const Job *whole, int gpu_index) {
     Job alone = {.ranks = 1,
+                 .nodes = 1,
                  .node_ranks = 1,
                  .gpu_index = gpu_index,
                  .channels = ALLOCATE(whole, struct JobChannels, 1),
@@ -74,6 +131,7 @@ Job job_split_off(const Job *whole, int gpu_index) {
     MPI_CHECK(whole, MPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone.channels->all));
     MPI_CHECK(whole, MPI_Comm_set_errhandler(alone.channels->all, MPI_ERRORS_RETURN));
     alone.channels->node = alone.channels->all;
+    alone.channels->cores_suffice = true;
     return alone;
 }
 
@@ -88,6 +146,7 @@ void job_finish(Job *job) {
     job_barrier(job);
     watchdog_stop(job);
     MPI_CHECK(job, MPI_Comm_free(&job->channels->node));
+    MPI_CHECK(job, MPI_Comm_free(&job->channels->step));
     MPI_CHECK(job, MPI_Comm_free(&job->channels->all));
     free(job->channels);
     if (MPI_Finalize() != MPI_SUCCESS)
@@ -105,8 +164,8 @@ static void reduce(const Job *job, Reduction reduction, void *values, int count,
                    MPI_Datatype type) {
     const MPI_Op operations[] = {
         [REDUCE_SUM] = MPI_SUM, [REDUCE_MIN] = MPI_MIN, [REDUCE_MAX] = MPI_MAX};
-    MPI_AWAIT(job, MPI_Allreduce(MPI_IN_PLACE, values, count, type, operations[reduction],
-                                 job->channels->all));
+    COLLECTIVE(job, MPI_Allreduce, MPI_Iallreduce, MPI_IN_PLACE, values, count, type,
+               operations[reduction], job->channels->all);
 }
 
 void job_reduce_integers(const Job *job, Reduction reduction, int64_t *values, int count) {
@@ -118,8 +177,8 @@ void job_reduce_doubles(const Job *job, Reduction reduction, double *values, int
 }
 
 void job_reduce_on_node(const Job *job, double *sums, int count) {
-    MPI_AWAIT(job,
-              MPI_Allreduce(MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM, job->channels->node));
+    COLLECTIVE(job, MPI_Allreduce, MPI_Iallreduce, MPI_IN_PLACE, sums, count, MPI_DOUBLE, MPI_SUM,
+               job->channels->node);
 }
 
 int64_t job_reduce_integer(const Job *job, Reduction reduction, int64_t value) {
@@ -139,33 +198,34 @@ uint64_t job_sum_digests(const Job *job, uint64_t digest) {
 
 int64_t job_sum_of_lower_ranks(const Job *job, int64_t value) {
     int64_t inclusive = 0;
-    MPI_AWAIT(job, MPI_Scan(&value, &inclusive, 1, MPI_INT64_T, MPI_SUM, job->channels->all));
+    COLLECTIVE(job, MPI_Scan, MPI_Iscan, &value, &inclusive, 1, MPI_INT64_T, MPI_SUM,
+               job->channels->all);
     return inclusive - value;
 }
 
-/* A lone rank's step can be so short that MPI's locks would show. */
+/* A lone rank's step can be so short that a call of MPI would show. */
 void job_start_maximum(const Job *job, int64_t *values, int count) {
     if (job->ranks > 1)
         MPI_CHECK(job, MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX,
-                                      job->channels->all, &job->channels->maximum));
+                                      job->channels->step, &job->channels->maximum));
 }
 
 void job_finish_maximum(const Job *job) {
     if (job->ranks > 1)
-        MPI_AWAIT(job, MPI_Wait(&job->channels->maximum, MPI_STATUS_IGNORE));
+        mpi_wait(job, &job->channels->maximum, 1);
 }
 
 void job_barrier(const Job *job) {
-    MPI_AWAIT(job, MPI_Barrier(job->channels->all));
+    COLLECTIVE(job, MPI_Barrier, MPI_Ibarrier, job->channels->all);
 }
 
 void job_broadcast(const Job *job, int root, void *data, size_t bytes) {
-    MPI_AWAIT(job, MPI_Bcast(data, (int)bytes, MPI_BYTE, root, job->channels->all));
+    COLLECTIVE(job, MPI_Bcast, MPI_Ibcast, data, (int)bytes, MPI_BYTE, root, job->channels->all);
 }
 
 void job_gather_to_all(const Job *job, const void *mine, size_t bytes, void *all) {
-    MPI_AWAIT(job, MPI_Allgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE,
-                                 job->channels->all));
+    COLLECTIVE(job, MPI_Allgather, MPI_Iallgather, mine, (int)bytes, MPI_BYTE, all, (int)bytes,
+               MPI_BYTE, job->channels->all);
 }
 
 int *job_gather_starts(const Job *job, int count) {
@@ -181,15 +241,15 @@ void job_gather_shares(const Job *job, void *items, const int *starts, size_t it
     for (int rank = 0; rank < job->ranks; rank++)
         counts[rank] = starts[rank + 1] - starts[rank];
     MPI_Datatype item = mpi_item_type(job, item_size);
-    MPI_AWAIT(job, MPI_Allgatherv(MPI_IN_PLACE, 0, item, items, counts, starts, item,
-                                  job->channels->all));
+    COLLECTIVE(job, MPI_Allgatherv, MPI_Iallgatherv, MPI_IN_PLACE, 0, item, items, counts, starts,
+               item, job->channels->all);
     MPI_CHECK(job, MPI_Type_free(&item));
     free(counts);
 }
 
 void job_swap_counts(const Job *job, const int64_t *to_each, int64_t *from_each) {
-    MPI_AWAIT(job,
-              MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, job->channels->all));
+    COLLECTIVE(job, MPI_Alltoall, MPI_Ialltoall, to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T,
+               job->channels->all);
 }
 
 void job_swap_counts_among(const Job *job, const int *partners, int partner_count,
@@ -202,7 +262,7 @@ void job_swap_counts_among(const Job *job, const int *partners, int partner_coun
         MPI_CHECK(job, MPI_Isend(&to_each[rank], 1, MPI_INT64_T, rank, TAG_COUNT,
                                  job->channels->all, &requests[partner_count + k]));
     }
-    MPI_AWAIT(job, MPI_Waitall(2 * partner_count, requests, MPI_STATUSES_IGNORE));
+    mpi_wait(job, requests, 2 * partner_count);
     free(requests);
 }
 

@@ -10,6 +10,7 @@ enum { NAME_SIZE = 256 };
 
 typedef struct Job {
     int rank, ranks;
+    int node, nodes; /* counted in the order of their lowest ranks */
     int node_rank, node_ranks;
     int gpu_index; /* among the visible GPUs, modulo their number */
     char host[NAME_SIZE];
@@ -34,6 +35,14 @@ Job job_split_off(const Job *whole, int gpu_index);
 void job_rejoin(Job *alone);
 
 void job_describe_library(const Job *job, char text[NAME_SIZE]);
+
+/* For each turn of a loop that waits for something other than MPI: lets MPI make progress, and any
+ * other thread on this core run. */
+void job_idle(const Job *job);
+
+/* Collective. Says whether this rank has a core for each of its threads that must keep running.
+ * Until all ranks say so, collectives give up the core while they wait. */
+void job_set_cores_suffice(const Job *job, bool suffice);
 
 /* Reductions are in place, and every rank gets the result. */
 void job_reduce_integers(const Job *job, Reduction reduction, int64_t *values, int count);

@@ -73,7 +73,7 @@ static void mpi_start(Transport *transport, const Exchange *exchange) {
 
 static void mpi_finish(Transport *transport) {
     MpiTransport *self = (MpiTransport *)transport;
-    MPI_AWAIT(self->job, MPI_Waitall(self->request_count, self->requests, MPI_STATUSES_IGNORE));
+    mpi_wait(self->job, self->requests, self->request_count);
     self->request_count = 0;
 }
 
