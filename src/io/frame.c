@@ -19,6 +19,7 @@ double frame_time_of_step(const Frame *frame, int64_t step) {
 
 #define AT(field) offsetof(Carried, field)
 
+/* The checksum depends on their order, so a new one goes last. */
 const CarriedField CARRIED_FIELDS[] = {
     {"chain_positions", AT(chain.positions), CHAIN_LINKS},
     {"chain_velocities", AT(chain.velocities), CHAIN_LINKS},
@@ -29,6 +30,12 @@ const CarriedField CARRIED_FIELDS[] = {
     {"energy_scale", AT(energy_scale), 1},
     {"initial_momentum", AT(momentum), 3},
     {"initial_angular_momentum", AT(angular_momentum), 3},
+    {"chain_drift", AT(chain.drift), 3},
+    {"guard_since", AT(guard_since), 1},
+    {"guard_next", AT(guard_next), 1},
+    {"safe_dt", AT(safe_dt), 1},
+    {"noise_stream", AT(noise_stream), 1},
+    {"beyond_table", AT(beyond_table), 1},
     {0},
 };
 

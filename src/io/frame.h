@@ -25,6 +25,8 @@ typedef struct Frame {
     bool periodic;
     bool has_masses;           /* if not, they are 1 until a potential gives them */
     bool has_momenta;          /* in place of the velocities, until the masses are known */
+    bool generated;            /* by nbody init, so that its velocities stand for a temperature */
+    bool continued;            /* the end of an earlier run, taken as a new start */
     char wanted[MESSAGE_SIZE]; /* options that another program's file calls for, each with why */
 
     /* Checkpoints and snapshots only. */

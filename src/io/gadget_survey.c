@@ -157,6 +157,7 @@ void gadget_survey(Survey *survey) {
     survey_note(survey->taken, "GADGET HDF5");
     settings_read(file, survey->frame);
     Header header = read_header(file);
+    survey->frame->continued = header.time != 0;
     Census census = {0};
     if (*survey->options->group)
         problem_set(file->problem, "is a GADGET file, and --group is for H5MD; leave it out");

@@ -132,6 +132,7 @@ static void take_group(Survey *survey, const char *path, Group *first, Box *box)
         *first = group;
         frame->periodic = periodic;
         frame->has_momenta = momenta;
+        frame->continued |= group.step != 0;
     }
     require_agreement(survey, periodic == frame->periodic, "their boundary");
     require_agreement(survey, momenta == frame->has_momenta, "having momenta");
@@ -237,6 +238,16 @@ static void settle_box(Survey *survey, const Box *boxes) {
     survey_note(survey->taken, "a periodic box");
 }
 
+bool h5md_creator_is(Survey *survey, const char *name) {
+    H5File *file = &survey->file;
+    char creator[NAME_SIZE] = "";
+    file->subject = "/h5md/creator";
+    hid_t group = h5_find(file, file->id, "h5md/creator");
+    if (h5_has_attribute(file, group, "name"))
+        h5_read_text(file, group, "name", creator, sizeof creator);
+    return strcmp(creator, name) == 0;
+}
+
 void h5md_survey(Survey *survey) {
     H5File *file = &survey->file;
     Frame *frame = survey->frame;
@@ -244,6 +255,9 @@ void h5md_survey(Survey *survey) {
         survey->seal.checksum = settings_read_seal(file, frame);
     settings_read(file, frame);
     survey->foreign = h5_find(file, file->id, "parameters/nbody") < 0;
+    bool has_seal = h5_find(file, file->id, SEAL_GROUP) >= 0;
+    frame->generated = !has_seal && h5md_creator_is(survey, "nbody");
+    frame->continued = has_seal && !frame->sealed;
     survey_note(survey->taken, "H5MD");
     Box boxes[MOST_GROUPS] = {0};
     take_groups(survey, boxes);

@@ -10,6 +10,8 @@ typedef struct Group {
     double step;
 } Group;
 
+bool h5md_creator_is(Survey *survey, const char *name);
+
 /* h5md_series.c. Chooses the last step that has both `position` and, if not NULL, `motion`. */
 void series_choose_step(Survey *survey, Group *group, const char *position, const char *motion);
 

@@ -49,12 +49,7 @@ static bool has_units(const Labels *labels) {
 
 /* ZnH5MD stores ASE's momenta as they are, under a unit that is no momentum. */
 static bool is_ase_momentum(Survey *survey, const char *unit) {
-    H5File *file = &survey->file;
-    char creator[NAME_SIZE] = "";
-    hid_t group = h5_find(file, file->id, "h5md/creator");
-    if (h5_has_attribute(file, group, "name"))
-        h5_read_text(file, group, "name", creator, sizeof creator);
-    return strcmp(creator, "ZnH5MD") == 0 && strcmp(unit, "eV/fs") == 0;
+    return strcmp(unit, "eV/fs") == 0 && h5md_creator_is(survey, "ZnH5MD");
 }
 
 static double scale_to_metal(Survey *survey, const Labels *labels, Quantity quantity) {

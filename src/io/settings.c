@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#define PARAMETERS_GROUP "parameters/nbody"
-#define SEAL_GROUP PARAMETERS_GROUP "/checkpoint"
 #define TABLES_GROUP PARAMETERS_GROUP "/eam"
 
 static void write_parameter(H5File *file, hid_t group, const Parameters *parameters,

@@ -4,6 +4,9 @@
 #include "io/frame.h"
 #include "io/h5.h"
 
+#define PARAMETERS_GROUP "parameters/nbody"
+#define SEAL_GROUP PARAMETERS_GROUP "/checkpoint"
+
 void settings_write(H5File *file, const Frame *frame, uint64_t checksum);
 
 /* The parameters and tables. */
