@@ -6,9 +6,13 @@
 #include "physics/arithmetic.h"
 #include "run/stopping.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void check_arithmetic(const Job *job) {
     volatile double one = 1;
@@ -43,8 +47,39 @@ static ExitStatus obey(Job *job, const Arguments *arguments, double started) {
     return STATUS_FINISHED;
 }
 
+/* Or the next file to be opened would take a closed stream's place, and get what is printed. */
+static void fill_closed_streams(void) {
+    int descriptor = 0;
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO)
+        descriptor = open("/dev/null", O_RDONLY);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+static bool is_simulation(Command command) {
+    return command == COMMAND_RUN || command == COMMAND_BENCH;
+}
+
+/* The results of a simulation and of init are files, which a closed pipe does not spoil. */
+static ExitStatus check_answer(Command command, ExitStatus status) {
+    errno = 0;
+    if (is_simulation(command) || command == COMMAND_INIT ||
+        (fflush(stdout) == 0 && !ferror(stdout)))
+        return status;
+    fprintf(stderr, "nbody: error: standard output was not written%s%s; check where it leads\n",
+            errno ? ": " : "", errno ? strerror(errno) : "");
+    return STATUS_FAILED;
+}
+
+/* Starting MPI without a launcher can fail or hang, on a login node or inside a batch job. */
+static bool needs_mpi(Command command) {
+    return (command != COMMAND_HELP && command != COMMAND_VERSION) ||
+           getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK") || getenv("PMIX_RANK");
+}
+
 int main(int count, char **words) {
     double started = clock_seconds();
+    fill_closed_streams();
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A file-size limit then fails a write, and a closed pipe does not cost the run. */
     signal(SIGXFSZ, SIG_IGN);
@@ -52,11 +87,13 @@ int main(int count, char **words) {
     Arguments arguments;
     Problem problem = {0};
     arguments_parse(count, words, &arguments, &problem);
-    if (arguments.command == COMMAND_RUN || arguments.command == COMMAND_BENCH)
+    if (is_simulation(arguments.command))
         stopping_catch_signals();
 
-    Job job;
+    Job job = {.ranks = 1};
     h5_start();
+    if (!problem.found && !needs_mpi(arguments.command))
+        return check_answer(arguments.command, obey(&job, &arguments, started));
     double stall_timeout = arguments_stall_timeout(&arguments);
     if (stall_timeout > 0)
         job_start_watched(&job, stall_timeout);
@@ -64,7 +101,7 @@ int main(int count, char **words) {
         job_start(&job);
     fail_on_problem(&job, &problem, STATUS_BAD_INPUT);
     check_arithmetic(&job);
-    ExitStatus status = obey(&job, &arguments, started);
+    ExitStatus status = check_answer(arguments.command, obey(&job, &arguments, started));
     job_finish(&job);
     return status;
 }

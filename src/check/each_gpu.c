@@ -124,6 +124,13 @@ static void judge_among_peers(const Survey *survey, const Candidate *candidate, 
         agreeing += survey->results[peer->first + trial].hash == result->hash;
         best_rate = fmax(best_rate, survey->results[peer->first + trial].rate);
     }
+    if (peers == 1) {
+        if (!result->is_recorded)
+            result_note(result, true,
+                        "%.4g particle-steps/s; no other of this model to compare with",
+                        result->rate);
+        return;
+    }
     if (!result->is_recorded)
         result_note(result, 2 * agreeing > peers, "%d of %d of this model have this hash", agreeing,
                     peers);

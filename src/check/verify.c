@@ -49,5 +49,5 @@ ExitStatus command_verify(const Job *job, const Parameters *options) {
     if (job->rank == 0)
         printf("\n%d passed, %d failed\n", count - (int)failed, (int)failed);
     memory_release(results);
-    return failed ? STATUS_DIFFERENT : STATUS_FINISHED;
+    return failed || count == 0 ? STATUS_DIFFERENT : STATUS_FINISHED;
 }

@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "cli/spelling.h"
 #include "init/generators.h"
 
 #include <stdio.h>
@@ -32,6 +33,15 @@ static const CommandForm COMMANDS[] = {
 };
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof COMMANDS[0] };
 
+static bool refuse_unknown(const char *label, const char *name, int uses, Problem *problem) {
+    const Parameter *nearest = parameter_nearest(name, uses);
+    if ((nearest->uses & uses) && spelling_is_near(name, nearest->name))
+        return problem_set(problem, "unknown option %s; did you mean --%s? See nbody --help", label,
+                           nearest->name);
+    return problem_set(problem, "unknown option %s; see nbody --help%s", label,
+                       name == label + 1 ? ", or put -- before a file of that name" : "");
+}
+
 /* Takes the option at words[*at], and its value if that is the next word. */
 static bool parse_option(int count, char **words, int *at, Arguments *arguments, Problem *problem) {
     const CommandForm *command = &COMMANDS[arguments->command];
@@ -51,8 +61,7 @@ static bool parse_option(int count, char **words, int *at, Arguments *arguments,
         return problem_set(problem, "%s takes no option %s; usage: %s", command->word, label,
                            command->usage);
     if (!row || name != label + 2)
-        return problem_set(problem, "unknown option %s; did you mean --%s? See nbody --help", label,
-                           parameter_nearest(name, command->uses)->name);
+        return refuse_unknown(label, name, command->uses, problem);
     if (!(row->uses & command->uses))
         return problem_set(problem, "%s does not apply to '%s'; see nbody --help", label,
                            command->usage);
@@ -65,7 +74,10 @@ static bool parse_option(int count, char **words, int *at, Arguments *arguments,
 
 bool arguments_parse(int count, char **words, Arguments *arguments, Problem *problem) {
     *arguments = (Arguments){.command = COMMAND_RUN};
-    for (int at = 1; at < count; at++) {
+    int options_end = 1;
+    while (options_end < count && strcmp(words[options_end], "--") != 0)
+        options_end++;
+    for (int at = 1; at < options_end; at++) {
         bool help = strcmp(words[at], "--help") == 0 || strcmp(words[at], "-h") == 0;
         if (help || strcmp(words[at], "--version") == 0) {
             arguments->command = help ? COMMAND_HELP : COMMAND_VERSION;
@@ -81,8 +93,10 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Problem *pro
     const CommandForm *command = &COMMANDS[arguments->command];
     int operands = 0;
     for (; at < count; at++) {
-        if (words[at][0] == '-') {
-            if (!parse_option(count, words, &at, arguments, problem))
+        if (at == options_end)
+            continue;
+        if (at < options_end && words[at][0] == '-') {
+            if (!parse_option(options_end, words, &at, arguments, problem))
                 return false;
         } else if (operands < command->operands) {
             arguments->operands[operands++] = words[at];
@@ -131,5 +145,6 @@ void arguments_print_help(void) {
         putchar('\n');
     }
     puts("\nAn option overrides the input's attribute of that name; --no-shift turns a flag off.\n"
+         "Words after -- are files, even if they begin with a dash.\n"
          "Exit status: 0 finished, 1 failed, 2 bad input or usage, 3 differs, 75 stopped early.");
 }

@@ -103,3 +103,26 @@ def test_init_sizes(nbody, options, ranks, count):
     report = nbody.run("in.h5", "--steps", 0, "--epsilon", 0).report
     ideal_gas = 2 / 3 * report["energy"]["kinetic"] * 0.5 / count
     assert report["pressure"] == pytest.approx(ideal_gas, rel=1e-12)
+
+
+def test_words_after_two_dashes_are_files(nbody):
+    expected = nbody.run(nbody.melt(name="-x.h5"), "--steps", 2).hash
+    assert expected in nbody.call("--steps", 2, "--device", "cpu", "--", "-x.h5").stdout
+    nbody.refuses("-x.h5", saying="put -- before")
+    nbody.refuses("info", "--", "--help", saying="--help")
+
+
+def test_only_a_near_option_is_suggested(nbody):
+    assert "did you mean" not in nbody.refuses("in.h5", "--pressure", 1, saying="--pressure")
+
+
+def redirected(redirection):
+    return ["sh", "-c", f'exec "$@" {redirection}', "sh"]
+
+
+def test_an_answer_that_cannot_be_written_is_a_failure(nbody):
+    melt = nbody.melt(cells=2)
+    for words in (["info", melt], ["compare", melt, melt], ["--version"], ["--help"]):
+        nbody.refuses(*words, wrapper=redirected(">/dev/full"), status=1, saying="standard output")
+    nbody.refuses("info", melt, wrapper=redirected(">&-"), status=1, saying="standard output")
+    assert nbody.run(melt, "--steps", 2, wrapper=redirected(">&-")).column("step") == [0, 2]

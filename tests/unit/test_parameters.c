@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "cli/parameters.h"
+#include "cli/spelling.h"
 
 static bool takes(Parameters *parameters, const char *name, const char *text) {
     Problem problem = {0};
@@ -55,12 +56,28 @@ TEST(the_nearest_name_is_suggested) {
     assert_string_equal(parameter_nearest("nsteps", STORED)->name, "steps");
 }
 
+TEST(only_slips_are_near) {
+    const char *const slips[][2] = {{"stpes", "steps"},        {"cutof", "cutoff"},
+                                    {"temp", "temperature"},   {"Ouput", "output"},
+                                    {"wall-time", "walltime"}, {"DT", "dt"}};
+    for (size_t k = 0; k < sizeof slips / sizeof slips[0]; k++) {
+        assert_string_equal(parameter_nearest(slips[k][0], FOR_RUN)->name, slips[k][1]);
+        assert_true(spelling_is_near(slips[k][0], slips[k][1]));
+    }
+    const char *const strangers[] = {"pressure", "velocity", "gpus", "np", "x", "", "verbose"};
+    for (size_t k = 0; k < sizeof strangers / sizeof strangers[0]; k++)
+        EACH_PARAMETER(row) {
+            assert_false(spelling_is_near(strangers[k], row->name));
+        }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_default_parses_and_survives_formatting),
         cmocka_unit_test(counts_take_the_forms_that_python_writes),
         cmocka_unit_test(times_take_clock_and_unit_forms),
         cmocka_unit_test(malformed_values_are_refused),
-        cmocka_unit_test(the_nearest_name_is_suggested)};
+        cmocka_unit_test(the_nearest_name_is_suggested),
+        cmocka_unit_test(only_slips_are_near)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
