@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "check/json_lookup.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -83,11 +84,6 @@ Baseline baseline_read(const Run *run) {
     const Job *job = run->job;
     const Parameters *parameters = &run->frame.parameters;
     Baseline baseline = {0};
-    if (!parameters_have(parameters, "baseline"))
-        return baseline;
-    if (run->first_step == parameters->steps)
-        fail(job, STATUS_BAD_INPUT,
-             "--baseline needs steps to time, and none is left; raise --steps");
     Problem problem = {0};
     if (job->rank == 0)
         read_report(run, &baseline, &problem);
@@ -96,22 +92,4 @@ Baseline baseline_read(const Run *run) {
                 parameters->baseline, problem.message);
     job_broadcast(job, 0, &baseline, sizeof baseline);
     return baseline;
-}
-
-ExitStatus baseline_judge(const Baseline *baseline, const Run *run, ExitStatus status) {
-    if (baseline->rate == 0 || status == STATUS_STOPPED)
-        return status;
-    double allowed = run->frame.parameters.max_slowdown;
-    double ratio = run->rate / baseline->rate;
-    bool slow = ratio < 1 - allowed;
-    if (run->job->rank == 0)
-        printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n", 100 * ratio,
-               baseline->rate, baseline->ranks, baseline->device);
-    if (run->job->rank == 0 && slow)
-        fprintf(
-            stderr,
-            "nbody: the run is %.1f%% slower than the baseline, past --max-slowdown %g; compare "
-            "the phases in the two reports\n",
-            100 * (1 - ratio), allowed);
-    return slow ? STATUS_DIFFERENT : status;
 }

@@ -1,7 +1,9 @@
 /* --baseline: holds a run's rate against that in an earlier report. */
 #pragma once
 
-#include "run/run.h"
+#include "cli/parameters.h"
+
+struct Run;
 
 typedef struct Baseline {
     double rate; /* 0 without the option */
@@ -10,7 +12,4 @@ typedef struct Baseline {
 } Baseline;
 
 /* Collective. Refuses a report that cannot be read, or is of other work. */
-Baseline baseline_read(const Run *run);
-
-/* Returns `status`, or STATUS_DIFFERENT if the run finished too slowly. */
-ExitStatus baseline_judge(const Baseline *baseline, const Run *run, ExitStatus status);
+Baseline baseline_read(const struct Run *run);

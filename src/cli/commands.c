@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 
 #include "base/memory.h"
-#include "check/baseline.h"
 #include "init/generators.h"
 #include "io/files.h"
 #include "io/input.h"
 #include "io/save.h"
 #include "run/machine.h"
 #include "run/model.h"
+#include "run/run.h"
 #include "run/start.h"
 
 #include <inttypes.h>
@@ -23,7 +23,6 @@ ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
 
     Run run;
     run_prepare(&run, job, from_file ? operand : NULL, &frame, started);
-    Baseline baseline = baseline_read(&run);
     run_choose_machine(&run);
     run_begin(&run, stem);
     free(stem);
@@ -32,7 +31,7 @@ ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
         if (duties.snapshot || duties.checkpoint || duties.end)
             run_write(&run, duties);
         if (duties.end)
-            return baseline_judge(&baseline, &run, run_finish(&run));
+            return run_finish(&run);
         run_step(&run, duties);
     }
 }
@@ -101,7 +100,7 @@ ExitStatus command_version(const Job *job) {
     Versions versions = machine_versions(job);
     if (job->rank == 0)
         printf("nbody " NBODY_VERSION "\nnumerics %d, file format %d\n" NBODY_COMPILER
-               ", %s, HDF5 %s, CUDA %s, NCCL %s\n",
+               ", %s, HDF5 %s, CUDA %s, NCCL %s\nlauncher " NBODY_MPIEXEC "\n",
                NUMERICS_VERSION, FORMAT_VERSION, versions.mpi, versions.hdf5,
                *versions.cuda ? versions.cuda : "none", *versions.nccl ? versions.nccl : "none");
     return STATUS_FINISHED;

@@ -1,6 +1,7 @@
 #include "io/report.h"
 
 #include "base/memory.h"
+#include "check/checks.h"
 #include "io/files.h"
 #include "io/json.h"
 #include "io/readings.h"
@@ -73,7 +74,7 @@ static void write_results(Json *json, const Run *run, const Summary *summary) {
         json_real(json, "virial", seen->virial);
     }
     if (run->model.eam)
-        json_flag(json, "density_beyond_table", run->stepper.beyond_table);
+        json_flag(json, "density_beyond_table", run->frame.carried.beyond_table != 0);
     json_real(json, "rate", summary ? summary->rate : NAN);
 }
 
@@ -152,6 +153,13 @@ static void write_platform(Json *json, const Run *run) {
     json_close(json, '}');
 }
 
+/* A run that stopped early has not been checked yet. */
+static const char *verdict_of(const Run *run, const Summary *summary) {
+    if (!checks_were_asked(run) || (summary && !summary->finished))
+        return NULL;
+    return summary && !*summary->failed_checks ? "passed" : "failed";
+}
+
 /* Takes a summary, or the error of a run that has none. */
 static void write_document(FILE *stream, const Run *run, const Summary *summary,
                            const char *error) {
@@ -162,7 +170,8 @@ static void write_document(FILE *stream, const Run *run, const Summary *summary,
     json_text(json, "status", !summary ? "failed" : summary->finished ? "finished" : "stopped");
     bool stopped = summary && !summary->finished;
     json_text(json, "stop_reason", stopped ? stopping_reason(run->stepper.agreed) : NULL);
-    json_text(json, "error", error);
+    json_text(json, "verdict", verdict_of(run, summary));
+    json_text(json, "error", summary ? or_null(summary->failed_checks) : error);
     json_text(json, "input", run->input);
     json_integer(json, "particles", run->frame.total);
     json_integer(json, "step", run->stepper.step);

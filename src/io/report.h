@@ -15,6 +15,7 @@ typedef struct Summary {
     Spread particles, pairs, host_bytes, gpu_bytes;
     double loop_seconds; /* of the slowest rank */
     double rate, interaction_rate;
+    char failed_checks[MESSAGE_SIZE]; /* why; empty if none failed */
 } Summary;
 
 /* Collective. */

@@ -130,5 +130,12 @@ void screen_end(Run *run, const Summary *summary) {
     printf(", for the largest rank\n");
     if (!summary->finished && !run->frame.parameters.resume)
         printf("To go on, repeat the command with --resume and -o %s\n", run->directory.path);
+    const Baseline *baseline = &run->baseline;
+    if (summary->finished && baseline->rate > 0)
+        printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n",
+               100 * summary->rate / baseline->rate, baseline->rate, baseline->ranks,
+               baseline->device);
     fflush(stdout);
+    if (*summary->failed_checks)
+        fprintf(stderr, "nbody: %s\n", summary->failed_checks);
 }

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "base/clock.h"
+#include "check/checks.h"
 #include "domain/redistribute.h"
 #include "io/report.h"
 #include "io/screen.h"
@@ -110,20 +111,6 @@ void run_step(Run *run, Duties duties) {
     screen_progress(run);
 }
 
-static ExitStatus exit_status(const Run *run, bool finished) {
-    const Parameters *parameters = &run->frame.parameters;
-    if (!finished)
-        return STATUS_STOPPED;
-    if (!parameters_have(parameters, "expect") || parameters->expect == run->hash)
-        return STATUS_FINISHED;
-    if (run->job->rank == 0)
-        fprintf(stderr,
-                "nbody: the hash is %016" PRIx64 ", not the expected %016" PRIx64
-                "; nbody compare shows where two checkpoints differ\n",
-                run->hash, parameters->expect);
-    return STATUS_DIFFERENT;
-}
-
 ExitStatus run_finish(Run *run) {
     const Parameters *parameters = &run->frame.parameters;
     bool finished = run->stepper.step == parameters->steps;
@@ -135,7 +122,8 @@ ExitStatus run_finish(Run *run) {
     directory_finish(&run->directory, run->stepper.agreed == REQUEST_STOP_FOR_FILE);
     thermo_close(&run->thermo);
     Summary summary = report_summarise(run, finished);
-    run->rate = summary.rate;
+    if (finished)
+        checks_judge(run, &summary);
     report_write(run, &summary);
     screen_end(run, &summary);
 
@@ -144,5 +132,7 @@ ExitStatus run_finish(Run *run) {
     directory_release(&run->directory);
     machine_close(&run->machine);
     frame_release(&run->frame);
-    return exit_status(run, finished);
+    if (!finished)
+        return STATUS_STOPPED;
+    return *summary.failed_checks ? STATUS_DIFFERENT : STATUS_FINISHED;
 }

@@ -1,6 +1,7 @@
 /* A run, from its first frame to its report. main.c calls these in order; all are collective. */
 #pragma once
 
+#include "check/baseline.h"
 #include "comm/failure.h"
 #include "io/thermo.h"
 #include "io/writer.h"
@@ -27,12 +28,13 @@ typedef struct Run {
     Screen screen;
     Timers timers;
     Stopwatch stopwatch;
+    Baseline baseline;
 
+    bool from_checkpoint; /* or from a snapshot; not from a fresh input */
     int64_t first_step, first_timed_step, last_logged_step;
     double interactions; /* of this rank, in the timed steps */
     Observables seen;
     uint64_t hash;
-    double rate; /* once it has finished */
 } Run;
 
 /* What is due at a step. */

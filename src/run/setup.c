@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "check/checks.h"
 #include "io/report.h"
 #include "io/screen.h"
 #include "run/model.h"
@@ -34,9 +35,11 @@ void run_prepare(Run *run, Job *job, const char *input, Frame *frame, double sta
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
+    run->from_checkpoint = frame->sealed;
     frame->sealed = true;
     frame->numerics_version = NUMERICS_VERSION;
     run->first_step = run->first_timed_step = frame->step;
+    checks_prepare(run);
 }
 
 void run_choose_machine(Run *run) {

@@ -6,8 +6,7 @@
  * FAULT_KIND     kill, crash, freeze, hang, or the number of an error
  * FAULT_RANK     if set, the only rank whose operations count
  *
- * Locks count only if FAULT_LOCKS is set, and then nothing else does. The path MPI_Waitall stands
- * for the wait for a halo.
+ * Locks count only if FAULT_LOCKS is set, and then nothing else does.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -46,8 +45,9 @@ static bool is_kind(const char *kind) {
 
 static bool strikes_as(bool lock, const char *path) {
     const char *rank = setting("FAULT_RANK");
+    const char *mine = setting(getenv("PMI_RANK") ? "PMI_RANK" : "OMPI_COMM_WORLD_RANK");
     if (lock != (*setting("FAULT_LOCKS") != 0) || !strstr(path, setting("FAULT_PATH")) ||
-        (*rank && strcmp(rank, setting("OMPI_COMM_WORLD_RANK")) != 0) ||
+        (*rank && strcmp(rank, mine) != 0) ||
         count_operation() < strtol(setting("FAULT_AT"), NULL, 10))
         return false;
     if (is_kind("kill"))
@@ -122,9 +122,5 @@ int fcntl(int descriptor, int command, ...) {
     if ((command == F_SETLK || command == F_SETLKW) && strikes_descriptor_as(true, descriptor))
         return -1;
     return ORIGINAL(fcntl)(descriptor, command, argument);
-}
-
-int MPI_Waitall(int count, void *requests, void *statuses) {
-    return strikes("MPI_Waitall") ? -1 : ORIGINAL(MPI_Waitall)(count, requests, statuses);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
