@@ -11,8 +11,6 @@
 /* How long a failing rank waits to learn whether others fail with it. */
 static const double PATIENCE_SECONDS = 2;
 
-enum { LAST_WORDS_SECONDS = 5 };
-
 static bool completes_in(double seconds, MPI_Request *request) {
     double deadline = clock_seconds() + seconds;
     int done = 0;
@@ -27,15 +25,6 @@ static bool all_ranks_arrive(double seconds) {
     return MPI_Ibarrier(MPI_COMM_WORLD, &request) == MPI_SUCCESS && completes_in(seconds, &request);
 }
 
-static void tell_higher_ranks(const Job *job) {
-    for (int rank = job->rank + 1; rank < job->ranks; rank++) {
-        MPI_Request request;
-        if (MPI_Isend(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &request) != MPI_SUCCESS ||
-            MPI_Request_free(&request) != MPI_SUCCESS)
-            return;
-    }
-}
-
 static bool lower_rank_failed(void) {
     int found = 0;
     return MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE) ==
@@ -43,37 +32,57 @@ static bool lower_rank_failed(void) {
            found;
 }
 
-static void announce(const Job *job, const char *message, bool name_rank) {
-    fflush(stdout);
-    if (name_rank)
-        fprintf(stderr, "nbody: error: rank %d on %s: %s\n", job->rank, job->host, message);
-    else
-        fprintf(stderr, "nbody: error: %s\n", message);
-    if (job->on_failure)
-        job->on_failure(job->failure_context, message);
+/* A rank that is told leaves the rest to the lower one, so the messages do not grow as the square
+ * of the ranks. The pause lets that news come in. */
+static void tell_higher_ranks(const Job *job) {
+    for (int rank = job->rank + 1; rank < job->ranks && !lower_rank_failed(); rank++) {
+        MPI_Request request;
+        if (MPI_Isend(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD, &request) != MPI_SUCCESS ||
+            MPI_Request_free(&request) != MPI_SUCCESS)
+            return;
+        if (rank == job->rank + 1)
+            clock_sleep(PATIENCE_SECONDS / 20);
+    }
 }
 
-void announce_failure(const Job *job, const char *message) {
-    /* Not through stdio, whose locks the main thread may hold. */
+/* If they do not, all but the lowest of those that do are told of a lower one. */
+static bool all_ranks_fail(const Job *job) {
+    MPI_Request arrival;
+    if (MPI_Ibarrier(MPI_COMM_WORLD, &arrival) != MPI_SUCCESS)
+        return false;
+    if (completes_in(PATIENCE_SECONDS / 4, &arrival))
+        return true;
+    tell_higher_ranks(job);
+    return completes_in(PATIENCE_SECONDS * 3 / 4, &arrival);
+}
+
+ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const char *message) {
+    /* Not through stdio, whose locks another thread may hold. */
     dprintf(STDERR_FILENO, "nbody: error: %s\n", message);
     if (job->on_failure)
         job->on_failure(job->failure_context, message);
-}
-
-void fail_alone(const Job *job, const char *message) {
-    /* The file system that stalled a rank may stall the report too. SIGALRM then ends this one. */
-    alarm(LAST_WORDS_SECONDS);
-    announce_failure(job, message);
-    MPI_Abort(MPI_COMM_WORLD, STATUS_FAILED);
-    _Exit(STATUS_FAILED);
+    if (job->on_blame && rank != NO_RANK)
+        return (ExitStatus)job->on_blame(job->failure_context, rank, message);
+    return status;
 }
 
 /* Skips MPI_Finalize and the exit handlers: after an error they can hang or crash. */
 NORETURN static void end_together(const Job *job, ExitStatus status, const char *message) {
-    if (job->rank == 0)
-        announce(job, message, false);
+    if (job->wind_up)
+        job->wind_up(job->failure_context);
+    if (job->rank == 0) {
+        fflush(stdout);
+        status = announce_failure(job, job->ranks == 1 ? 0 : NO_RANK, status, message);
+    }
     all_ranks_arrive(30 * PATIENCE_SECONDS);
     _Exit(status);
+}
+
+static ExitStatus announce_own(const Job *job, ExitStatus status, const char *message) {
+    char named[MESSAGE_SIZE] = "";
+    message_append(named, "rank %d on %s: %s", job->rank, job->host, message);
+    fflush(stdout);
+    return announce_failure(job, job->rank, status, named);
 }
 
 void fail(const Job *job, ExitStatus status, const char *format, ...) {
@@ -87,13 +96,14 @@ void fail(const Job *job, ExitStatus status, const char *format, ...) {
         message_append(message, " (on GPU %d of %s alone)", job->gpu_index, job->host);
         job = job->whole;
     }
-    tell_higher_ranks(job);
-    if (all_ranks_arrive(PATIENCE_SECONDS))
+    if (!job->channels)
+        _Exit(announce_own(job, status, message));
+    if (all_ranks_fail(job))
         end_together(job, status, message);
     if (lower_rank_failed())
         all_ranks_arrive(5 * PATIENCE_SECONDS);
     else
-        announce(job, message, true);
+        status = announce_own(job, status, message);
     MPI_Abort(MPI_COMM_WORLD, status);
     _Exit(status);
 }

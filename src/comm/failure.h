@@ -16,9 +16,8 @@ typedef enum ExitStatus {
 /* Any ranks may call this: one, some or all. The lowest of them prints. */
 NORETURN void fail(const Job *job, ExitStatus status, const char *format, ...) PRINTF_LIKE(3);
 
-/* For a thread that cannot count on the main one, or on other ranks. The first only reports. */
-void announce_failure(const Job *job, const char *message);
-NORETURN void fail_alone(const Job *job, const char *message);
+/* Only reports, on any thread. `rank` is at fault, or NO_RANK. Returns the status to exit with. */
+ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const char *message);
 
 /* Collective: fails on all ranks if it should on any. */
 void fail_if_any(const Job *job, bool failed, ExitStatus status, const char *format, ...)

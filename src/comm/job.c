@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "comm/channels.h"
 #include "comm/failure.h"
+#include "comm/launcher.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -78,17 +79,18 @@ static void number_nodes(Job *job) {
     COLLECTIVE(job, MPI_Bcast, MPI_Ibcast, &job->node, 1, MPI_INT, 0, job->channels->node);
 }
 
-/* Returns the level of threading that MPI gives. */
-static int start(Job *job, int wanted_threading) {
+void job_start(Job *job) {
     *job = (Job){.ranks = 1};
+    launcher_check_early(job);
     int threading = 0;
-    if (MPI_Init_thread(NULL, NULL, wanted_threading, &threading) != MPI_SUCCESS) {
+    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) {
         fputs("nbody: error: MPI did not start; check the MPI installation\n", stderr);
         exit(STATUS_FAILED);
     }
     MPI_CHECK(job, MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     MPI_CHECK(job, MPI_Comm_rank(MPI_COMM_WORLD, &job->rank));
     MPI_CHECK(job, MPI_Comm_size(MPI_COMM_WORLD, &job->ranks));
+    launcher_check(job);
     char host[MPI_MAX_PROCESSOR_NAME];
     int length = 0;
     MPI_CHECK(job, MPI_Get_processor_name(host, &length));
@@ -104,18 +106,10 @@ static int start(Job *job, int wanted_threading) {
     job->gpu_index = job->node_rank;
     channels->cores_suffice = job->ranks == 1;
     number_nodes(job);
-    return threading;
-}
-
-void job_start(Job *job) {
-    start(job, MPI_THREAD_FUNNELED);
 }
 
 void job_start_watched(Job *job, double stall_timeout) {
-    if (start(job, MPI_THREAD_MULTIPLE) < MPI_THREAD_MULTIPLE && job->ranks > 1)
-        fail(job, STATUS_FAILED,
-             "this MPI lacks MPI_THREAD_MULTIPLE, without which a stalled rank cannot be noticed; "
-             "use another MPI, or do without by --stall-timeout 0");
+    job_start(job);
     watchdog_start(job, stall_timeout);
 }
 
@@ -255,14 +249,19 @@ void job_swap_counts(const Job *job, const int64_t *to_each, int64_t *from_each)
 void job_swap_counts_among(const Job *job, const int *partners, int partner_count,
                            const int64_t *to_each, int64_t *from_each) {
     MPI_Request *requests = ALLOCATE(job, MPI_Request, 2 * (int64_t)partner_count);
+    int count = 0;
     for (int k = 0; k < partner_count; k++) {
         int rank = partners[k];
+        if (rank == job->rank) {
+            from_each[rank] = to_each[rank];
+            continue;
+        }
         MPI_CHECK(job, MPI_Irecv(&from_each[rank], 1, MPI_INT64_T, rank, TAG_COUNT,
-                                 job->channels->all, &requests[k]));
+                                 job->channels->all, &requests[count++]));
         MPI_CHECK(job, MPI_Isend(&to_each[rank], 1, MPI_INT64_T, rank, TAG_COUNT,
-                                 job->channels->all, &requests[partner_count + k]));
+                                 job->channels->all, &requests[count++]));
     }
-    mpi_wait(job, requests, 2 * partner_count);
+    mpi_wait(job, requests, count);
     free(requests);
 }
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NAME_SIZE = 256 };
+enum { NAME_SIZE = 256, NO_RANK = -1 };
 
 typedef struct Job {
     int rank, ranks;
@@ -14,11 +14,15 @@ typedef struct Job {
     int node_rank, node_ranks;
     int gpu_index; /* among the visible GPUs, modulo their number */
     char host[NAME_SIZE];
-    struct JobChannels *channels;
+    struct JobChannels *channels; /* NULL for a thread that must not call MPI */
     struct Watchdog *watchdog;
     const struct Job *whole; /* set by job_split_off() */
+    /* Called on every rank if all fail together. It may communicate, on channels of its own. */
+    void (*wind_up)(void *context);
     /* Called once, on the rank that reports a fatal error. It must not communicate. */
     void (*on_failure)(void *context, const char *message);
+    /* Called next, if one rank is at fault. Returns the job's exit status. */
+    int (*on_blame)(void *context, int rank, const char *message);
     void *failure_context;
 } Job;
 

@@ -3,19 +3,21 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/timers.h"
-#include "comm/channels.h"
 #include "comm/crash.h"
 #include "comm/failure.h"
-#include "comm/pulse.h"
+#include "comm/heartbeat.h"
 
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+enum { FIRST_ANSWER_SECONDS = 5, LAST_WORDS_SECONDS = 5 };
 
 /* What shows that the main thread is getting on. */
 typedef struct Signs {
@@ -29,19 +31,23 @@ typedef struct Watchdog {
     atomic_int activity;
     atomic_uint waits;
     _Atomic double disk_seconds, gpu_seconds;
+    atomic_bool requires_steps;
+    atomic_bool all_answer; /* without which no stall can be told from a firewall */
 
     const Job *job;
-    double timeout, tick;
+    double timeout, tick, heartbeat_interval;
     pthread_t thread;
     clockid_t main_clock;
     int stop; /* an eventfd */
     CrashHandlers handlers;
     Signs signs;
 
-    MPI_Comm pulses;
-    MPI_Request sending;
-    Pulse pulse, sent;
-    Watched *watched; /* by rank */
+    HeartbeatSocket *socket; /* NULL for a lone rank */
+    Heartbeat heartbeat;
+    double heartbeat_due;
+    atomic_bool answered;
+    Watched *watched; /* by rank: rank 0 watches all, and the others watch it */
+    int watched_count;
 } Watchdog;
 
 void watchdog_note(const Job *job, Activity activity) {
@@ -61,21 +67,14 @@ void watchdog_allow(const Job *job, double disk_seconds, double gpu_seconds) {
     job->watchdog->gpu_seconds = gpu_seconds;
 }
 
+void watchdog_require_steps(const Job *job) {
+    if (job->watchdog)
+        job->watchdog->requires_steps = true;
+}
+
 void watchdog_follow(const Job *job, Timers *timers) {
     timers->display = job->watchdog ? &job->watchdog->display : NULL;
     timers_enter(timers, timers->current);
-}
-
-/* The watchdog's thread cannot use fail(), which is the main thread's. */
-static void check(const Watchdog *self, int code) {
-    if (code == MPI_SUCCESS)
-        return;
-    char message[MESSAGE_SIZE] = "";
-    message_append(
-        message,
-        "rank %d on %s: MPI could not carry a heartbeat; check the network and the other ranks",
-        self->job->rank, self->job->host);
-    fail_alone(self->job, message);
 }
 
 static double processor_seconds(clockid_t clock) {
@@ -84,92 +83,130 @@ static double processor_seconds(clockid_t clock) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-static void take_pulse(Watchdog *self, double seconds) {
+static void update_heartbeat(Watchdog *self, double seconds) {
     Signs before = self->signs;
-    Signs now = self->signs =
-        (Signs){self->waits + self->display.entries, processor_seconds(self->main_clock),
-                processor_seconds(CLOCK_PROCESS_CPUTIME_ID)};
-    Pulse *pulse = &self->pulse;
-    pulse->phase = self->display.phase;
-    pulse->activity = self->activity;
-    bool working = pulse->activity == ACTIVITY_WORKING;
+    Signs now = self->signs = (Signs){
+        self->waits + self->display.entries, processor_seconds(self->main_clock),
+        processor_seconds(CLOCK_PROCESS_CPUTIME_ID) - processor_seconds(CLOCK_THREAD_CPUTIME_ID)};
+    Heartbeat *heartbeat = &self->heartbeat;
+    heartbeat->phase = self->display.phase;
+    heartbeat->activity = self->activity;
+    bool working = heartbeat->activity == ACTIVITY_WORKING;
     /* The main thread may sleep while another of OpenMP's works, and helper threads use little. */
-    bool computes = now.thread_seconds > before.thread_seconds ||
-                    now.process_seconds > before.process_seconds + seconds / 10;
-    pulse->still =
-        now.milestones != before.milestones || (working && computes) ? 0 : pulse->still + seconds;
-    pulse->allowed = working ? self->disk_seconds : self->gpu_seconds;
+    heartbeat->computes = now.thread_seconds > before.thread_seconds ||
+                          now.process_seconds > before.process_seconds + seconds / 10;
+    bool gets_on = now.milestones != before.milestones ||
+                   (working && heartbeat->computes && !self->requires_steps);
+    heartbeat->still = gets_on ? 0 : heartbeat->still + seconds;
+    heartbeat->allowed = working ? self->disk_seconds : self->gpu_seconds;
 }
 
-static void start_sending(Watchdog *self) {
-    self->sent = self->pulse;
-    check(self, MPI_Isend(&self->sent, sizeof self->sent, MPI_BYTE, self->job->rank == 0 ? 1 : 0, 0,
-                          self->pulses, &self->sending));
+/* MPI_Abort is the main thread's, and not every launcher ends the other ranks when one exits. */
+NORETURN static void exit_all(Watchdog *self, int status) {
+    self->heartbeat.exit_status = status;
+    for (int rank = 0; rank < self->watched_count; rank++)
+        if (rank != self->job->rank)
+            heartbeat_send(self->socket, rank, &self->heartbeat);
+    _Exit(status);
 }
 
-static void receive(Watchdog *self, int rank) {
-    Watched *watched = &self->watched[rank];
-    check(self, MPI_Recv(&watched->pulse, sizeof watched->pulse, MPI_BYTE, rank, 0, self->pulses,
-                         MPI_STATUS_IGNORE));
-    watched->silent = 0;
-}
-
-static void exchange_pulses(Watchdog *self) {
-    int gone = 0;
-    check(self, MPI_Test(&self->sending, &gone, MPI_STATUS_IGNORE));
-    if (gone)
-        start_sending(self);
-    /* A probe that finds nothing is what makes MPI look for more. */
-    for (int misses = 0; misses < 2;) {
-        int found = 0;
-        MPI_Status status;
-        check(self, MPI_Iprobe(MPI_ANY_SOURCE, 0, self->pulses, &found, &status));
-        if (found)
-            receive(self, status.MPI_SOURCE);
-        misses = found ? 0 : misses + 1;
+static void receive_heartbeats(Watchdog *self) {
+    Heartbeat heartbeat;
+    for (int rank = 0; (rank = heartbeat_receive(self->socket, &heartbeat)) != NO_RANK;) {
+        if (heartbeat.exit_status)
+            exit_all(self, heartbeat.exit_status);
+        self->watched[rank] = (Watched){heartbeat, 0};
+        if (rank > 0)
+            heartbeat_send(self->socket, rank, &self->heartbeat);
+        else
+            self->answered = true;
     }
 }
 
-static void judge(Watchdog *self, double seconds) {
-    const Job *job = self->job;
-    for (int rank = 0; rank < job->ranks && job->rank < 2; rank++)
-        self->watched[rank].silent += seconds;
-    self->watched[job->rank] = (Watched){self->pulse, 0};
-    if (job->ranks > 1)
-        exchange_pulses(self);
-    char message[MESSAGE_SIZE] = "";
-    int ranks = job->rank == 0 ? job->ranks : 1;
-    bool is_judge = job->rank == 0 || (job->rank == 1 && self->watched[0].silent > self->timeout);
-    if (is_judge && find_stall(self->watched, ranks, self->timeout, message) != NO_STALL)
-        fail_alone(job, message);
+NORETURN static void end_job(Watchdog *self, int rank_at_fault, const char *message) {
+    /* The file system that stalled a rank may stall the report too. SIGALRM then ends this one. */
+    alarm(LAST_WORDS_SECONDS);
+    exit_all(self, announce_failure(self->job, rank_at_fault, STATUS_FAILED, message));
 }
 
-static void report_crash(const Watchdog *self) {
+static void judge_all_ranks(Watchdog *self) {
+    char message[MESSAGE_SIZE] = "";
+    self->watched[0] = (Watched){self->heartbeat, 0};
+    int rank = find_stall(self->watched, self->watched_count, self->timeout, message);
+    if (rank == NO_RANK)
+        return;
+    /* A node that is cut off blames rank 0, and may still reach the report. This one comes last. */
+    if (self->job->nodes > 1)
+        clock_sleep(3 * self->tick);
+    end_job(self, rank, message);
+}
+
+/* One rank speaks for all, from another node if there is one. The rest wait for it, and go too. */
+static void judge_rank_0(Watchdog *self) {
+    const Job *job = self->job;
+    bool speaks = job->nodes > 1 ? job->node == 1 && job->node_rank == 0 : job->rank == 1;
+    double silent = self->watched[0].silent;
+    if (speaks && silent > self->timeout) {
+        char message[MESSAGE_SIZE] = "";
+        find_stall(self->watched, 1, self->timeout, message);
+        message_append(message, " (as seen by rank %d on %s)", job->rank, job->host);
+        end_job(self, 0, message);
+    }
+    if (silent > self->timeout + 2 * self->heartbeat_interval + LAST_WORDS_SECONDS)
+        _Exit(STATUS_FAILED);
+}
+
+static void tick(Watchdog *self, double now, double seconds) {
+    update_heartbeat(self, seconds);
+    if (self->job->rank > 0 && (!self->answered || now >= self->heartbeat_due)) {
+        heartbeat_send(self->socket, 0, &self->heartbeat);
+        self->heartbeat_due = now + self->heartbeat_interval;
+    }
+    if (!self->all_answer)
+        return;
+    for (int rank = 0; rank < self->watched_count; rank++)
+        self->watched[rank].silent += seconds;
+    if (self->job->rank == 0)
+        judge_all_ranks(self);
+    else
+        judge_rank_0(self);
+}
+
+static void report_crash(Watchdog *self) {
+    const Job *job = self->job;
     char message[MESSAGE_SIZE] = "";
     message_append(message,
                    "rank %d on %s crashed in phase %s: %s; check that node with nbody verify, and "
                    "report a bug if it is sound",
-                   self->job->rank, self->job->host, phase_name((Phase)self->display.phase),
+                   job->rank, job->host, phase_name((Phase)self->display.phase),
                    strsignal(crash_signal()));
-    announce_failure(self->job, message);
+    if (job->on_blame)
+        end_job(self, job->rank, message);
+    announce_failure(job, job->rank, STATUS_FAILED, message);
     crash_release(&self->handlers);
 }
 
 static void *watch(void *context) {
     Watchdog *self = context;
-    struct pollfd stop = {.fd = self->stop, .events = POLLIN};
-    for (double last = clock_seconds(); poll(&stop, 1, (int)(1e3 * self->tick)) != 1;) {
-        if (crash_signal()) {
-            report_crash(self);
-            break;
-        }
-        /* Time during which this rank was suspended counts against nobody. */
+    struct pollfd events[] = {
+        {.fd = self->stop, .events = POLLIN},
+        {.fd = self->socket ? heartbeat_descriptor(self->socket) : -1, .events = POLLIN}};
+    double last = clock_seconds();
+    /* Ranks take turns, or their heartbeats would overflow rank 0's socket. */
+    double due = last + 50e-6 * self->job->rank;
+    while (!events[0].revents && !crash_signal()) {
         double now = clock_seconds();
-        double seconds = fmin(now - last, 2 * self->tick);
-        last = now;
-        take_pulse(self, seconds);
-        judge(self, seconds);
+        if (now >= due) {
+            /* Time during which this rank was suspended counts against nobody. */
+            tick(self, now, fmin(now - last, 2 * self->tick));
+            last = now;
+            due = now + self->tick;
+        }
+        if (poll(events, 2, (int)ceil(1e3 * (due - now))) > 0 && events[1].revents)
+            receive_heartbeats(self);
     }
+    if (crash_signal())
+        report_crash(self);
     return NULL;
 }
 
@@ -179,16 +216,35 @@ static void check_thread(const Job *job, int error) {
              strerror(error));
 }
 
+static void await_first_answers(Watchdog *self) {
+    const Job *job = self->job;
+    Problem problem = {0};
+    for (int waits = 0; job->rank > 0 && !self->answered && !problem.found; waits++) {
+        clock_sleep(1e-3);
+        if (waits > 1000 * FIRST_ANSWER_SECONDS)
+            problem_set(&problem, "rank %d on %s", job->rank, job->host);
+    }
+    self->all_answer = job_agree(job, &problem);
+    if (problem.found && job->rank == 0)
+        fprintf(
+            stderr,
+            "nbody: warning: %s cannot reach rank 0 on %s by UDP, so a stall will go unnoticed; "
+            "let UDP pass between the nodes, or give --stall-timeout 0\n",
+            problem.message, job->host);
+}
+
 void watchdog_start(Job *job, double timeout) {
     Watchdog *self = ALLOCATE(job, Watchdog, 1);
     self->job = job;
     self->timeout = timeout;
     self->tick = fmin(1, timeout / 50);
-    self->sending = MPI_REQUEST_NULL;
-    memcpy(self->pulse.host, job->host, NAME_SIZE);
-    self->watched = ALLOCATE(job, Watched, job->ranks);
-    job_gather_to_all(job, &(Watched){self->pulse, 0}, sizeof(Watched), self->watched);
-    MPI_CHECK(job, MPI_Comm_dup(job->channels->all, &self->pulses));
+    /* Answering should take little of rank 0's core, however many ranks there are. */
+    self->heartbeat_interval = fmin(fmax(1, job->ranks / 500.0), timeout / 50);
+    memcpy(self->heartbeat.host, job->host, NAME_SIZE);
+    self->watched_count = job->rank == 0 ? job->ranks : 1;
+    self->watched = ALLOCATE(job, Watched, self->watched_count);
+    if (job->ranks > 1)
+        self->socket = heartbeat_open(job);
 
     self->stop = eventfd(0, EFD_CLOEXEC);
     check_thread(job, self->stop < 0 ? errno : 0);
@@ -196,19 +252,7 @@ void watchdog_start(Job *job, double timeout) {
     crash_catch(&self->handlers);
     check_thread(job, pthread_create(&self->thread, NULL, watch, self));
     job->watchdog = self;
-}
-
-/* MPI wants every message received before it ends. */
-static void exchange_last_pulses(Watchdog *self) {
-    const Job *job = self->job;
-    check(self, MPI_Wait(&self->sending, MPI_STATUS_IGNORE));
-    self->pulse.is_last = true;
-    start_sending(self);
-    for (int rank = 0; rank < job->ranks; rank++)
-        while ((job->rank == 0 ? rank > 0 : job->rank == 1 && rank == 0) &&
-               !self->watched[rank].pulse.is_last)
-            receive(self, rank);
-    check(self, MPI_Wait(&self->sending, MPI_STATUS_IGNORE));
+    await_first_answers(self);
 }
 
 void watchdog_stop(Job *job) {
@@ -219,9 +263,8 @@ void watchdog_stop(Job *job) {
         fail(job, STATUS_FAILED, "the watchdog's thread did not end; results are complete");
     job->watchdog = NULL;
     crash_release(&self->handlers);
-    if (job->ranks > 1)
-        exchange_last_pulses(self);
-    MPI_CHECK(job, MPI_Comm_free(&self->pulses));
+    if (self->socket)
+        heartbeat_close(self->socket);
     close(self->stop);
     free(self->watched);
     free(self);

@@ -1,7 +1,8 @@
 /* Ends a job in which a rank has stalled or crashed, and names that rank.
  *
  * A thread on each rank sends heartbeats to rank 0, so a rank is heard from whatever its main
- * thread is in: MPI, NCCL, HDF5 or a step of an hour. Rank 1 listens to rank 0 in turn. */
+ * thread is in: MPI, NCCL, HDF5 or a step of an hour. Rank 0 answers each, so its own loss
+ * is noticed too. That thread never calls MPI. */
 #pragma once
 
 #include "comm/job.h"
@@ -19,6 +20,9 @@ void watchdog_note(const Job *job, Activity activity);
 
 /* How long a healthy disk and a healthy GPU may take with one task, besides the timeout. */
 void watchdog_allow(const Job *job, double disk_seconds, double gpu_seconds);
+
+/* From now on, using the processor is no sign of life: only phases entered and waits ended are. */
+void watchdog_require_steps(const Job *job);
 
 /* Has the timers show their phase to the watchdog. */
 struct Timers;

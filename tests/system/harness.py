@@ -39,6 +39,12 @@ ENVIRONMENT = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "UCX_TLS": "self,posix",
+    "UCX_MODULES": "^all",
+    "HWLOC_PLUGINS_PATH": os.devnull,
+    "HWLOC_COMPONENTS": "-pci,-linuxio",
+    "OMPI_MCA_mtl": "^ofi,psm,psm2",
+    "OMPI_MCA_osc": "sm",
     # Tests run side by side, so no rank may hold a core.
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",

@@ -2,12 +2,12 @@
 #include "unit.h"
 
 #include "base/timers.h"
-#include "comm/pulse.h"
+#include "comm/stall.h"
 
 static const double TIMEOUT = 600;
 
 static Watched rank_that(Activity activity, double still, double allowed) {
-    return (Watched){{"node7", PHASE_FORCES, (int)activity, still, allowed, false}, 1};
+    return (Watched){{"node7", PHASE_FORCES, (int)activity, still, allowed, false, 0}, 1};
 }
 
 static int blamed(Watched first, Watched second, Watched third) {
@@ -24,14 +24,14 @@ TEST(ranks_may_wait_for_ever_for_one_that_computes) {
     assert_int_equal(blamed(rank_that(ACTIVITY_AWAITING_RANKS, 1e6, 0),
                             rank_that(ACTIVITY_AWAITING_GPU, 1e6, 0),
                             rank_that(ACTIVITY_WORKING, 0, 0)),
-                     NO_STALL);
+                     NO_RANK);
 }
 
 TEST(a_large_task_gets_its_allowance_and_no_more) {
     Watched waiting = rank_that(ACTIVITY_AWAITING_RANKS, 1e6, 0);
     for (int activity = ACTIVITY_WORKING; activity <= ACTIVITY_AWAITING_GPU; activity++) {
-        assert_int_equal(blamed(waiting, rank_that(activity, 1500, 1000), waiting), NO_STALL);
-        assert_int_not_equal(blamed(waiting, rank_that(activity, 1700, 1000), waiting), NO_STALL);
+        assert_int_equal(blamed(waiting, rank_that(activity, 1500, 1000), waiting), NO_RANK);
+        assert_int_not_equal(blamed(waiting, rank_that(activity, 1700, 1000), waiting), NO_RANK);
     }
 }
 
@@ -39,7 +39,7 @@ TEST(a_silent_rank_is_blamed_before_one_that_waits_in_nccl) {
     Watched in_nccl = rank_that(ACTIVITY_AWAITING_GPU, 700, 0);
     Watched frozen = in_nccl;
     frozen.silent = 599;
-    assert_int_equal(blamed(in_nccl, frozen, in_nccl), NO_STALL);
+    assert_int_equal(blamed(in_nccl, frozen, in_nccl), NO_RANK);
     frozen.silent = 601;
     assert_int_equal(blamed(in_nccl, frozen, in_nccl), 1);
 }

@@ -3,21 +3,20 @@
 
 #include "comm/watchdog.h"
 
-typedef struct Pulse {
+typedef struct Heartbeat {
     char host[NAME_SIZE];
     int phase, activity;
     double still;   /* seconds since the rank last computed, ended a wait or entered a phase */
     double allowed; /* for what it is doing, besides the timeout */
-    bool is_last;
-} Pulse;
+    bool computes;
+    int exit_status; /* not 0 once the job has failed, and that has been reported */
+} Heartbeat;
 
 /* What a listener knows of one rank. */
 typedef struct Watched {
-    Pulse pulse;
-    double silent; /* seconds since that pulse */
+    Heartbeat heartbeat;
+    double silent; /* seconds since that heartbeat */
 } Watched;
 
-enum { NO_STALL = -1 };
-
-/* Judges ranks [0, ranks). Returns the one at fault and appends what is wrong, or NO_STALL. */
+/* Judges ranks [0, ranks). Returns the one at fault and appends what is wrong, or NO_RANK. */
 int find_stall(const Watched *watched, int ranks, double timeout, char *message);

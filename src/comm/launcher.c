@@ -1,0 +1,70 @@
+#include "comm/launcher.h"
+
+#include "base/clock.h"
+#include "comm/failure.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef OPEN_MPI
+enum { IS_OPEN_MPI = 1 };
+#else
+enum { IS_OPEN_MPI = 0 };
+#endif
+
+/* The variables in which a launcher tells a process how many it started, and which this one is. */
+typedef struct Launcher {
+    const char *size, *rank;
+} Launcher;
+
+enum { OPEN_MPI_MPIRUN, HYDRA_OR_PMI, SRUN, LAUNCHER_COUNT };
+
+/* srun comes last, since the others may start their own daemons with it. A batch script is no job
+ * step, so it lacks this variable. */
+static const Launcher LAUNCHERS[LAUNCHER_COUNT] = {
+    [OPEN_MPI_MPIRUN] = {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+    [HYDRA_OR_PMI] = {"PMI_SIZE", "PMI_RANK"},
+    [SRUN] = {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+
+static long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
+}
+
+/* The launcher of this process, if it started several. */
+static const Launcher *launcher_of_many(void) {
+    /* Of the tasks of srun --pty, only the one with the terminal runs what the user types. */
+    int count = getenv("SLURM_PTY_PORT") ? SRUN : LAUNCHER_COUNT;
+    for (int k = 0; k < count; k++)
+        if (getenv(LAUNCHERS[k].size))
+            return number_in(LAUNCHERS[k].size) > 1 ? &LAUNCHERS[k] : NULL;
+    return NULL;
+}
+
+NORETURN static void refuse(const Job *job, const Launcher *launcher) {
+    char library[NAME_SIZE];
+    job_describe_library(job, library);
+    if (number_in(launcher->rank) == 0)
+        fprintf(stderr,
+                "nbody: error: the launcher started %ld processes (%s), but it does not fit this "
+                "build's MPI (%s), so each would run alone; use %s%s\n",
+                number_in(launcher->size), launcher->size, library, NBODY_MPIEXEC,
+                getenv(LAUNCHERS[SRUN].size) ? ", or srun with an --mpi that this MPI supports"
+                                             : "");
+    else
+        clock_sleep(2); /* The first to end may bring down the one that is to speak. */
+    _Exit(STATUS_BAD_INPUT);
+}
+
+/* Under an srun that offers no PMI at all, Open MPI would abort with a page from each process. */
+void launcher_check_early(const Job *job) {
+    if (IS_OPEN_MPI && launcher_of_many() == &LAUNCHERS[SRUN] && !getenv("PMIX_RANK"))
+        refuse(job, &LAUNCHERS[SRUN]);
+}
+
+void launcher_check(const Job *job) {
+    const Launcher *launcher = launcher_of_many();
+    if (launcher && job->ranks == 1)
+        refuse(job, launcher);
+}
