@@ -34,6 +34,9 @@ add_library(file_faults MODULE system/file_faults.c)
 target_compile_definitions(file_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(send_faults MODULE system/send_faults.c)
+target_link_libraries(send_faults PRIVATE MPI::MPI_C)
+
 foreach(candidate ${NBODY_PYTHON} python3 /usr/bin/python3)
     execute_process(COMMAND ${candidate} -c "import h5py, pytest" RESULT_VARIABLE missing
         OUTPUT_QUIET ERROR_QUIET)
