@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+import tracemalloc
 
+import h5py
 import numpy as np
 import pytest
 from harness import ROOT, need_libraries
@@ -82,10 +84,10 @@ def test_a_run_gets_its_history_its_last_state_and_an_animation(nbody):
     ],
 )
 def test_gravity_and_thermostats_get_their_own_panels(nbody, system, title):
-    nbody.call("init", *system, "-o", "input.h5")
-    run = nbody.run("input.h5", "--steps", 8, "--snapshot-every", 2, "--log-every", 1)
-    plot(run.path, "--frames", 2)
-    assert picture(run.path / "plots/animation.gif").n_frames == 2
+    run = nbody.run("bench", *system, "--steps", 8, "--snapshot-every", 2, "--log-every", 1)
+    if title == "Virial ratio":  # the test above has a periodic box's animation
+        plot(run.path, "--frames", 2)
+        assert picture(run.path / "plots/animation.gif").n_frames == 2
     assert len(history(run.path, run.log)[title].lines[0].get_ydata()) == 9
 
 
@@ -94,6 +96,44 @@ def test_the_log_is_read_by_name_and_a_half_written_row_is_left_out(tmp_path):
     assert axes["Drift of the total energy"].lines[0].get_xydata().tolist() == [[0, 0], [5, 0.5]]
     assert list(axes["Virial ratio"].lines[0].get_ydata()) == [1, 1.5]
     assert "no timings" in axes["Time by phase"].texts[0].get_text()
+
+
+def test_a_long_log_takes_little_more_memory_than_its_numbers_and_keeps_its_spike(tmp_path):
+    from nbody_plot.history import read_thermo
+
+    rows = [f"{k},{9 if k == 12_345 else 1},-4,-3{',0.123456789' * 12}\n" for k in range(20_000)]
+    axes = history(tmp_path, "time,kinetic,potential,total" + ",other" * 12 + "\n" + "".join(rows))
+    drawn = axes["Energies"].lines[0].get_xydata().tolist()
+    assert len(drawn) < 5000
+    assert (drawn[0], max(drawn, key=lambda xy: xy[1]), drawn[-1]) == (
+        [0, 1],
+        [12_345, 9],
+        [19_999, 1],
+    )
+    tracemalloc.start()
+    read_thermo(tmp_path / "thermo.csv")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 2 * len(rows) * 4 * 8
+
+
+@pytest.mark.parametrize(
+    ("name", "declared", "saying"),
+    [
+        ("position", {"shape": (10**12, 3), "chunks": (1000, 3)}, "does not hold them"),
+        ("position", {"shape": (2, 10**12), "chunks": (1, 1000)}, "position has shape"),
+        ("box/edges", {"shape": (10**12,), "chunks": (1000,)}, "edges has shape"),
+        ("box/edges", {"data": [5, 5, 0]}, "no volume"),
+        ("box/edges", {"data": [5, 5, 1e-9]}, "thinner"),
+    ],
+)
+def test_absurd_sizes_are_refused(tmp_path, name, declared, saying):
+    path = write_input(tmp_path / "a.h5", [[1, 1, 0], [2, 2, 0]], [5.0] * 3)
+    with h5py.File(path, "r+") as file:
+        del file["particles/all"][name]
+        file["particles/all"].create_dataset(name, dtype="f8", **declared)
+    with pytest.raises(Refusal, match=saying):
+        plot(path)
 
 
 def test_drift_is_of_the_conserved_energy_and_absolute_where_that_is_zero(tmp_path):
@@ -168,6 +208,7 @@ def test_any_number_of_bodies_is_in_view(tmp_path, count, mass):
         ({}, "has no snapshot"),
         ({"checkpoint.h5": "text"}, "checkpoint.h5 is damaged"),
         ({"thermo.csv": "time,total\n0,1\n"}, "lacks a column"),
+        ({"thermo.csv": "time,kinetic,potential,total\n0,1,5,1,2\n"}, "line 2: it has 5 fields"),
         (
             {"thermo.csv": "time,kinetic,potential,total\n0,1,1,2\n", "report.json": "{"},
             "remove it",

@@ -94,6 +94,9 @@ class DensityPainter:
             what = "mass" if bodies.mass.any() else "bodies"
             figure.colorbar(image, cax=scale, label=f"{what} per unit area")
         across, up = ("xyz"[k] for k in self.field.plane)
-        axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=across, ylabel=up)
+        axes.set(xlim=(left, right), ylim=(bottom, top))
+        unit = f" ({snapshot.length_unit})" if snapshot.length_unit else ""
+        axes.set_xlabel(across + unit, parse_math=False)
+        axes.set_ylabel(up + unit, parse_math=False)
         axes.set_title(f"{count:,} bodies, {snapshot.caption}")
         return figure

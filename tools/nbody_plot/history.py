@@ -2,7 +2,9 @@
 
 import csv
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,23 +15,44 @@ from nbody_plot.snapshot import Array
 
 REQUIRED = ("time", "kinetic", "potential", "total")
 OPTIONAL = ("temperature", "conserved")
+STRETCHES = 2000  # several to a pixel
+
+
+def _numbers(rows: Iterable[list[str]], header: list[str], names: list[str]) -> Iterator[float]:
+    places = [header.index(name) for name in names]
+    for row in rows:
+        if len(row) == len(header):
+            yield from [float(row[place]) for place in places]
+        elif any(row):
+            raise ValueError(f"it has {len(row)} fields, and the header has {len(header)}")
 
 
 def read_thermo(path: Path) -> dict[str, Array]:
-    text = path.read_text(errors="replace")
-    # A live run may be in the middle of its last line.
-    reader = csv.DictReader(text[: text.rfind("\n") + 1].splitlines())
-    present = reader.fieldnames or []
-    rows = list(reader)
-    try:
-        return {
-            name: np.array([float(row[name]) for row in rows])
-            for name in (*REQUIRED, *(name for name in OPTIONAL if name in present))
-        }
-    except (KeyError, ValueError, TypeError) as error:
-        raise Refusal(
-            f"{path} lacks a column or a number ({error}); use it as nbody wrote it"
-        ) from error
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        # A live run may be in the middle of its last line.
+        rows = csv.reader((line for line in lines if line.endswith("\n")), skipinitialspace=True)
+        try:
+            header = [name.strip() for name in next(filter(any, rows), REQUIRED)]
+            if missing := [name for name in REQUIRED if name not in header]:
+                raise ValueError(f"the header lacks a column '{missing[0]}' between commas")
+            names = [name for name in (*REQUIRED, *OPTIONAL) if name in header]
+            table = np.fromiter(_numbers(rows, header, names), float)
+        except (ValueError, csv.Error) as error:
+            raise Refusal(
+                f"{path}: line {rows.line_num}: {error}; use the file as nbody wrote it"
+            ) from error
+    return dict(zip(names, table.reshape(-1, len(names)).T, strict=True))
+
+
+def _plot(axes: Axes, time: Array, values: Array, **style: Any) -> None:
+    """Of a long series it draws each stretch's extremes, which look the same as all its points."""
+    length = -(-len(time) // STRETCHES)
+    kept = {0, len(time) - 1}
+    for start in range(0, len(time), length):
+        stretch = values[start : start + length]
+        kept |= {start + int(stretch.argmin()), start + int(stretch.argmax())}
+    rows = sorted(kept)
+    axes.plot(time[rows], values[rows], marker="o" if len(time) < 20 else "", **style)
 
 
 def read_report(path: Path) -> tuple[dict[str, list[float]], dict[str, object]]:
@@ -54,7 +77,7 @@ def _draw_drift(axes: Axes, thermo: dict[str, Array], has_thermostat: bool) -> N
     # A total near zero, as on a parabolic orbit, is no measure of the error.
     if abs(energy[0]) > 1e-3 * abs(thermo["potential"][0]):
         change, label = change / abs(energy[0]), r"$(E - E_0)\ /\ |E_0|$"
-    axes.plot(thermo["time"], change, color="C3")
+    _plot(axes, thermo["time"], change, color="C3")
     is_drift = name == "conserved" or not has_thermostat
     title = f"Drift of the {name} energy" if is_drift else "Change of energy under the thermostat"
     axes.set(title=title, ylabel=label)
@@ -87,22 +110,20 @@ def draw_history(directory: Path, thermo: dict[str, Array], is_metal: bool) -> F
     time = thermo["time"]
     for name in ("kinetic", "potential", "total", "conserved"):
         if name in thermo:
-            energies.plot(time, thermo[name], label=name)
+            _plot(energies, time, thermo[name], label=name)
     energies.set(title="Energies", ylabel="energy (eV)" if is_metal else "energy")
     energies.legend(loc="center right")
     _draw_drift(drift, thermo, parameters.get("thermostat") not in (None, "none"))
     if "temperature" in thermo:
-        heat.plot(time, thermo["temperature"])
+        _plot(heat, time, thermo["temperature"])
         heat.set(title="Temperature", ylabel="$T$ (K)" if is_metal else "$T$")
     else:
         binding = np.where(thermo["potential"] == 0, np.nan, abs(thermo["potential"]))
-        heat.plot(time, 2 * thermo["kinetic"] / binding)
+        _plot(heat, time, 2 * thermo["kinetic"] / binding)
         heat.set(title="Virial ratio", ylabel=r"$2K\ /\ |W|$")
     for axes in (energies, drift, heat):
         axes.set_xlabel("time (ps)" if is_metal else "time")
         axes.grid(alpha=0.3)
-        for line in axes.lines:
-            line.set_marker("o" if len(time) < 20 else "")
     _draw_phases(costs, phases)
     figure.suptitle(directory.resolve().name, parse_math=False)
     return figure

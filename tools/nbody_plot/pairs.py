@@ -3,12 +3,14 @@
 import itertools
 
 import numpy as np
+from nbody_common.command import Refusal
 from scipy.spatial import cKDTree
 
 from nbody_plot.snapshot import Array, Snapshot
 
 BINS = 200
 MOST_CENTRES = 5000
+MOST_IMAGES = 20_000
 REACH = 4.5  # in distances between neighbours
 
 
@@ -42,6 +44,8 @@ def radial_distribution(snapshot: Snapshot, edges: Array, reach: float) -> tuple
     """r and g(r), from all neighbours of a random sample of the particles."""
     sample, count = snapshot.sample(MOST_CENTRES)
     margin = reach / widths_of(edges)
+    if np.prod(2 * np.ceil(margin) + 1) > MOST_IMAGES:
+        raise Refusal(f"{snapshot.path} has a box far thinner than its atoms' spacing; check edges")
     fractions = fractions_of(sample.position, edges)
     images = []
     for shift in itertools.product(*(range(-n, n + 1) for n in np.ceil(margin).astype(int))):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 ROWS_AT_ONCE = 1_000_000
+MOST_COMPRESSION = 1100  # deflate reaches 1032
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r") as file:
             yield file
-    except (OSError, KeyError, ValueError, IndexError, RuntimeError) as error:
+    except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
         raise Refusal(
             f"{path} is damaged or no file of nbody's ({error}); check it with nbody info"
         ) from error
@@ -52,6 +53,44 @@ def _read(group: h5py.Group, name: str, rows: slice = slice(None)) -> Array:
     """A plain dataset, or the last frame of a time series."""
     item = group[name]
     return np.asarray(item["value"][-1, rows] if isinstance(item, h5py.Group) else item[rows])
+
+
+def _check_shape(group: h5py.Group, name: str, *allowed: tuple[int, ...]) -> None:
+    """A few bytes can declare any size, so this goes before any reading."""
+    item = group[name]
+    shape = item["value"].shape[1:] if isinstance(item, h5py.Group) else item.shape
+    if shape not in allowed:
+        raise ValueError(f"{name} has shape {list(shape)}, and not {list(allowed[0])}")
+
+
+def _count_rows(group: h5py.Group) -> int:
+    position = group["position"]
+    values = position["value"] if isinstance(position, h5py.Group) else position
+    rows = int(values.shape[-2])
+    _check_shape(group, "position", (rows, 3))
+    for name in {"mass", "species"} & set(group):
+        _check_shape(group, name, (rows,))
+    room = values.id.get_storage_size() * (MOST_COMPRESSION if values.compression else 1)
+    if rows == 0 or room < 3 * rows * values.dtype.itemsize:
+        raise ValueError(f"position declares {rows:,} rows, and the file does not hold them")
+    return rows
+
+
+def _read_edges(group: h5py.Group) -> Array | None:
+    if "edges" not in group["box"] or "periodic" not in str(group["box"].attrs["boundary"]).lower():
+        return None
+    _check_shape(group, "box/edges", (3, 3), (3,))
+    edges = _read(group, "box/edges").astype(float)
+    edges = np.diag(edges) if edges.ndim == 1 else edges
+    if not np.isfinite(edges).all() or np.linalg.matrix_rank(edges) < 3:
+        raise ValueError("the box's edges span no volume")
+    return edges
+
+
+def _unit_of(item: h5py.Group | h5py.Dataset) -> str:
+    values = item["value"] if isinstance(item, h5py.Group) else item
+    unit = values.attrs.get("unit", item.attrs.get("unit", ""))
+    return unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
 
 
 class Snapshot:
@@ -64,18 +103,13 @@ class Snapshot:
             group = file["particles/all"]
             position = group["position"]
             is_series = isinstance(position, h5py.Group)
-            self.rows = int((position["value"] if is_series else position).shape[-2])
+            self.rows = _count_rows(group)
             self.step = int(position["step"][-1]) if is_series else 0
             self.time = float(position["time"][-1]) if is_series else 0.0
-            self.edges: Array | None = None
-            if (
-                "edges" in group["box"]
-                and "periodic" in str(group["box"].attrs["boundary"]).lower()
-            ):
-                edges = _read(group, "box/edges").astype(float)
-                self.edges = np.diag(edges) if edges.ndim == 1 else edges
+            self.edges = _read_edges(group)
             parameters = file["parameters/nbody"].attrs if "parameters/nbody" in file else {}
             self.is_metal = "metal" in str(parameters.get("units"))
+            self.length_unit = _unit_of(position)
 
     def blocks(self) -> Iterator[Particles]:
         found = False
