@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "cli/commands.h"
+#include "cli/values.h"
 #include "io/input.h"
 
 #include <inttypes.h>
@@ -28,7 +29,6 @@ typedef struct Listing {
 typedef struct Differences {
     int64_t inexact; /* particles whose position or velocity differs in any bit */
     int64_t states;  /* and by more than the tolerance */
-    int64_t kinds;   /* whose mass or species differs */
     Listing first;
     Extreme position, velocity;
 } Differences;
@@ -83,7 +83,6 @@ static Differences find_differences(const Job *job, const Frame *a, const Frame 
         const Motion *from = &one->motion;
         const Motion *to = &other->motion;
         int64_t id = one->label.id;
-        found.kinds += one->mass != other->mass || one->label.species != other->label.species;
         if (same_bits(from->position, to->position, 3) &&
             same_bits(from->velocity, to->velocity, 3))
             continue;
@@ -97,12 +96,10 @@ static Differences find_differences(const Job *job, const Frame *a, const Frame 
             list_gap(&found.first, gap);
         }
     }
-    return (Differences){job_reduce_integer(job, REDUCE_SUM, found.inexact),
-                         job_reduce_integer(job, REDUCE_SUM, found.states),
-                         job_reduce_integer(job, REDUCE_SUM, found.kinds),
-                         listing_over_ranks(job, &found.first),
-                         extreme_over_ranks(job, found.position),
-                         extreme_over_ranks(job, found.velocity)};
+    return (Differences){
+        job_reduce_integer(job, REDUCE_SUM, found.inexact),
+        job_reduce_integer(job, REDUCE_SUM, found.states), listing_over_ranks(job, &found.first),
+        extreme_over_ranks(job, found.position), extreme_over_ranks(job, found.velocity)};
 }
 
 /* Both frames are in order of id and in the same shares, so equal sets pair up row by row.
@@ -137,6 +134,71 @@ static void describe_states(const Differences *found, int64_t total, char *text)
         message_append(text, "  and %" PRId64 " more\n", found->states - first->count);
 }
 
+/* A particle that has just crossed a face in one file has another image, and is no further away. */
+static bool images_differ(const Frame *a, const Particle *one, const Particle *other,
+                          double tolerance) {
+    double from[3];
+    double to[3];
+    box_unwrap(&a->box, one->motion.position, one->label.image, from);
+    box_unwrap(&a->box, other->motion.position, other->label.image, to);
+    return memcmp(one->label.image, other->label.image, sizeof one->label.image) != 0 &&
+           !(distance_between(from, to) <= tolerance);
+}
+
+/* All but positions and velocities. Forces and starts follow from those, so that a tolerance on
+ * them says nothing of these. True if none differs. */
+static bool columns_agree(const Job *job, const Frame *a, const Frame *b, double tolerance,
+                          char *text) {
+    static const char *const names[] = {"mass or species", "image", "force", "initial_position"};
+    enum { COUNT = sizeof names / sizeof names[0] };
+    bool derived = a->sealed && b->sealed && tolerance == NO_TOLERANCE;
+    int64_t counts[COUNT] = {0};
+    for (int64_t i = 0; i < a->particles.count; i++) {
+        const Particle *one = &a->particles.items[i];
+        const Particle *other = &b->particles.items[i];
+        counts[0] += one->mass != other->mass || one->label.species != other->label.species;
+        counts[1] += images_differ(a, one, other, tolerance);
+        counts[2] += derived && !same_bits(one->force, other->force, 3);
+        counts[3] += derived && !same_bits(one->label.start, other->label.start, 3);
+    }
+    job_reduce_integers(job, REDUCE_SUM, counts, COUNT);
+    size_t length = strlen(text);
+    for (int k = 0; k < COUNT; k++)
+        if (counts[k] > 0)
+            message_append(text, "  %s differs for %" PRId64 " particles\n", names[k], counts[k]);
+    return strlen(text) == length;
+}
+
+/* What decides how the two would go on. How long they run and what they write is no part of it. */
+static void describe_settings(const Frame *a, const Frame *b, char *text) {
+    char values[2][FORMATTED_SIZE];
+    if (a->step != b->step)
+        message_append(text, "  step %" PRId64 " against %" PRId64 "\n", a->step, b->step);
+    if (a->time != b->time)
+        message_append(text, "  time %s against %s\n", format_real(a->time, values[0]),
+                       format_real(b->time, values[1]));
+    EACH_PARAMETER(row) {
+        if ((row->uses & SHAPES_BITS) && parameter_is_stored(&a->parameters, row) &&
+            parameter_is_stored(&b->parameters, row) &&
+            strcmp(parameter_format(&a->parameters, row, values[0]),
+                   parameter_format(&b->parameters, row, values[1])) != 0)
+            message_append(text, "  --%s %.80s against %.80s\n", row->name, values[0], values[1]);
+    }
+    for (int unit = 0; unit < UNIT_COUNT; unit++) {
+        const char *one = a->unit_names[unit];
+        const char *other = b->unit_names[unit];
+        if (*one && *other && strcmp(one, other) != 0)
+            message_append(text, "  the unit '%s' against '%s'\n", one, other);
+    }
+    if (a->eam.elements > 0 && b->eam.elements > 0 &&
+        eam_digest(0, &a->eam) != eam_digest(0, &b->eam))
+        message_append(text, "  the potentials differ\n");
+    const Chain *chains[] = {&a->carried.chain, &b->carried.chain};
+    if (!same_bits(chains[0]->positions, chains[1]->positions, CHAIN_LINKS) ||
+        !same_bits(chains[0]->velocities, chains[1]->velocities, CHAIN_LINKS))
+        message_append(text, "  the thermostats' chains differ\n");
+}
+
 /* Appends every difference to `text`. True if none is beyond the tolerance. */
 static bool frames_agree(const Job *job, const Frame *a, const Frame *b, double tolerance,
                          char *text) {
@@ -155,10 +217,13 @@ static bool frames_agree(const Job *job, const Frame *a, const Frame *b, double 
     if (box_gap > 0)
         message_append(text, "  the boxes differ by %.3g\n", box_gap);
     Differences found = find_differences(job, a, b, tolerance);
-    if (found.kinds > 0)
-        message_append(text, "  mass or species differs for %" PRId64 " particles\n", found.kinds);
+    bool columns = columns_agree(job, a, b, tolerance, text);
+    /* An input has no history, and leaves open what a run has settled. */
+    if (a->sealed == b->sealed)
+        describe_settings(a, b, text);
+    bool settings = !*text || tolerance != NO_TOLERANCE;
     describe_states(&found, a->total, text);
-    return box_gap <= fmax(0, tolerance) && found.kinds == 0 && found.states == 0;
+    return box_gap <= fmax(0, tolerance) && columns && settings && found.states == 0;
 }
 
 ExitStatus command_compare(const Job *job, const Arguments *arguments) {
@@ -169,13 +234,17 @@ ExitStatus command_compare(const Job *job, const Arguments *arguments) {
     uint64_t hashes[2];
     for (int k = 0; k < 2; k++) {
         Problem problem = {0};
-        input_inspect(job, paths[k], &(Parameters){0}, &frames[k], &problem);
+        input_inspect(job, paths[k], options, &frames[k], &problem);
         fail_on_problem(job, &problem, STATUS_BAD_INPUT);
         hashes[k] = frame_state_hash(job, &frames[k]);
     }
     char differences[MESSAGE_SIZE] = "";
     bool agree = frames_agree(job, &frames[0], &frames[1], tolerance, differences);
     for (int k = 0; k < 2; k++) {
+        if (agree && frames[k].sealed && !frames[k].whole && tolerance == NO_TOLERANCE) {
+            message_append(differences, "  %s does not match its own checksum\n", paths[k]);
+            agree = false;
+        }
         if (job->rank == 0)
             printf("%016" PRIx64 "  step %" PRId64 "  %s%s\n", hashes[k], frames[k].step, paths[k],
                    frames[k].sealed && !frames[k].whole ? "  (not whole)" : "");

@@ -1,18 +1,20 @@
 #include "io/columns.h"
 
+#include "io/guard.h"
+
 #define AT(field) offsetof(Particle, field)
 
 const Column COLUMNS[] = {
-    {"position", AT(motion.position), SCALAR_DOUBLE, 3, true, 0, "Angstrom"},
-    {"velocity", AT(motion.velocity), SCALAR_DOUBLE, 3, true, 0, "Angstrom ps-1"},
+    {"position", AT(motion.position), SCALAR_DOUBLE, 3, true, 0, UNIT_OF_LENGTH},
+    {"velocity", AT(motion.velocity), SCALAR_DOUBLE, 3, true, 0, UNIT_OF_VELOCITY},
     /* MDAnalysis refuses a file whose forces say that they are in eV/Angstrom. */
-    {"force", AT(force), SCALAR_DOUBLE, 3, true, NEEDS_SEAL, NULL},
-    {"id", AT(label.id), SCALAR_INT64, 1, true, 0, NULL},
-    {"image", AT(label.image), SCALAR_INT32, 3, true, NEEDS_BOX, NULL},
-    {"mass", AT(mass), SCALAR_DOUBLE, 1, false, 0, "g mol-1"},
-    {"species", AT(label.species), SCALAR_INT32, 1, false, 0, NULL},
+    {"force", AT(force), SCALAR_DOUBLE, 3, true, NEEDS_SEAL, NO_UNIT},
+    {"id", AT(label.id), SCALAR_INT64, 1, true, 0, NO_UNIT},
+    {"image", AT(label.image), SCALAR_INT32, 3, true, NEEDS_BOX, NO_UNIT},
+    {"mass", AT(mass), SCALAR_DOUBLE, 1, false, 0, UNIT_OF_MASS},
+    {"species", AT(label.species), SCALAR_INT32, 1, false, 0, NO_UNIT},
     {"initial_position", AT(label.start), SCALAR_DOUBLE, 3, false, NEEDS_SEAL | NEEDS_BOX,
-     "Angstrom"},
+     UNIT_OF_LENGTH},
     {0},
 };
 
@@ -87,12 +89,33 @@ static H5T_conv_ret_t refuse_lossy(H5T_conv_except_t exception, hid_t from, hid_
     return H5T_CONV_ABORT;
 }
 
+bool slab_chunk_shape(H5File *file, const Slab *slab, hsize_t chunk[H5S_MAX_RANK]) {
+    hid_t creation = H5_KEEP(file, H5Dget_create_plist(slab->dataset));
+    return H5_CALL(file, H5Pget_layout(creation)) == H5D_CHUNKED &&
+           H5_CALL(file, H5Pget_chunk(creation, H5S_MAX_RANK, chunk)) >= 0;
+}
+
+/* HDF5 needs kilobytes of memory for each chunk that one call touches. */
+enum { CHUNKS_AT_ONCE = 512 };
+
 void slab_read(H5File *file, const Slab *slab, hid_t type, int64_t first, int64_t count,
                void *values) {
-    Selection rows = slab_select(file, slab, first, count);
     hid_t transfer = H5_KEEP(file, H5Pcreate(H5P_DATASET_XFER));
     if (type != H5T_NATIVE_DOUBLE)
         H5_CALL(file, H5Pset_type_conv_cb(transfer, refuse_lossy, file));
-    if (count > 0)
-        H5_CALL(file, H5Dread(slab->dataset, type, rows.in_memory, rows.in_file, transfer, values));
+    hsize_t chunk[H5S_MAX_RANK] = {0};
+    slab_chunk_shape(file, slab, chunk);
+    int64_t end = first + count;
+    int64_t stride = chunk[slab->framed] ? CHUNKS_AT_ONCE * (int64_t)chunk[slab->framed] : end;
+    size_t row_bytes = H5Tget_size(type);
+    for (int axis = slab->framed + 1; axis < slab->rank; axis++)
+        row_bytes *= slab->shape[axis];
+    for (int64_t row = first; row < end && h5_ok(file);) {
+        int64_t rows = stride - row % stride < end - row ? stride - row % stride : end - row;
+        Selection selection = slab_select(file, slab, row, rows);
+        guard_renew();
+        H5_CALL(file, H5Dread(slab->dataset, type, selection.in_memory, selection.in_file, transfer,
+                              (char *)values + (size_t)(row - first) * row_bytes));
+        row += rows;
+    }
 }

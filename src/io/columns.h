@@ -9,6 +9,8 @@ typedef enum Scalar { SCALAR_DOUBLE, SCALAR_INT64, SCALAR_INT32 } Scalar;
 /* What a frame must be to have a column. */
 enum { NEEDS_SEAL = 1, NEEDS_BOX = 2 };
 
+enum { NO_UNIT = -1 };
+
 typedef struct Column {
     const char *name;
     size_t offset;
@@ -16,7 +18,7 @@ typedef struct Column {
     int width;
     bool series; /* written as an H5MD time series */
     int needs;
-    const char *metal_unit;
+    int unit; /* a UnitKind, or NO_UNIT */
 } Column;
 
 typedef enum ColumnIndex {
@@ -55,6 +57,9 @@ typedef struct Selection {
 } Selection;
 
 Selection slab_select(H5File *file, const Slab *slab, int64_t first, int64_t count);
+
+/* False, and leaves `chunk` alone, if the dataset has no chunks. */
+bool slab_chunk_shape(H5File *file, const Slab *slab, hsize_t chunk[H5S_MAX_RANK]);
 
 /* Refuses a value that an integer `type` cannot hold. */
 void slab_read(H5File *file, const Slab *slab, hid_t type, int64_t first, int64_t count,

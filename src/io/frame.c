@@ -47,7 +47,7 @@ const double *carried_values(const Carried *carried, const CarriedField *field) 
     return NULL;
 }
 
-static uint64_t digest_tables(uint64_t digest, const EamTables *tables) {
+uint64_t eam_digest(uint64_t digest, const EamTables *tables) {
     if (tables->elements == 0)
         return digest;
     for (int element = 0; element < tables->elements; element++)
@@ -70,7 +70,7 @@ uint64_t frame_origin(const Job *job, const Frame *frame) {
     digest = digest_word(digest, frame->periodic);
     for (int edge = 0; edge < 3; edge++)
         digest = digest_doubles(digest, frame->box.edges[edge], 3);
-    return digest_tables(digest, &frame->eam);
+    return eam_digest(digest, &frame->eam);
 }
 
 uint64_t frame_checksum(const Job *job, const Frame *frame) {
@@ -87,6 +87,9 @@ uint64_t frame_checksum(const Job *job, const Frame *frame) {
         if (carried_values(&frame->carried, field))
             digest = digest_doubles(digest_text(digest, field->name),
                                     carried_values(&frame->carried, field), field->count);
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        if (*frame->unit_names[unit])
+            digest = digest_text(digest_word(digest, (uint64_t)unit), frame->unit_names[unit]);
     return digest;
 }
 
@@ -95,6 +98,11 @@ static const double LARGEST_VALUE = 1e90;
 
 /* Further out, wrapping would cost a position a third of its digits. */
 static const double MOST_BOXES_AWAY = 1e6;
+
+/* No run can take an image from either to the end of its 32 bits, or from the first to the second.
+ */
+static const int64_t FURTHEST_FIRST_IMAGE = 1000000000;
+static const int64_t FURTHEST_IMAGE = 1 << 30;
 
 static bool validate_vector(const double vector[3], const char *name, int64_t id,
                             Problem *problem) {
@@ -112,8 +120,17 @@ static bool validate_particle(const Frame *frame, const Particle *particle, Prob
     if (id == INT64_MAX)
         return problem_set(problem, "id %" PRId64 " is reserved; renumber the particles", id);
     if (!validate_vector(particle->motion.position, "position", id, problem) ||
-        !validate_vector(particle->motion.velocity, "velocity", id, problem))
+        !validate_vector(particle->motion.velocity, "velocity", id, problem) ||
+        !validate_vector(particle->force, "force", id, problem) ||
+        !validate_vector(particle->label.start, "initial_position", id, problem))
         return false;
+    int64_t furthest = frame->sealed ? FURTHEST_IMAGE : FURTHEST_FIRST_IMAGE;
+    for (int k = 0; k < 3; k++)
+        if (llabs(particle->label.image[k]) > furthest)
+            return problem_set(problem,
+                               "particle %" PRId64 " has an image of %" PRId32 ", past the limit "
+                               "of %" PRId64 " box lengths; correct or remove the images",
+                               id, particle->label.image[k], furthest);
     bool test_particle = !frame->periodic && particle->mass == 0;
     if (!test_particle && !(particle->mass > 1 / LARGEST_VALUE && particle->mass < LARGEST_VALUE))
         return problem_set(problem,
@@ -130,7 +147,21 @@ static bool validate_particle(const Frame *frame, const Particle *particle, Prob
     return true;
 }
 
+static void validate_history(const Frame *frame, Problem *problem) {
+    if (frame->epoch.step < 0 || frame->step < frame->epoch.step ||
+        !(fabs(frame->time) + fabs(frame->epoch.time) < LARGEST_VALUE))
+        problem_set(problem, "no run can be at step %" PRId64 " and time %g; correct the input",
+                    frame->step, frame->time);
+    for (const CarriedField *field = CARRIED_FIELDS; field->name; field++) {
+        const double *values = carried_values(&frame->carried, field);
+        for (int k = 0; values && k < field->count; k++)
+            if (isnan(values[k]))
+                problem_set(problem, "the checkpoint's %s is NaN; use an earlier one", field->name);
+    }
+}
+
 bool frame_validate(const Job *job, const Frame *frame, Problem *problem) {
+    validate_history(frame, problem);
     const Particle *items = frame->particles.items;
     for (int64_t i = 0; i < frame->particles.count && !problem->found; i++) {
         if (i > 0 && items[i].label.id == items[i - 1].label.id)
@@ -152,8 +183,7 @@ void frame_divide_momenta(Frame *frame) {
 
 void frame_begin(Frame *frame) {
     frame->step = 0;
-    frame->time = 0;
-    frame->epoch = (Epoch){0};
+    frame->epoch = (Epoch){0, frame->time};
     frame->carried = (Carried){0};
     frame->sealed = frame->whole = false;
     for (int64_t i = 0; i < frame->particles.count; i++) {

@@ -3,6 +3,7 @@
 
 #include "cli/parameters.h"
 #include "comm/job.h"
+#include "io/unit_text.h"
 #include "physics/observables.h"
 #include "physics/particle.h"
 
@@ -22,6 +23,8 @@ typedef struct Frame {
     double time;
     Particles particles;
     EamTables eam;
+    /* Of an open box, as H5MD spells them, or empty. The run only hands them on to its files. */
+    char unit_names[UNIT_COUNT][UNIT_NAME_SIZE];
     bool periodic;
     bool has_masses;           /* if not, they are 1 until a potential gives them */
     bool has_momenta;          /* in place of the velocities, until the masses are known */
@@ -55,6 +58,8 @@ extern const CarriedField CARRIED_FIELDS[];
 /* NULL if they are all zeros. */
 const double *carried_values(const Carried *carried, const CarriedField *field);
 
+uint64_t eam_digest(uint64_t digest, const EamTables *tables);
+
 /* These are collective. */
 uint64_t frame_state_hash(const Job *job, const Frame *frame);
 
@@ -70,7 +75,7 @@ bool frame_validate(const Job *job, const Frame *frame, Problem *problem);
 /* Turns momenta into velocities, if the frame has them. */
 void frame_divide_momenta(Frame *frame);
 
-/* Makes the frame a new start: at step 0, unsealed, and wrapped into the box. */
+/* Makes the frame a new start: at step 0 and its own time, unsealed, and wrapped into the box. */
 void frame_begin(Frame *frame);
 
 /* Ends the job if the frame is sealed and not whole. */

@@ -11,6 +11,9 @@ enum { MOST_TYPES = MOST_KINDS };
 /* The part of gadget_survey() that finds the box, G and the softening of the types present. */
 void gadget_survey_physics(Survey *survey, const int64_t counts[MOST_TYPES]);
 
+/* Names the frame's units. `to_cgs` has what the datasets say of theirs, or 0. */
+void gadget_survey_units(Survey *survey, const double to_cgs[COLUMN_COUNT]);
+
 /* Collective. Orders the particles by id, and writes a file that is on disk when this returns true.
  */
 bool gadget_write(const Job *job, const char *path, Frame *frame, Problem *problem);

@@ -108,6 +108,31 @@ static double unit_of_gravity(CodeUnits units) {
     return units.length * units.velocity * units.velocity / units.mass;
 }
 
+static CodeUnits gadget_units(H5File *file) {
+    return (CodeUnits){
+        either(setting(file, "UnitLength_in_cm"), setting(file, "UnitLength_In_CGS")),
+        either(setting(file, "UnitVelocity_in_cm_per_s"), setting(file, "UnitVelocity_In_CGS")),
+        either(setting(file, "UnitMass_in_g"), setting(file, "UnitMass_In_CGS"))};
+}
+
+static bool are_known(CodeUnits units) {
+    return units.length > 0 && units.velocity > 0 && units.mass > 0;
+}
+
+void gadget_survey_units(Survey *survey, const double to_cgs[COLUMN_COUNT]) {
+    CodeUnits units = swift_units(&survey->file, "Units");
+    if (!are_known(units))
+        units = gadget_units(&survey->file);
+    if (!are_known(units))
+        units = (CodeUnits){to_cgs[COLUMN_POSITION], to_cgs[COLUMN_VELOCITY], to_cgs[COLUMN_MASS]};
+    if (!are_known(units) || survey->frame->periodic)
+        return;
+    char(*names)[UNIT_NAME_SIZE] = survey->frame->unit_names;
+    snprintf(names[UNIT_OF_LENGTH], UNIT_NAME_SIZE, "%.15g cm", units.length);
+    snprintf(names[UNIT_OF_VELOCITY], UNIT_NAME_SIZE, "%.15g cm s-1", units.velocity);
+    snprintf(names[UNIT_OF_MASS], UNIT_NAME_SIZE, "%.15g g", units.mass);
+}
+
 static double find_gravity_constant(H5File *file) {
     double stated = either(setting(file, "GravityConstantInternal"),
                            setting(file, "Gravitational_Constant_In_Code_Inits"));
@@ -118,11 +143,7 @@ static double find_gravity_constant(H5File *file) {
     double internal = unit_of_gravity(swift_units(file, "InternalCodeUnits"));
     double swift =
         number(file, "PhysicalConstants/InternalUnits", "newton_G") * either(internal / written, 1);
-    CodeUnits units = {
-        either(setting(file, "UnitLength_in_cm"), setting(file, "UnitLength_In_CGS")),
-        either(setting(file, "UnitVelocity_in_cm_per_s"), setting(file, "UnitVelocity_In_CGS")),
-        either(setting(file, "UnitMass_in_g"), setting(file, "UnitMass_In_CGS"))};
-    return either(swift, NEWTON / either(unit_of_gravity(units), written));
+    return either(swift, NEWTON / either(unit_of_gravity(gadget_units(file)), written));
 }
 
 static double swift_softening(H5File *file, int type) {

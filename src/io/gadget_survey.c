@@ -55,7 +55,8 @@ static void check_unit(H5File *file, const Slab *slab, double *so_far) {
 
 static void take_columns(Survey *survey, hid_t group, Part *part, Census *census) {
     for (int index = 0; index < COLUMN_COUNT; index++)
-        for (const char *const *name = SPELLINGS[index]; *name; name++) {
+        for (const char *const *name = SPELLINGS[index];
+             *name && !survey_is_replaced(survey, index); name++) {
             Slab slab = survey_element(survey, group, *name);
             if (slab.dataset < 0)
                 continue;
@@ -89,7 +90,7 @@ static void take_type(Survey *survey, const Header *header, int piece, int type,
         survey_note(survey->taken, "0 for absent velocities");
     if (*part->fields[COLUMN_MASS].name)
         return;
-    if (header->masses[type] != 0) {
+    if (header->masses[type] != 0 && !survey_is_replaced(survey, COLUMN_MASS)) {
         part->mass = header->masses[type];
         survey_note(survey->taken, "MassTable");
     } else if (!survey_source_of(survey, "mass")) {
@@ -117,8 +118,7 @@ static void take_piece(Survey *survey, const Header *named, int piece, Census *c
     guard_end();
     guard_begin(outer.job, path, 0);
     survey->file = h5_begin(outer.job, "read", &cause);
-    survey->path = path;
-    survey->file_bytes = h5_open(&survey->file, path);
+    survey_open(survey, path);
     Header header = read_header(&survey->file);
     if (header.pieces != named->pieces || header.time != named->time)
         problem_set(&cause, "its Time or NumFilesPerSnapshot is that of another snapshot");
@@ -146,8 +146,6 @@ static void check_census(Survey *survey, const Header *header, const Census *cen
         problem_set(problem, "has a GADGET /Header, but no /PartType group with Coordinates");
     if (census->counts[0] > 0)
         survey_note(survey->left, "gas physics, so type 0 feels gravity alone");
-    if (header->time != 0)
-        survey_note(survey->left, "Time %g, since a run starts at 0", header->time);
 }
 
 void gadget_survey(Survey *survey) {
@@ -157,6 +155,7 @@ void gadget_survey(Survey *survey) {
     survey_note(survey->taken, "GADGET HDF5");
     settings_read(file, survey->frame);
     Header header = read_header(file);
+    survey->frame->time = header.time;
     survey->frame->continued = header.time != 0;
     Census census = {0};
     if (*survey->options->group)
@@ -172,4 +171,5 @@ void gadget_survey(Survey *survey) {
     survey_settle_ids(survey);
     check_census(survey, &header, &census);
     gadget_survey_physics(survey, census.counts);
+    gadget_survey_units(survey, census.to_cgs);
 }

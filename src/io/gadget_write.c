@@ -50,6 +50,39 @@ static void write_integer(H5File *file, hid_t group, const char *name, int value
     h5_write_attribute(file, group, name, H5T_NATIVE_INT, 0, &value);
 }
 
+static double in_cgs(const Frame *frame, UnitKind kind) {
+    static const char *const cgs[] = {"cm", "cm s-1", "g"};
+    return unit_size(frame->unit_names[kind], kind) / unit_size(cgs[kind], kind);
+}
+
+static bool has_units(const Frame *frame) {
+    return !isnan(in_cgs(frame, UNIT_OF_LENGTH) + in_cgs(frame, UNIT_OF_VELOCITY) +
+                  in_cgs(frame, UNIT_OF_MASS));
+}
+
+static void write_units(H5File *file, hid_t header, const Frame *frame) {
+    double length = in_cgs(frame, UNIT_OF_LENGTH);
+    double velocity = in_cgs(frame, UNIT_OF_VELOCITY);
+    write_real(file, header, "UnitLength_in_cm", length);
+    write_real(file, header, "UnitVelocity_in_cm_per_s", velocity);
+    write_real(file, header, "UnitMass_in_g", in_cgs(frame, UNIT_OF_MASS));
+    /* Without it, pynbody takes the age of the universe for the time. */
+    double gigayear = unit_size("Gyr", UNIT_OF_TIME) / unit_size("s", UNIT_OF_TIME);
+    write_real(file, header, "Time_GYR", frame->time * length / velocity / gigayear);
+    /* yt reads the header's units only in a file with this mark of AREPO's. */
+    h5_write_text(file, h5_create_group(file, file->id, "Config"), "VORONOI", 0, "");
+}
+
+/* As GADGET-4 and AREPO do. It also says that no scale factor or h is in the values. */
+static void write_scaling(H5File *file, hid_t dataset, const Frame *frame, int unit) {
+    write_real(file, dataset, "to_cgs", unit == NO_UNIT ? 0 : in_cgs(frame, unit));
+    write_real(file, dataset, "length_scaling", unit == UNIT_OF_LENGTH);
+    write_real(file, dataset, "velocity_scaling", unit == UNIT_OF_VELOCITY);
+    write_real(file, dataset, "mass_scaling", unit == UNIT_OF_MASS);
+    write_real(file, dataset, "a_scaling", 0);
+    write_real(file, dataset, "h_scaling", 0);
+}
+
 static void write_header(H5File *file, const Frame *frame, const int64_t totals[TYPES]) {
     hid_t header = h5_create_group(file, file->id, "Header");
     const double masses[TYPES] = {0};
@@ -72,6 +105,8 @@ static void write_header(H5File *file, const Frame *frame, const int64_t totals[
     static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
     for (size_t k = 0; k < sizeof zeros / sizeof zeros[0]; k++)
         write_real(file, header, zeros[k], 0);
+    if (has_units(frame))
+        write_units(file, header, frame);
 }
 
 static void lay_out(const Job *job, const char *path, const Frame *frame,
@@ -92,8 +127,10 @@ static void lay_out(const Job *job, const char *path, const Frame *frame,
         for (int k = 0; k < DATASET_COUNT; k++) {
             const Column *column = &COLUMNS[DATASETS[k].column];
             const hsize_t shape[] = {(hsize_t)totals[type], (hsize_t)column->width};
-            h5_create_dataset(file, group, DATASETS[k].name, column_type(column),
-                              1 + (column->width > 1), shape, NULL);
+            hid_t dataset = h5_create_dataset(file, group, DATASETS[k].name, column_type(column),
+                                              1 + (column->width > 1), shape, NULL);
+            if (has_units(frame))
+                write_scaling(file, dataset, frame, column->unit);
         }
     }
     h5_close(file);

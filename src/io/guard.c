@@ -15,7 +15,7 @@
 static const int SIGNALS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT, SIGVTALRM};
 enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof SIGNALS[0], STACK_BYTES = 1 << 16 };
 
-/* A sound file needs a small part of each. */
+/* One step through a sound file needs a hundredth of this time, or less. */
 static const double LEAST_SECONDS = 3;
 static const double SLOWEST_BYTES_PER_SECOND = 2e6;
 static const double LEAST_MEMORY = 256e6;
@@ -24,6 +24,7 @@ static const double MEMORY_PER_BYTE = 4;
 static struct {
     const Job *job;
     char message[MESSAGE_SIZE];
+    time_t seconds;
     char stack[STACK_BYTES]; /* a cycle in the file can overflow the usual one */
     struct sigaction old_actions[SIGNAL_COUNT];
     stack_t old_stack;
@@ -73,8 +74,8 @@ void guard_begin(const Job *job, const char *path, double bytes) {
     struct sigaction action = {.sa_handler = give_up, .sa_flags = SA_ONSTACK};
     for (int k = 0; k < SIGNAL_COUNT; k++)
         check(sigaction(SIGNALS[k], &action, &guard.old_actions[k]));
-    time_t seconds = (time_t)fmin(LEAST_SECONDS + bytes / SLOWEST_BYTES_PER_SECOND, 1e7);
-    check(setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = seconds}, NULL));
+    guard.seconds = (time_t)fmin(LEAST_SECONDS + bytes / SLOWEST_BYTES_PER_SECOND, 1e7);
+    guard_renew();
 
     check(getrlimit(RLIMIT_DATA, &guard.old_limit));
     struct rlimit limit = guard.old_limit;
@@ -84,9 +85,14 @@ void guard_begin(const Job *job, const char *path, double bytes) {
     check(setrlimit(RLIMIT_DATA, &limit));
 }
 
+void guard_renew(void) {
+    check(setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = guard.seconds}, NULL));
+}
+
 void guard_end(void) {
     check(setrlimit(RLIMIT_DATA, &guard.old_limit));
-    check(setitimer(ITIMER_VIRTUAL, &(struct itimerval){0}, NULL));
+    guard.seconds = 0;
+    guard_renew();
     for (int k = 0; k < SIGNAL_COUNT; k++)
         check(sigaction(SIGNALS[k], &guard.old_actions[k], NULL));
     check(sigaltstack(&guard.old_stack, NULL));

@@ -7,4 +7,8 @@
 
 /* The limits grow with the size of the file, and with `bytes` of data to be unpacked from it. */
 void guard_begin(const Job *job, const char *path, double bytes);
+
+/* Starts the time anew. Work that grows with the file is cut into steps with this between them, so
+ * that no sound file runs out of time. */
+void guard_renew(void);
 void guard_end(void);

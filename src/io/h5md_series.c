@@ -1,65 +1,87 @@
 /* H5MD lets each time series have its own steps, so their last frames need not belong together. */
-#include "base/memory.h"
 #include "io/h5md_survey.h"
 
-#include <stdlib.h>
+enum { MOST_SEARCHED = 1 << 20, STEPS_AT_ONCE = 256 };
 
-enum { MOST_SEARCHED = 1 << 20 };
+/* What a `step` or `time` of one number stands for. */
+typedef struct Spacing {
+    double offset, interval;
+} Spacing;
 
-/* The steps of a series' latest frames. */
+static Spacing read_spacing(H5File *file, hid_t dataset) {
+    Spacing spacing = {0};
+    H5_CALL(file,
+            H5Dread(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &spacing.interval));
+    h5_read_numbers(file, dataset, "offset", 1, &spacing.offset);
+    return spacing;
+}
+
+static double evenly_spaced(Spacing spacing, int64_t frame) {
+    return spacing.offset + spacing.interval * (double)frame;
+}
+
+/* A walk through a series' steps, backwards from its last frame. */
 typedef struct Steps {
-    double *values;
-    int64_t first, count; /* none if the series does not tell */
+    H5File *file;
+    Slab slab;
+    Spacing spacing;
+    int64_t frames; /* 0 if the series does not tell its steps */
+    int64_t frame;  /* negative once the walk has ended */
+    double step;
+    double block[STEPS_AT_ONCE];
 } Steps;
 
-static Steps read_steps(Survey *survey, hid_t group, const char *name) {
+static void steps_go_back(Steps *steps) {
+    int64_t frame = --steps->frame;
+    if (frame < 0 || steps->frames - frame > MOST_SEARCHED || !h5_ok(steps->file)) {
+        steps->frame = -1;
+    } else if (steps->slab.rank == 0) {
+        steps->step = evenly_spaced(steps->spacing, frame);
+    } else {
+        int64_t row = frame % STEPS_AT_ONCE;
+        if (row == STEPS_AT_ONCE - 1 || frame == steps->frames - 1)
+            slab_read(steps->file, &steps->slab, H5T_NATIVE_DOUBLE, frame - row, row + 1,
+                      steps->block);
+        steps->step = steps->block[row];
+    }
+}
+
+/* `name` may be NULL, for a series that is absent. */
+static Steps steps_at_last_frame(Survey *survey, hid_t group, const char *name) {
     H5File *file = &survey->file;
-    Slab values = survey_element(survey, group, name);
+    Steps steps = {.file = file, .frame = -1};
+    Slab values = name ? survey_element(survey, group, name) : (Slab){0};
     if (!values.framed || !h5_ok(file))
-        return (Steps){0};
-    Slab slab = survey_element(survey, h5_find(file, group, name), "step");
-    if (slab.dataset < 0 || slab.rank > 1)
-        return (Steps){0};
+        return steps;
+    Slab slab = steps.slab = survey_element(survey, h5_find(file, group, name), "step");
+    if (slab.dataset < 0 || slab.rank > 1 || slab.framed)
+        return steps;
     /* A writer that was killed may have extended only one of the two. */
     hsize_t known =
         slab.rank == 1 && slab.shape[0] < values.shape[0] ? slab.shape[0] : values.shape[0];
-    int64_t frames = (int64_t)(known & INT64_MAX);
-    int64_t count = frames < MOST_SEARCHED ? frames : MOST_SEARCHED;
-    Steps steps = {ALLOCATE(file->job, double, count), frames - count, count};
-    if (slab.rank == 1) {
-        slab_read(file, &slab, H5T_NATIVE_DOUBLE, steps.first, count, steps.values);
-        return steps;
-    }
-    double interval = 0;
-    double offset = 0;
-    H5_CALL(file,
-            H5Dread(slab.dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, &interval));
-    h5_read_numbers(file, slab.dataset, "offset", 1, &offset);
-    for (int64_t k = 0; k < count; k++)
-        steps.values[k] = offset + interval * (double)(steps.first + k);
+    steps.frame = steps.frames = (int64_t)(known & INT64_MAX);
+    if (slab.rank == 0)
+        steps.spacing = read_spacing(file, slab.dataset);
+    steps_go_back(&steps);
     return steps;
 }
 
 void series_choose_step(Survey *survey, Group *group, const char *position, const char *motion) {
-    Steps places = read_steps(survey, group->id, position);
-    Steps motions = motion ? read_steps(survey, group->id, motion) : (Steps){0};
-    int64_t place = places.count - 1;
-    int64_t other = motions.count - 1;
-    while (place >= 0 && other >= 0 && places.values[place] != motions.values[other])
-        (*(places.values[place] > motions.values[other] ? &place : &other))--;
-    if (places.count > 0 && motions.count > 0 && (place < 0 || other < 0))
+    Steps places = steps_at_last_frame(survey, group->id, position);
+    Steps motions = steps_at_last_frame(survey, group->id, motion);
+    while (places.frame >= 0 && motions.frame >= 0 && places.step != motions.step)
+        steps_go_back(places.step > motions.step ? &places : &motions);
+    if (places.frames > 0 && motions.frames > 0 && (places.frame < 0 || motions.frame < 0))
         problem_set(survey->file.problem,
                     "%s and %s have no step in common; write both at one step, or remove %s",
                     position, motion, motion);
-    group->has_step = place >= 0;
+    group->has_step = places.frame >= 0;
     if (group->has_step) {
-        group->step = places.values[place];
+        group->step = places.step;
         survey_note(survey->taken, "the frame of step %.0f", group->step);
-        if (place < places.count - 1)
+        if (places.frame < places.frames - 1)
             survey_note(survey->left, "later positions, which have no %s", motion);
     }
-    free(places.values);
-    free(motions.values);
 }
 
 Slab series_element(Survey *survey, const Group *group, const char *name) {
@@ -68,22 +90,30 @@ Slab series_element(Survey *survey, const Group *group, const char *name) {
         return (Slab){.dataset = H5I_INVALID_HID};
     if (!slab.framed || !group->has_step)
         return slab;
-    Steps steps = read_steps(survey, group->id, name);
-    int64_t at = steps.count - 1;
-    while (at >= 0 && steps.values[at] != group->step)
-        at--;
+    Steps steps = steps_at_last_frame(survey, group->id, name);
+    while (steps.frame >= 0 && steps.step != group->step)
+        steps_go_back(&steps);
     /* What was written once holds throughout, and so do masses and species that are sampled rarely.
      */
     bool lasting = slab.shape[0] == 1 || strcmp(name, "mass") == 0 || strcmp(name, "species") == 0;
-    if (at >= 0)
-        slab.frame = (hsize_t)steps.first + (hsize_t)at;
-    else if (steps.count > 0 && !lasting)
+    if (steps.frame >= 0)
+        slab.frame = (hsize_t)steps.frame;
+    else if (steps.frames > 0 && !lasting)
         problem_set(survey->file.problem,
                     "%s has no frame at step %.0f, as the positions do; write it at that step",
                     name, group->step);
-    free(steps.values);
     survey->file.subject = name;
     return slab;
+}
+
+double series_time(Survey *survey, hid_t series, hsize_t frame) {
+    Slab slab = survey_element(survey, series, "time");
+    double time = 0;
+    if (slab.dataset >= 0 && slab.rank == 0)
+        return evenly_spaced(read_spacing(&survey->file, slab.dataset), (int64_t)frame);
+    if (slab.rank == 1 && !slab.framed && frame < slab.shape[0])
+        slab_read(&survey->file, &slab, H5T_NATIVE_DOUBLE, (int64_t)frame, 1, &time);
+    return time;
 }
 
 static void read_last(Survey *survey, hid_t series, const char *name, hid_t type, void *value) {

@@ -1,6 +1,7 @@
 #include "io/h5md_survey.h"
 
 #include "base/memory.h"
+#include "io/guard.h"
 #include "io/h5md.h"
 #include "io/settings.h"
 
@@ -75,10 +76,16 @@ static void read_edges(Survey *survey, const Group *group, hid_t holder, Box *bo
 }
 
 /* H5MD marks the rows of absent particles with the fill value of `id`. */
-static int64_t vacant_id(H5File *file, const Slab *ids) {
+static int64_t vacant_id(H5File *file, hid_t group) {
+    file->subject = COLUMNS[COLUMN_ID].name;
+    hid_t element = h5_find(file, group, file->subject);
+    hid_t values = h5_find(file, element, "value");
+    hid_t ids = values >= 0 ? values : element;
+    if (ids < 0 || H5Iget_type(ids) != H5I_DATASET)
+        return 0;
     int64_t fill = 0;
     H5D_fill_value_t status = H5D_FILL_VALUE_UNDEFINED;
-    hid_t creation = H5_KEEP(file, H5Dget_create_plist(ids->dataset));
+    hid_t creation = H5_KEEP(file, H5Dget_create_plist(ids));
     H5_CALL(file, H5Pfill_value_defined(creation, &status));
     if (status == H5D_FILL_VALUE_USER_DEFINED)
         H5_CALL(file, H5Pget_fill_value(creation, H5T_NATIVE_INT64, &fill));
@@ -86,16 +93,17 @@ static int64_t vacant_id(H5File *file, const Slab *ids) {
 }
 
 static void take_columns(Survey *survey, const Group *group, Part *part) {
+    part->vacant_id = vacant_id(&survey->file, group->id);
     for (int index = 0; index < COLUMN_COUNT; index++) {
-        const char *name = frame_has_column(survey->frame, &COLUMNS[index])
+        bool needed =
+            !survey_is_replaced(survey, index) || (index == COLUMN_ID && part->vacant_id < 0);
+        const char *name = needed && frame_has_column(survey->frame, &COLUMNS[index])
                                ? find_spelling(survey, group->id, index)
                                : NULL;
         if (!name)
             continue;
         Slab slab = series_element(survey, group, name);
         survey_take(survey, part, index, name, &slab);
-        if (index == COLUMN_ID)
-            part->vacant_id = vacant_id(&survey->file, &slab);
     }
     survey_leave_rest(survey, part, group->id);
 }
@@ -163,31 +171,51 @@ static const char *choose_groups(Survey *survey, hid_t particles) {
     return h5_find(&survey->file, particles, "system") >= 0 ? "system" : NULL;
 }
 
+/* A walk through the members of /particles. */
+typedef struct GroupWalk {
+    Survey *survey;
+    const char *chosen; /* NULL for all that have positions */
+    Group first;
+    Box *boxes;
+    char offered[MESSAGE_SIZE];
+} GroupWalk;
+
+static herr_t visit_group(hid_t particles, const char *name, const H5L_info_t *link,
+                          void *context) {
+    (void)link;
+    GroupWalk *walk = context;
+    Survey *survey = walk->survey;
+    H5File *file = &survey->file;
+    guard_renew();
+    message_append(walk->offered, " %s", name);
+    char path[NAME_SIZE];
+    bool fits = snprintf(path, sizeof path, "particles/%s", name) < NAME_SIZE;
+    if (walk->chosen ? !is_listed(walk->chosen, name)
+                     : !find_spelling(survey, h5_find(file, particles, name), COLUMN_POSITION))
+        survey_note(survey->left, "/%s", path);
+    else if (fits && survey->part_count < MOST_GROUPS)
+        take_group(survey, path, &walk->first, &walk->boxes[survey->part_count]);
+    else
+        problem_set(file->problem,
+                    "/particles has over %d groups, or too long a name; choose with --group",
+                    MOST_GROUPS);
+    return !h5_ok(file);
+}
+
 static void take_groups(Survey *survey, Box *boxes) {
     H5File *file = &survey->file;
     file->subject = "/particles";
     hid_t particles = h5_find(file, file->id, "particles");
     const char *chosen = choose_groups(survey, particles);
-    Group first = {0};
-    char name[NAME_SIZE];
-    char offered[MESSAGE_SIZE] = "";
-    for (int k = 0; h5_member(file, particles, k, name); k++) {
-        char path[NAME_SIZE];
-        if (k == MOST_GROUPS || snprintf(path, sizeof path, "particles/%s", name) >= NAME_SIZE)
-            problem_set(file->problem, "/particles has too many groups, or too long a name");
-        else if (chosen ? is_listed(chosen, name)
-                        : find_spelling(survey, h5_find(file, particles, name), COLUMN_POSITION) !=
-                              NULL)
-            take_group(survey, path, &first, &boxes[survey->part_count]);
-        else
-            survey_note(survey->left, "/%s", path);
-        message_append(offered, " %s", name);
-    }
+    GroupWalk walk = {.survey = survey, .chosen = chosen, .boxes = boxes};
+    if (particles >= 0 && H5Iget_type(particles) == H5I_GROUP)
+        H5_CALL(file, H5Literate(particles, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_group, &walk));
     int asked = 1;
     for (const char *at = chosen; at && (at = strchr(at, ',')); at++)
         asked++;
     if (survey->part_count < asked && *survey->options->group)
-        problem_set(file->problem, "--group is '%s', but /particles has only:%s", chosen, offered);
+        problem_set(file->problem, "--group is '%s', but /particles has only:%s", chosen,
+                    walk.offered);
     else if (survey->part_count == 0)
         problem_set(file->problem, "there is no /" PARTICLES_GROUP "/position, no other H5MD group "
                                    "with positions, and no GADGET /Header; add one");

@@ -18,6 +18,9 @@ void series_choose_step(Survey *survey, Group *group, const char *position, cons
 /* survey_element() at the group's step. A time series without frames counts as absent. */
 Slab series_element(Survey *survey, const Group *group, const char *name);
 
+/* The time of a frame, or 0 if the series does not tell. */
+double series_time(Survey *survey, hid_t series, hsize_t frame);
+
 /* Reads a checkpoint's step and time, and notes whether all its series repeat them. */
 void series_read_clocks(Survey *survey, const Group *group);
 

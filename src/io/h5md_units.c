@@ -11,14 +11,26 @@ typedef enum Quantity { LENGTH, EDGES, MOTION, MASS, QUANTITY_COUNT } Quantity;
 /* The unit attributes of one part. A name is NULL if the element is absent. */
 typedef struct Labels {
     const char *names[QUANTITY_COUNT];
-    char units[QUANTITY_COUNT][NAME_SIZE];
+    char units[QUANTITY_COUNT][UNIT_NAME_SIZE];
 } Labels;
 
 static const ColumnIndex COLUMN_OF[] = {
     [LENGTH] = COLUMN_POSITION, [MOTION] = COLUMN_VELOCITY, [MASS] = COLUMN_MASS};
 
+static const UnitKind KIND_OF[] = {UNIT_OF_LENGTH, UNIT_OF_LENGTH, UNIT_OF_VELOCITY, UNIT_OF_MASS};
+
 /* The square root of eV g/mol. */
 static const double ASE_MOMENTUM = 98.22694750253277;
+
+/* H5MD has `unit` on a series' values. Writers also put it on the series, or call it `units`. */
+static void read_unit(H5File *file, hid_t element, char unit[UNIT_NAME_SIZE]) {
+    static const char *const spellings[] = {"unit", "units", "Unit", "Units"};
+    const hid_t holders[] = {h5_find(file, element, "value"), element};
+    for (int holder = 0; holder < 2; holder++)
+        for (size_t k = 0; k < sizeof spellings / sizeof spellings[0]; k++)
+            if (!*unit && h5_has_attribute(file, holders[holder], spellings[k]))
+                h5_read_text(file, holders[holder], spellings[k], unit, UNIT_NAME_SIZE);
+}
 
 static Labels read_labels(Survey *survey, const Part *part) {
     H5File *file = &survey->file;
@@ -29,14 +41,10 @@ static Labels read_labels(Survey *survey, const Part *part) {
         if (!*name || (quantity == EDGES && !survey->frame->periodic))
             continue;
         file->subject = labels.names[quantity] = name;
-        hid_t element = h5_find(file, group, name);
-        hid_t values = h5_find(file, element, "value");
-        hid_t holder = h5_has_attribute(file, values, "unit") ? values : element;
-        if (h5_has_attribute(file, holder, "unit"))
-            h5_read_text(file, holder, "unit", labels.units[quantity], NAME_SIZE);
+        read_unit(file, h5_find(file, group, name), labels.units[quantity]);
     }
     if (labels.names[EDGES] && !*labels.units[EDGES])
-        memcpy(labels.units[EDGES], labels.units[LENGTH], NAME_SIZE);
+        memcpy(labels.units[EDGES], labels.units[LENGTH], UNIT_NAME_SIZE);
     return labels;
 }
 
@@ -49,7 +57,20 @@ static bool has_units(const Labels *labels) {
 
 /* ZnH5MD stores ASE's momenta as they are, under a unit that is no momentum. */
 static bool is_ase_momentum(Survey *survey, const char *unit) {
-    return strcmp(unit, "eV/fs") == 0 && h5md_creator_is(survey, "ZnH5MD");
+    return strcmp(unit, "ASE") == 0 ||
+           (strcmp(unit, "eV/fs") == 0 && h5md_creator_is(survey, "ZnH5MD"));
+}
+
+static bool is_eam(const Survey *survey) {
+    const Parameters *forces = survey_source_of(survey, "interaction");
+    return forces ? forces->interaction == INTERACTION_EAM
+                  : survey_source_of(survey, "potential") != NULL;
+}
+
+static void want_unit_of_momenta(Survey *survey) {
+    survey_want(survey, "an attribute 'unit' to the momenta",
+                "writers differ: give 'ASE' for ASE's root of eV g/mol, or a unit such as "
+                "'g mol-1 Angstrom ps-1'");
 }
 
 static double scale_to_metal(Survey *survey, const Labels *labels, Quantity quantity) {
@@ -57,22 +78,24 @@ static double scale_to_metal(Survey *survey, const Labels *labels, Quantity quan
     const char *text = labels->units[quantity];
     bool momentum = quantity == MOTION && survey->frame->has_momenta;
     char reason[MESSAGE_SIZE] = "";
-    Unit unit;
-    if (!*text) {
+    double size = unit_size(text, momentum ? UNIT_OF_MOMENTUM : KIND_OF[quantity]);
+    if (momentum && is_ase_momentum(survey, text)) {
+        survey_note(survey->taken, "%s in ASE's unit", name);
+        return ASE_MOMENTUM;
+    }
+    if (!*text && momentum) {
+        want_unit_of_momenta(survey);
+    } else if (!*text) {
         message_append(reason,
                        "the units are mixed: %s has none and others have; metal takes it in "
                        "angstrom, ps and g/mol, and reduced takes all numbers as they are",
                        name);
         if (!survey_source_of(survey, "units"))
             survey_want(survey, "--units reduced|metal", reason);
-    } else if (momentum && is_ase_momentum(survey, text)) {
-        survey_note(survey->taken, "%s in ASE's unit, which ZnH5MD labels eV/fs", name);
-        return ASE_MOMENTUM;
-    } else if (unit_parse(text, &unit) && unit.length == (quantity != MASS) &&
-               unit.time == -(quantity == MOTION) && unit.mass == (quantity == MASS || momentum)) {
-        if (unit.size != 1)
+    } else if (!isnan(size)) {
+        if (size != 1)
             survey_note(survey->taken, "%s converted from %s", name, text);
-        return unit.size;
+        return size;
     } else {
         message_append(reason,
                        "%s is in '%s', which nbody cannot convert; reduced takes all "
@@ -104,6 +127,29 @@ static void require_same(Survey *survey, const char *name, const char *unit, con
                     name, unit, expected, survey->frame->periodic ? ", or use --units metal" : "");
 }
 
+/* A run's unit of time is that of length over that of velocity, whatever the file's `time` is in.
+ */
+static void keep_time(Survey *survey) {
+    H5File *file = &survey->file;
+    Frame *frame = survey->frame;
+    const PartField *position = &survey->parts[0].fields[COLUMN_POSITION];
+    hid_t series = h5_find(file, h5_find(file, file->id, survey->parts[0].group), position->name);
+    char name[UNIT_NAME_SIZE] = "";
+    read_unit(file, h5_find(file, series, "time"), name);
+    double time = series_time(survey, series, position->frame);
+    double scale = unit_size(name, UNIT_OF_TIME) *
+                   unit_size(frame->unit_names[UNIT_OF_VELOCITY], UNIT_OF_VELOCITY) /
+                   unit_size(frame->unit_names[UNIT_OF_LENGTH], UNIT_OF_LENGTH);
+    if (!*name || fabs(scale - 1) < 1e-12) {
+        frame->time = time;
+        memcpy(frame->unit_names[UNIT_OF_TIME], name, UNIT_NAME_SIZE);
+    } else if (!isnan(scale)) {
+        frame->time = time * scale;
+    } else if (time != 0) {
+        survey_note(survey->left, "the time %g %s, which nbody cannot convert", time, name);
+    }
+}
+
 static void keep_as_they_are(Survey *survey) {
     Labels first = read_labels(survey, &survey->parts[0]);
     for (int k = 0; k < survey->part_count; k++) {
@@ -113,7 +159,15 @@ static void keep_as_they_are(Survey *survey) {
                          first.units[quantity == EDGES ? LENGTH : quantity]);
     }
     survey_note(survey->taken, "numbers in the file's own units");
-    if (!survey->frame->periodic && !survey_source_of(survey, "G"))
+    Frame *frame = survey->frame;
+    if (frame->periodic)
+        return;
+    memcpy(frame->unit_names[UNIT_OF_LENGTH], first.units[LENGTH], UNIT_NAME_SIZE);
+    memcpy(frame->unit_names[UNIT_OF_MASS], first.units[MASS], UNIT_NAME_SIZE);
+    if (!frame->has_momenta)
+        memcpy(frame->unit_names[UNIT_OF_VELOCITY], first.units[MOTION], UNIT_NAME_SIZE);
+    keep_time(survey);
+    if (!survey_source_of(survey, "G"))
         survey_want(survey, "--G G", "in the file's units of length, velocity and mass");
 }
 
@@ -124,9 +178,12 @@ void h5md_settle_units(Survey *survey, Box *boxes) {
         Labels labels = read_labels(survey, &survey->parts[k]);
         any |= has_units(&labels);
     }
+    const Parameters *stated = survey_source_of(survey, "units");
+    bool metal = frame->periodic && (stated ? stated->units == UNITS_METAL : is_eam(survey));
+    if (!any && metal && frame->has_momenta)
+        want_unit_of_momenta(survey);
     if (!any)
         return;
-    const Parameters *stated = survey_source_of(survey, "units");
     if (!frame->periodic || (stated && stated->units == UNITS_REDUCED)) {
         keep_as_they_are(survey);
         return;
@@ -135,9 +192,8 @@ void h5md_settle_units(Survey *survey, Box *boxes) {
         convert_to_metal(survey, &survey->parts[k], &boxes[k]);
     parameters_suggest(&frame->parameters, "units", "metal");
     survey_note(survey->taken, "--units metal, so options are in angstrom, ps and eV");
-    const Parameters *forces = survey_source_of(survey, "interaction");
     if (frame->has_momenta && !frame->has_masses && !survey_source_of(survey, "mass") &&
-        !(forces && forces->interaction == INTERACTION_EAM))
+        !is_eam(survey))
         survey_want(survey, "--mass MASS[,...]",
                     "the file has momenta and no masses; an EAM potential also gives them");
 }

@@ -21,7 +21,7 @@ static char *printable(char *text) {
 static void take_survey(Survey *survey) {
     H5File *file = &survey->file;
     guard_begin(file->job, survey->path, 0);
-    survey->file_bytes = h5_open(file, survey->path);
+    survey_open(survey, survey->path);
     file->subject = "the file";
     if (h5_find(file, file->id, "particles") < 0 && h5_find(file, file->id, "Header") >= 0)
         gadget_survey(survey);
@@ -47,6 +47,8 @@ static void share_survey(const Job *job, Survey *survey) {
 }
 
 static void print_notes(Survey *survey) {
+    if (survey->frame->time != 0)
+        survey_note(survey->taken, "the time %g", survey->frame->time);
     if (survey->foreign || *survey->left)
         printf("took       %s\n", printable(survey->taken));
     if (*survey->left)
@@ -60,6 +62,8 @@ static bool read_frame(const Job *job, Survey *survey, Problem *problem) {
     if (job->rank == 0)
         take_survey(survey);
     printable(frame->wanted);
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        printable(frame->unit_names[unit]);
     if (!job_agree(job, problem))
         return false;
     share_survey(job, survey);
@@ -70,7 +74,7 @@ static bool read_frame(const Job *job, Survey *survey, Problem *problem) {
             frame_checksum(job, frame) == survey->seal.checksum && !survey->seal.clocks_differ;
     particles_order_by_id(job, &frame->particles);
     if (frame->sealed)
-        return true;
+        return !frame->whole || frame_validate(job, frame, problem);
     if (frame->has_masses && survey->options->mass.count == 0)
         frame_divide_momenta(frame);
     if (!frame_validate(job, frame, problem))

@@ -4,9 +4,9 @@
 #include "io/frame.h"
 
 /* Collective, and every rank gets the same problem. Leaves the particles in order of id. An
- * unsealed frame comes validated and begun; a sealed one comes verbatim, and the caller decides
- * what to do if it is not whole. Prints what it took from another program's file, and what it left.
- */
+ * unsealed frame comes validated and begun; a sealed one comes verbatim, validated if it is whole,
+ * and the caller decides what to do if it is not. Prints what it took from another program's file,
+ * and what it left. */
 bool input_read(const Job *job, const char *path, const Parameters *options, Frame *frame,
                 Problem *problem);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/columns.h"
+#include "io/same_file.h"
 
 #include <limits.h>
 
@@ -11,17 +12,20 @@ typedef struct PartField {
     char name[DATASET_NAME_SIZE]; /* in the part's group; empty if it has none */
     bool series;
     hsize_t frame;
-    double scale; /* from the file's unit to the run's */
+    int64_t offset; /* of the frame in the file; 0 if only HDF5 can read it */
+    double scale;   /* from the file's unit to the run's */
 } PartField;
 
 /* A run of rows: an H5MD group, or one GADGET type in one file. */
 typedef struct Part {
-    int piece; /* of a snapshot in several files, or THE_FILE_ITSELF */
+    int piece;             /* of a snapshot in several files, or THE_FILE_ITSELF */
+    FileIdentity identity; /* of that file, when it was surveyed */
     char group[NAME_SIZE];
     int64_t rows;
     PartField fields[COLUMN_COUNT];
     int32_t species; /* these two stand in for absent fields */
     double mass;
+    bool numbered;      /* by row, whatever its ids */
     int64_t vacant_id;  /* if negative, rows with this id hold no particle */
     double chunk_bytes; /* the most that HDF5 unpacks at once */
 } Part;

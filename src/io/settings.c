@@ -1,6 +1,7 @@
 #include "io/settings.h"
 
 #include "base/memory.h"
+#include "cli/spelling.h"
 #include "io/columns.h"
 #include "io/eam_file.h"
 
@@ -40,7 +41,10 @@ static herr_t read_parameter(hid_t group, const char *name, const H5A_info_t *in
     char text[FORMATTED_SIZE];
     if (!row) {
         parameter_key(parameter_nearest(name, STORED), text);
-        problem_set(problem, "%s is unknown; did you mean '%s'?", label, text);
+        if (spelling_is_near(name, text))
+            problem_set(problem, "%s is unknown; did you mean '%s'?", label, text);
+        else
+            problem_set(problem, "%s is unknown; remove it, and see nbody --help", label);
     } else if (!(row->uses & STORED)) {
         problem_set(problem, "%s cannot be stored in a file; remove it, and see --%s in the help",
                     label, row->name);
@@ -120,6 +124,9 @@ static void read_tables(H5File *file, hid_t group, EamTables *eam) {
     eam_check_values(eam, file->problem);
 }
 
+static const char *const UNIT_KEYS[UNIT_COUNT] = {"length_unit", "velocity_unit", "mass_unit",
+                                                  "time_unit"};
+
 static void write_seal(H5File *file, const Frame *frame, uint64_t checksum) {
     hid_t seal = h5_create_group(file, file->id, SEAL_GROUP);
     const int64_t format = FORMAT_VERSION;
@@ -134,6 +141,9 @@ static void write_seal(H5File *file, const Frame *frame, uint64_t checksum) {
         if (carried_values(&frame->carried, field))
             h5_write_attribute(file, seal, field->name, H5T_NATIVE_DOUBLE, field->count,
                                carried_values(&frame->carried, field));
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        if (*frame->unit_names[unit])
+            h5_write_text(file, seal, UNIT_KEYS[unit], 0, frame->unit_names[unit]);
 }
 
 uint64_t settings_read_seal(H5File *file, Frame *frame) {
@@ -159,6 +169,9 @@ uint64_t settings_read_seal(H5File *file, Frame *frame) {
         if (H5_CALL(file, H5Aexists(seal, field->name)) > 0)
             h5_read_values(file, seal, field->name, H5T_NATIVE_DOUBLE, field->count,
                            (char *)&frame->carried + field->offset);
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        if (h5_has_attribute(file, seal, UNIT_KEYS[unit]))
+            h5_read_text(file, seal, UNIT_KEYS[unit], frame->unit_names[unit], UNIT_NAME_SIZE);
     return checksum;
 }
 

@@ -1,6 +1,7 @@
 #include "io/survey.h"
 
 #include "base/memory.h"
+#include "io/guard.h"
 
 #include <libgen.h>
 #include <stdarg.h>
@@ -18,6 +19,9 @@ Slab survey_element(Survey *survey, hid_t group, const char *name) {
     file->subject = name;
     hid_t object = h5_find(file, group, name);
     bool series = object >= 0 && H5Iget_type(object) == H5I_GROUP;
+    char member[NAME_SIZE];
+    if (series && !h5_member(file, object, 0, member))
+        return (Slab){.dataset = H5I_INVALID_HID};
     hid_t dataset = series ? h5_find(file, object, "value") : object;
     if (object >= 0 && (dataset < 0 || H5Iget_type(dataset) != H5I_DATASET))
         problem_set(file->problem, "%s must be a dataset, or a time series with a dataset 'value'",
@@ -58,8 +62,7 @@ static double check_sources(Survey *survey, hid_t creation) {
     return bytes;
 }
 
-/* Returns how many there are. */
-static int check_filters(H5File *file, hid_t creation) {
+static void check_filters(H5File *file, hid_t creation) {
     int count = (int)H5_CALL(file, H5Pget_nfilters(creation));
     for (int k = 0; k < count; k++) {
         char name[NAME_SIZE] = "";
@@ -71,7 +74,6 @@ static int check_filters(H5File *file, hid_t creation) {
                         "HDF5_PLUGIN_PATH, or save the file with gzip",
                         file->subject, name);
     }
-    return count;
 }
 
 static double bytes_of(H5File *file, const Slab *slab, const hsize_t *shape) {
@@ -82,35 +84,89 @@ static double bytes_of(H5File *file, const Slab *slab, const hsize_t *shape) {
     return bytes;
 }
 
+/* Whether each chunk of the frame is in the file. */
+static bool has_chunks(const Slab *slab, const hsize_t *chunk) {
+    hsize_t corner[H5S_MAX_RANK] = {0};
+    for (int axis = 0; axis < slab->rank; axis++)
+        if (chunk[axis] == 0)
+            return false;
+    corner[0] = slab->frame - slab->frame % chunk[0];
+    hsize_t *row = &corner[slab->framed];
+    for (hsize_t bytes = 0; *row < slab->shape[slab->framed]; *row += chunk[slab->framed]) {
+        guard_renew();
+        for (row[1] = 0; row[1] < 3; row[1] += chunk[slab->framed + 1])
+            if (H5Dget_chunk_storage_size(slab->dataset, corner, &bytes) < 0 || bytes == 0)
+                return false;
+    }
+    return true;
+}
+
+/* Of the file that holds the dataset, to which a link may have led. */
+static double size_of_holder(H5File *file, const Slab *slab) {
+    hsize_t bytes = 0;
+    hid_t holder = H5_KEEP(file, H5Iget_file_id(slab->dataset));
+    H5_CALL(file, H5Fget_filesize(holder, &bytes));
+    return (double)bytes;
+}
+
 /* A few bytes can declare any number of rows. Only positions must have been written, since
  * HDF5's zeros are a fair value for the rest. */
 static void check_storage(Survey *survey, Part *part, const Slab *slab, bool must_be_written) {
     H5File *file = &survey->file;
     hid_t creation = H5_KEEP(file, H5Dget_create_plist(slab->dataset));
-    int64_t layout = H5_CALL(file, H5Pget_layout(creation));
-    bool packed = check_filters(file, creation) > 0 || layout == H5D_VIRTUAL;
-    if (!h5_ok(file))
-        return;
-    double stored = layout == H5D_VIRTUAL
-                        ? check_sources(survey, creation)
-                        : fmin((double)H5Dget_storage_size(slab->dataset), survey->file_bytes);
-    double room = stored * (packed ? MOST_COMPRESSION : 1);
-    if (must_be_written && room < bytes_of(file, slab, slab->shape))
+    check_filters(file, creation);
+    double bytes = bytes_of(file, slab, slab->shape);
+    double at_once = 0;
+    bool written = true;
+    hsize_t chunk[H5S_MAX_RANK] = {0};
+    if (slab_chunk_shape(file, slab, chunk)) {
+        written = !must_be_written || has_chunks(slab, chunk);
+        at_once = fmin(bytes_of(file, slab, chunk),
+                       fmax(bytes, MOST_COMPRESSION * size_of_holder(file, slab)));
+    } else if (H5_CALL(file, H5Pget_layout(creation)) == H5D_VIRTUAL) {
+        at_once = fmin(bytes, MOST_COMPRESSION * check_sources(survey, creation));
+        written = at_once == bytes;
+    } else if (H5_CALL(file, H5Pget_external_count(creation)) == 0) {
+        written =
+            bytes <= fmin((double)H5Dget_storage_size(slab->dataset), size_of_holder(file, slab));
+    }
+    if (must_be_written && !written)
         problem_set(file->problem,
                     "%s declares %llu rows, of which some were never written; fill it",
                     file->subject, (unsigned long long)slab->shape[slab->framed]);
-    hsize_t chunk[H5S_MAX_RANK] = {0};
-    if (layout == H5D_CHUNKED)
-        H5_CALL(file, H5Pget_chunk(creation, H5S_MAX_RANK, chunk));
-    double at_once = bytes_of(file, slab, layout == H5D_VIRTUAL ? slab->shape : chunk);
-    part->chunk_bytes = fmax(part->chunk_bytes, fmin(at_once, room));
+    part->chunk_bytes = fmax(part->chunk_bytes, at_once);
+}
+
+/* Where the frame starts in the open file, if it lies there just as memory holds it. Otherwise 0.
+ */
+static int64_t plain_offset(Survey *survey, const Slab *slab, const Column *column, int64_t rows) {
+    H5File *file = &survey->file;
+    char holder[PATH_MAX] = "";
+    hid_t type = H5_KEEP(file, H5Dget_type(slab->dataset));
+    H5_CALL(file, H5Fget_name(slab->dataset, holder, sizeof holder));
+    if (H5_CALL(file, H5Tequal(type, column_type(column))) <= 0 ||
+        strcmp(holder, survey->path) != 0)
+        return 0;
+    haddr_t start = H5Dget_offset(slab->dataset);
+    double bytes = bytes_of(file, slab, slab->shape);
+    if (start == HADDR_UNDEF || (double)start + bytes > survey->file_bytes ||
+        (double)H5Dget_storage_size(slab->dataset) != bytes)
+        return 0;
+    return (int64_t)(start + slab->frame * (hsize_t)rows * column_row_bytes(column));
+}
+
+void survey_open(Survey *survey, const char *path) {
+    survey->path = path;
+    /* Before HDF5 looks, so that any later change shows. h5_open() reports a failure. */
+    file_identify(path, &survey->identity);
+    survey->file_bytes = h5_open(&survey->file, path);
 }
 
 Part *survey_add_part(Survey *survey, const char *group, const Slab *position) {
     H5File *file = &survey->file;
     RESERVE(file->job, survey->parts, survey->part_count + 1);
     Part *part = &survey->parts[survey->part_count++];
-    *part = (Part){.piece = THE_FILE_ITSELF, .mass = 1};
+    *part = (Part){.piece = THE_FILE_ITSELF, .identity = survey->identity, .mass = 1};
     snprintf(part->group, sizeof part->group, "%s", group);
     part->rows = (int64_t)fmin((double)position->shape[position->framed], MOST_ROWS);
     if (!slab_has_shape(position, part->rows, 3) || part->rows == 0 ||
@@ -119,6 +175,13 @@ Part *survey_add_part(Survey *survey, const char *group, const Slab *position) {
     else
         survey->frame->total += part->rows;
     return part;
+}
+
+bool survey_is_replaced(const Survey *survey, ColumnIndex index) {
+    /* A generated input's own masses tell the temperature that it was made at. */
+    bool masses = survey->options->mass.count > 0 && !survey->frame->generated;
+    return !survey->frame->sealed &&
+           (index == COLUMN_MASS ? masses : index == COLUMN_ID && survey->options->renumber);
 }
 
 void survey_take(Survey *survey, Part *part, ColumnIndex index, const char *name,
@@ -133,7 +196,10 @@ void survey_take(Survey *survey, Part *part, ColumnIndex index, const char *name
     }
     check_storage(survey, part, slab, index == COLUMN_POSITION);
     PartField *field = &part->fields[index];
-    *field = (PartField){.series = slab->framed, .frame = slab->frame, .scale = 1};
+    *field = (PartField){.series = slab->framed,
+                         .frame = slab->frame,
+                         .scale = 1,
+                         .offset = plain_offset(survey, slab, &COLUMNS[index], part->rows)};
     snprintf(field->name, sizeof field->name, "%s", name);
     if (index != COLUMN_ID)
         survey_note(survey->taken, "%s", name);
@@ -160,7 +226,8 @@ void survey_settle_ids(Survey *survey) {
         char *name = part->fields[COLUMN_ID].name;
         if (*name)
             survey_note(usable ? survey->taken : survey->left, "%s", name);
-        if (!usable)
+        part->numbered = !usable;
+        if (!usable && part->vacant_id >= 0)
             *name = '\0';
     }
     if (!usable)

@@ -8,6 +8,7 @@ typedef struct Survey {
     H5File file;
     const char *path; /* of the open file */
     double file_bytes;
+    FileIdentity identity;
     const Parameters *options;
     bool running; /* rather than looking, as info and compare do */
 
@@ -23,15 +24,19 @@ typedef struct Survey {
     char taken[MESSAGE_SIZE], left[MESSAGE_SIZE];
 } Survey;
 
+void survey_open(Survey *survey, const char *path);
 void h5md_survey(Survey *survey);
 void gadget_survey(Survey *survey);
 
-/* A dataset of numbers, or the values of a time series. Its `dataset` is invalid if there is none.
- */
+/* A dataset of numbers, or the values of a time series. Its `dataset` is invalid if there is none,
+ * or only an empty group. */
 Slab survey_element(Survey *survey, hid_t group, const char *name);
 
 /* Starts a part with the rows of `position`. It is valid until the next one is added. */
 Part *survey_add_part(Survey *survey, const char *group, const Slab *position);
+
+/* Whether an option stands in for the column, so that what the file has there does not matter. */
+bool survey_is_replaced(const Survey *survey, ColumnIndex index);
 
 /* Makes the element `name` a column of the part. */
 void survey_take(Survey *survey, Part *part, ColumnIndex index, const char *name, const Slab *slab);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +10,15 @@
 #define AVOGADRO 6.02214076e23
 #define ELECTRON_VOLT_IN_JOULES 1.602176634e-19
 #define JOULE (0.1 * AVOGADRO)
+#define PARSEC 3.0856775814913673e26
+#define JULIAN_YEAR (365.25 * 86400e12)
 
 enum { MOST_POWER = 40 };
+
+typedef struct Unit {
+    double size;
+    int length, time, mass;
+} Unit;
 
 static const struct {
     const char *names; /* each between spaces */
@@ -22,12 +30,22 @@ static const struct {
     {" um ", {1e4, 1, 0, 0}},
     {" cm ", {1e8, 1, 0, 0}},
     {" m ", {1e10, 1, 0, 0}},
+    {" km ", {1e13, 1, 0, 0}},
+    {" AU ", {1.495978707e21, 1, 0, 0}},
+    {" pc parsec ", {PARSEC, 1, 0, 0}},
+    {" kpc ", {1e3 * PARSEC, 1, 0, 0}},
+    {" Mpc ", {1e6 * PARSEC, 1, 0, 0}},
     {" Bohr bohr ", {0.529177210903, 1, 0, 0}},
     {" fs femtosecond ", {1e-3, 0, 1, 0}},
     {" ps picosecond ", {1, 0, 1, 0}},
     {" ns nanosecond ", {1e3, 0, 1, 0}},
     {" us ", {1e6, 0, 1, 0}},
     {" s second ", {1e12, 0, 1, 0}},
+    {" d day ", {86400e12, 0, 1, 0}},
+    {" yr year ", {JULIAN_YEAR, 0, 1, 0}},
+    {" Myr ", {1e6 * JULIAN_YEAR, 0, 1, 0}},
+    {" Gyr ", {1e9 * JULIAN_YEAR, 0, 1, 0}},
+    {" Msun Msol M_sun MSun solMass ", {1.98841e33 * AVOGADRO, 0, 0, 1}},
     {" u amu Da dalton ", {1, 0, 0, 1}},
     {" g ", {AVOGADRO, 0, 0, 1}},
     {" kg ", {1e3 * AVOGADRO, 0, 0, 1}},
@@ -68,7 +86,7 @@ static long take_power(const char **text) {
     return power;
 }
 
-bool unit_parse(const char *text, Unit *unit) {
+static bool parse_unit(const char *text, Unit *unit) {
     *unit = (Unit){0};
     /* Divided once, so that "g mol-1" is exactly 1. */
     double above = 1;
@@ -91,4 +109,13 @@ bool unit_parse(const char *text, Unit *unit) {
     }
     unit->size = above / below;
     return isnormal(unit->size);
+}
+
+double unit_size(const char *text, UnitKind kind) {
+    Unit unit;
+    bool moves = kind == UNIT_OF_VELOCITY || kind == UNIT_OF_MOMENTUM;
+    bool fits = parse_unit(text, &unit) && unit.length == (kind == UNIT_OF_LENGTH || moves) &&
+                unit.time == (kind == UNIT_OF_TIME) - moves &&
+                unit.mass == (kind == UNIT_OF_MASS || kind == UNIT_OF_MOMENTUM);
+    return fits ? unit.size : NAN;
 }

@@ -3,6 +3,25 @@
 import h5py
 import numpy as np
 
+KPC = 3.085678e21
+GALACTIC_UNITS = {
+    "Parameters@UnitLength_in_cm": KPC,
+    "Parameters@UnitVelocity_in_cm_per_s": 1e5,
+    "Parameters@UnitMass_in_g": 1.989e43,
+}
+
+
+def create_dataset(file, name, data=None, **how):
+    """Writes in slices, since HDF5 needs kilobytes for each chunk of one call."""
+    if data is None:
+        file.create_dataset(name, **how)
+        return
+    data = np.asarray(data)
+    dataset = file.create_dataset(name, data.shape, data.dtype, **how)
+    rows = 1000 * (dataset.chunks or data.shape)[0]
+    for first in range(0, len(data), rows):
+        dataset[first : first + rows] = data[first : first + rows]
+
 
 def write_tree(path, tree, **how):
     """Keys are paths of datasets, or `path@attribute`. A value of None leaves the key out."""
@@ -14,7 +33,7 @@ def write_tree(path, tree, **how):
             if attribute:
                 (file[name] if name in file else file.create_group(name)).attrs[attribute] = value
             elif isinstance(value, dict):
-                file.create_dataset(name, **value)
+                create_dataset(file, name, **value)
             else:
                 file[name] = value
     return path

@@ -52,7 +52,9 @@ def liquid(nbody, parameters=MELT, **changes):
     ids=lambda value: " ".join(value),
 )
 def test_bad_particles_and_boxes(nbody, changes, saying):
-    nbody.refuses(liquid(nbody, **changes), ranks=3, saying=saying)
+    # Only a fault in one row can be a single rank's.
+    in_one_row = any(isinstance(change, tuple) for change in changes.values())
+    nbody.refuses(liquid(nbody, **changes), ranks=3 if in_one_row else 1, saying=saying)
     assert [path.name for path in nbody.directory.iterdir()] == ["in.h5"]
 
 
@@ -98,12 +100,12 @@ def test_all_missing_parameters_are_listed_at_once(nbody):
         ("init lj --cells 3 --particles 5 -o new.h5", "give one"),
         ("bench lj --steps 5 --warmup 5", "--warmup"),
         ("compare in.h5", "usage"),
-        ("info in.h5 --steps 3", "takes no option"),
+        ("info in.h5 --steps 3", "does not apply"),
     ],
 )
 def test_bad_usage(nbody, words, saying):
     before = liquid(nbody).read_bytes()
-    nbody.refuses(*words.split(), ranks=2, saying=saying)
+    nbody.refuses(*words.split(), ranks=2 if "-o" in words or not words else 1, saying=saying)
     assert (nbody.directory / "in.h5").read_bytes() == before
 
 
@@ -122,7 +124,7 @@ def test_files_that_cannot_be_read(nbody, command):
         "bare.h5": "/particles/all/position",
         ".": "directory",
     }.items():
-        nbody.refuses(*command, name, ranks=2, saying=[name, saying])
+        nbody.refuses(*command, name, ranks=1 if command else 2, saying=[name, saying])
 
 
 @pytest.mark.parametrize(
@@ -139,6 +141,21 @@ def test_bad_boundaries(nbody, boundary, saying):
         if boundary:
             file["particles/all/box"].attrs["boundary"] = boundary
     nbody.refuses("in.h5", saying=saying)
+
+
+def test_each_rank_must_find_the_same_input(nbody):
+    """Each rank works in a directory of its own, as if on a host with its own disk."""
+    whole = liquid(nbody).read_bytes()
+    for rank in "01":
+        (nbody.directory / rank).mkdir()
+    apart = ["sh", "-c", 'cd "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" && exec "$@"', "sh"]
+    how = {"ranks": 2, "wrapper": apart}
+    (nbody.directory / "0/in.h5").write_bytes(whole)
+    nbody.refuses("info", "in.h5", saying=["rank 1 on host", "No such file"], **how)
+    (nbody.directory / "1/in.h5").write_bytes(whole)
+    assert nbody.call("info", "in.h5", **how).stdout == nbody.call("info", "in.h5").stdout
+    liquid(nbody, velocity=((60, 1), 1e-9)).rename(nbody.directory / "1/in.h5")
+    nbody.refuses("info", "in.h5", saying=["rank 1 on host", "other content"], **how)
 
 
 def test_a_tiny_file_that_declares_a_billion_rows(nbody):

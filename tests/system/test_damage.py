@@ -1,6 +1,7 @@
 """Damaged and absurd HDF5 ends in one line of error: no crash, no hang and little memory."""
 
 import os
+import resource
 import struct
 
 import h5py
@@ -33,7 +34,9 @@ def look_at(nbody, path):
         _, wait_status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(wait_status)
     assert (process.returncode, stderr.count("\n")) in [(0, 0), (2, 1)], stderr
-    assert SANITIZED or usage.ru_maxrss * 1024 < MOST_BYTES
+    # A child's peak starts at its parent's.
+    inherited = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    assert SANITIZED or usage.ru_maxrss <= max(MOST_BYTES / 1024, inherited)
     return process.returncode, stderr
 
 
@@ -61,6 +64,53 @@ def test_a_heap_on_which_hdf5_loops_for_ever(nbody):
     struct.pack_into("16x", content, content.index(b"GCOL") + 16)
     path.write_bytes(content)
     nbody.refuses("info", path, ranks=2, saying="in.h5")
+
+
+FRAME_COUNT = 60_000
+IN_CHUNKS_OF_ONE = {"data": np.arange(FRAME_COUNT), "chunks": (1,), "maxshape": (None,)}
+SPREAD = np.random.default_rng(0).uniform(0, 5, (FRAME_COUNT, 3))
+HEAVY = {
+    "a chunk for each step": {
+        "all/position/value": SPREAD[:, None],
+        "all/position/step": IN_CHUNKS_OF_ONE,
+        "all/velocity/value": np.zeros((1, 1, 3)),
+        "all/velocity/step": [5],
+    },
+    "a chunk for each row": {"all/position": SPREAD, "all/id": IN_CHUNKS_OF_ONE},
+    "compressed past deflate's limit": {
+        "all/position": {
+            "data": np.ones((10 * FRAME_COUNT, 3), "i8"),
+            "chunks": (10 * FRAME_COUNT, 3),
+            "scaleoffset": 0,
+            "compression": "gzip",
+        }
+    },
+    "many groups": {
+        "all/position": SPREAD[:9],
+        **{f"a{k}/position": SPREAD[:1] for k in range(300)},
+    },
+}
+
+
+@pytest.mark.parametrize("kind", HEAVY)
+def test_sound_files_that_are_hard_work_are_read(nbody, kind):
+    tree = {f"particles/{name}": value for name, value in HEAVY[kind].items()}
+    assert look_at(nbody, write_tree(nbody.directory / "in.h5", tree)) == (0, "")
+
+
+def test_positions_in_a_linked_file(nbody):
+    source = write_tree(nbody.directory / "source.h5", {"particles/all/position": SPREAD[:999]})
+    link = h5py.ExternalLink(source.name, "particles/all/position")
+    path = write_tree(nbody.directory / "in.h5", {"particles/all/position": link})
+    assert "identical" in nbody.call("compare", path, source).stdout
+
+
+def test_compressed_positions_that_were_partly_written(nbody):
+    declared = {"shape": (20, 3), "dtype": "f8", "chunks": (10, 3), "compression": "gzip"}
+    path = write_tree(nbody.directory / "in.h5", {"particles/all/position": declared})
+    with h5py.File(path, "r+") as file:
+        file["particles/all/position"][:10] = SPREAD[:10]
+    assert "never written" in look_at(nbody, path)[1]
 
 
 BILLION = {"shape": (10**9, 3), "dtype": "f4", "chunks": (1000, 3)}

@@ -87,6 +87,11 @@ SAME = {
     "a selection": ({**group("system"), **group("solute", slice(7))}, []),
     "a chosen group": ({**group("a", slice(7)), **group("b")}, ["--group", "b"]),
     "equal ids": (group(id=np.full(COUNT, -1)), ["--renumber"]),
+    "empty groups": (group(id_at_empty=1, mass_at_empty=1), ["--mass", 1, "--renumber"]),
+    "unusable ids and masses": (
+        group(id=np.full(COUNT, b"C"), mass=np.zeros(3)),
+        ["--mass", 1, "--renumber"],
+    ),
     "rarer velocities": (
         group(
             **series("position", [0 * POSITION, 0 * POSITION, POSITION, 0 * POSITION], 10),
@@ -120,16 +125,19 @@ def test_every_form_gives_the_same_state(nbody, form):
     )
 
 
-def test_units_become_metal_units(nbody):
+@pytest.mark.parametrize("spelling", ["unit", "units"])
+def test_units_become_metal_units(nbody, spelling):
     tree = group(
         position=POSITION / 10, velocity=100 * VELOCITY, mass=np.full(COUNT, 6.6335209e-26)
     )
     units = {"position": "nm", "velocity": "m/s", "mass": "kg", "box/edges": "10-10 m"}
-    tree.update({f"particles/atoms/{name}@unit": unit for name, unit in units.items()})
+    tree.update({f"particles/atoms/{name}@{spelling}": unit for name, unit in units.items()})
     path = write_tree(nbody.directory / "argon.h5", tree)
     results = nbody.run(path, *LJ)
     assert results.report["parameters"]["units"] == "metal"
     assert results.frame["mass"] == pytest.approx(39.948)
+    with h5py.File(results.checkpoint) as file:
+        assert list(file["h5md/modules/units"].attrs["version"]) == [1, 0]
     assert results.energy["potential"] == pytest.approx(
         lennard_jones(POSITION, EDGES, 2.5)[1], 1e-5
     )
@@ -148,6 +156,10 @@ def test_units_become_metal_units(nbody):
         ({**group("a"), **group("b", box__edges=2 * EDGES)}, ["their box", "--group"]),
         ({**group("a", mass=np.ones(COUNT)), **group("b")}, ["--mass"]),
         (group(id=np.zeros(COUNT)), ["duplicate id 0", "--renumber"]),
+        (group(image=np.full((COUNT, 3), -(2**31), "i4")), ["image of -2147483648"]),
+        (group(image=np.full((COUNT, 3), 2**31 - 1), position=POSITION + EDGES), ["image of 2"]),
+        (group(image=np.full((COUNT, 3), 2**32)), ["image must", "32 bits"]),
+        (group(image=np.full((COUNT, 3), 0.5)), ["image must", "whole"]),
         (
             group(**series("position", [POSITION], [5]), **series("velocity", [VELOCITY], [4])),
             ["no step in common"],
@@ -157,6 +169,28 @@ def test_units_become_metal_units(nbody):
 )
 def test_what_is_ambiguous_is_refused(nbody, tree, saying):
     nbody.refuses(write_tree(nbody.directory / "in.h5", tree), *LJ, saying=saying)
+
+
+def test_momenta_need_a_unit_where_the_run_has_units(nbody):
+    words = [*LJ, "--mass", 63.55, "--units", "metal"]
+    path = write_tree(nbody.directory / "in.h5", group(velocity=None, momentum=VELOCITY))
+    nbody.refuses(path, *words, saying=["'unit'", "'ASE'"])
+    write_tree(path, group(velocity=None, momentum=VELOCITY, momentum_at_unit="ASE"))
+    in_ev = (VELOCITY**2).sum() / (2 * 63.55)
+    assert nbody.run(path, *words).energy["kinetic"] == pytest.approx(in_ev, rel=1e-6)
+
+
+def test_info_takes_the_options_that_it_advises(nbody):
+    ids = np.insert(np.full(COUNT, 7), 9, -1)
+    padded = {"position": np.insert(POSITION, 9, np.nan, 0), "velocity": None}
+    tree = {
+        **group("a", box__edges=2 * EDGES),
+        **group("b", id={"data": ids, "fillvalue": -1}, **padded),
+    }
+    path = write_tree(nbody.directory / "in.h5", tree)
+    nbody.refuses("info", path, saying="--group")
+    nbody.refuses("info", path, "--group", "b", saying="--renumber")
+    assert f"particles  {COUNT}\n" in nbody.call("info", path, "--group", "b", "--renumber").stdout
 
 
 def test_a_checkpoint_takes_no_reading_option(nbody):

@@ -3,7 +3,7 @@
 import h5py
 import numpy as np
 import pytest
-from foreign import gadget_tree, write_tree
+from foreign import GALACTIC_UNITS, KPC, gadget_tree, write_tree
 from harness import reference
 from systems import write_input
 
@@ -113,6 +113,7 @@ def test_each_codes_settings(nbody, code):
         ({"PartType4/Masses": None}, "--mass"),
         ({"PartType4/Coordinates": None}, "PartType4/Coordinates"),
         ({"PartType4/ParticleIDs": np.arange(10)}, "--renumber"),
+        ({"PartType4/ParticleIDs": np.arange(10, dtype="u8") + np.uint64(2**63)}, "--renumber"),
         ({"Header@NumPart_Total_HighWord": [0, 1]}, "4294967316"),
         ({"Header@NumFilesPerSnapshot": 2}, "NAME.0.hdf5"),
     ],
@@ -150,3 +151,45 @@ def test_a_run_goes_on_from_its_gadget_output(nbody):
     assert "identical" in nbody.call("compare", written[-1], first.checkpoint, ranks=2).stdout
     again = nbody.run(written[1], "--steps", 6).frame
     assert again["position"] == pytest.approx(first.frame["position"], rel=1e-9)
+
+
+IN_KPC = {
+    "GADGET-4": {**gadget_tree(), **GALACTIC_UNITS, "Header@Time": 2.0},
+    "SWIFT": {
+        **gadget_tree(),
+        **swift_units("Units", KPC, 1.989e43, KPC / 1e5),
+        "Header@Time": [2.0],
+    },
+    "H5MD": {
+        "particles/stars/position/value": np.eye(3)[None],
+        "particles/stars/position/step": [7],
+        "particles/stars/position/time": [1955.584],
+        "particles/stars/position/time@unit": "Myr",
+        "particles/stars/position/value@unit": "kpc",
+        "particles/stars/velocity": np.eye(3),
+        "particles/stars/velocity@unit": "km/s",
+        "particles/stars/mass": np.ones(3),
+        "particles/stars/mass@unit": "10+10 Msun",
+        "particles/stars/box@boundary": "none",
+    },
+}
+
+
+@pytest.mark.parametrize("code", IN_KPC)
+def test_units_and_time_last_through_restarts(nbody, code):
+    """A kpc over a km/s is 977.792 Myr."""
+    path = write_tree(nbody.directory / "in.h5", IN_KPC[code])
+    first = nbody.run(path, *GIVEN, "--interaction=gravity", "--dt", 1e-4, "--steps", 2)
+    second = nbody.run(first.checkpoint, "--steps", 4, "--gadget", ranks=2)
+    assert second.column("time")[-1] == pytest.approx(2.0004, abs=1e-6)
+    edited = nbody.run(second.checkpoint, "--edited", "--steps", 0, "--gadget")
+    for results in (second, edited):
+        with h5py.File(next(results.path.glob("gadget-*"))) as file:
+            header = dict(file["Header"].attrs)
+        for name, size in GALACTIC_UNITS.items():
+            assert header[name.partition("@")[2]] == pytest.approx(size, rel=3e-4)
+        assert header["Time"] == pytest.approx(2.0004, abs=1e-6)
+        assert header["Time_GYR"] == pytest.approx(2.0004 * 0.977792)
+    with h5py.File(second.checkpoint, "r+") as file:
+        file["parameters/nbody/checkpoint"].attrs["length_unit"] = "Mpc"
+    nbody.refuses("info", second.checkpoint, saying="not whole")

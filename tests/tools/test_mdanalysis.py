@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from foreign import GALACTIC_UNITS, gadget_tree, write_tree
 from harness import ROOT, need_libraries, read_frame
 from systems import write_input
 
@@ -33,17 +34,31 @@ def test_a_resumed_run_is_one_trajectory(nbody, monkeypatch, units):
     for frame in universe.trajectory:
         expected = read_frame(whole.path / f"snapshot-{frame.data['step']:010}.h5")
         assert frame.time == pytest.approx(1e-4 * frame.data["step"])
-        np.testing.assert_allclose(universe.atoms.positions, expected["position"], rtol=1e-6)
+        length = 4 * (4 / 0.8442) ** (1 / 3)
+        unwrapped = expected["position"] + length * expected["image"]
+        np.testing.assert_allclose(universe.atoms.positions, unwrapped, atol=1e-6)
         np.testing.assert_allclose(universe.atoms.velocities, expected["velocity"], rtol=1e-6)
         np.testing.assert_allclose(universe.atoms.forces, expected["force"], rtol=1e-6)
-        length = 4 * (4 / 0.8442) ** (1 / 3)
         assert frame.dimensions == pytest.approx([length] * 3 + [90] * 3)
 
 
-def test_an_open_box(nbody, monkeypatch):
-    run = nbody.run(
-        "bench", "plummer", "--particles", 50, "--steps", 2, "--snapshot-every", 1, out="run"
-    )
+def test_displacements_are_those_of_the_log(nbody, monkeypatch):
+    words = ["--steps", 400, "--snapshot-every", 200, "--log-every", 200]
+    run = nbody.run("bench", "lj", "--cells", 3, "--density", 0.5, *words, out="run")
+    universe = open_as_documented(nbody.directory, monkeypatch)
+    from MDAnalysis.analysis.msd import EinsteinMSD
+
+    assert universe.trajectory.dt == pytest.approx(200 * 0.005)
+    assert universe.trajectory.totaltime == pytest.approx(400 * 0.005)
+    by_lag = EinsteinMSD(universe, fft=False).run().results.timeseries
+    assert by_lag[2] == pytest.approx(run.column("msd")[2], rel=1e-5)
+    assert by_lag[1] < by_lag[2]
+
+
+def test_an_open_box_in_gadgets_units(nbody, monkeypatch):
+    path = write_tree(nbody.directory / "in.hdf5", {**gadget_tree(), **GALACTIC_UNITS})
+    words = ["--softening", 1, "--dt", 1e-6, "--steps", 2, "--snapshot-every", 1]
+    run = nbody.run(path, *words, out="run")
     universe = open_as_documented(nbody.directory, monkeypatch)
     assert (len(universe.trajectory), universe.dimensions) == (3, None)
     np.testing.assert_allclose(universe.trajectory[2].positions, run.frame["position"], rtol=1e-6)

@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from foreign import GALACTIC_UNITS, KPC, gadget_tree, write_tree
 from harness import need_libraries, read_frame
 
 
@@ -49,3 +50,18 @@ def test_yt_opens_a_gravity_run(nbody):
     for name, unit in [("position", "length"), ("velocity", "velocity"), ("mass", "mass")]:
         values = found["all", f"particle_{name}"].to(f"code_{unit}").d
         assert values[order] == pytest.approx(frame[name], rel=1e-12)
+
+
+def test_yt_finds_the_units_and_time_of_the_input(nbody):
+    """In Mpc, since yt takes kpc where it finds no units."""
+    yt = library("yt")
+    changes = {"Parameters@UnitLength_in_cm": 1000 * KPC, "Header@Time": 0.25}
+    path = write_tree(nbody.directory / "in.hdf5", {**gadget_tree(), **GALACTIC_UNITS, **changes})
+    results = nbody.run(path, "--softening", 1, "--steps", 0, "--gadget")
+    loaded = yt.load(results.path / "gadget-0000000000.hdf5", bounding_box=[[-9, 9]] * 3)
+    assert float(loaded.current_time.to("s")) == pytest.approx(0.25 * 1000 * KPC / 1e5)
+    found = loaded.all_data()
+    for name, unit, size in [("position", "kpc", 1000), ("velocity", "km/s", 1)]:
+        largest = found["all", f"particle_{name}"].to(unit).d.max()
+        assert largest == pytest.approx(size * results.frame[name].max(), rel=1e-6)
+    assert found["PartType1", "particle_mass"].to("g").d == pytest.approx(0.5 * 1.989e43)
