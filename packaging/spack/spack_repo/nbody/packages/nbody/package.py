@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spack.package import conflicts, depends_on, variant, version
+from spack.package import conflicts, depends_on, license, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 
@@ -12,6 +12,8 @@ class Nbody(CMakePackage, CudaPackage):
     # The clone that holds this recipe.
     git = Path(__file__).resolve().parents[6].as_uri()
 
+    license("BSD-3-Clause")
+
     version("main", branch="main")
 
     variant("python", default=True, description="The libraries of the Python commands")
@@ -22,7 +24,8 @@ class Nbody(CMakePackage, CudaPackage):
     depends_on("mpi")
     depends_on("hdf5@1.10.2:")
     depends_on("cuda@11.8:", when="+cuda")
-    depends_on("nccl", when="+cuda")
+    for architecture in CudaPackage.cuda_arch_values:
+        depends_on(f"nccl cuda_arch={architecture}", when=f"+cuda cuda_arch={architecture}")
     depends_on("python@3.10:", type="run", when="+python")
     for library in ("ase", "h5py", "matplotlib", "numpy", "pillow", "scipy"):
         depends_on(f"py-{library}", type="run", when="+python")
