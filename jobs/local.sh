@@ -12,6 +12,5 @@ walltime=$NBODY_WALLTIME
 nodes=1
 cores= # each rank takes its share of the machine
 ranks=$(tr , '\n' <<<"${CUDA_VISIBLE_DEVICES-$(nvidia-smi -L 2>&1 | grep ^GPU | tr -d ,)}" | wc -l)
-launch_options=()
 
 run_job "$@"

@@ -17,20 +17,26 @@ cd "$PBS_O_WORKDIR" || exit
 # shellcheck source=jobs/lib/job.sh
 source "${NBODY_JOBS:-jobs}/lib/job.sh" || { echo "set NBODY_JOBS to nbody's jobs/" >&2 && exit 2; }
 
-directive() { sed -n "s/^#PBS $1\([^ ]*\).*/\1/p" "$script"; }
+# The last value after a pattern. A directive may hold several options, and lists of resources.
+requested() {
+    sed -n 's/[[:space:]]#.*//; s/^#PBS//p' "$script" |
+        grep -Po "[\s,]$1\"?\K[^\s,\"]+" | tail -n 1
+}
 
 job_id=${PBS_JOBID#*:} # NQSV writes 0:1234.server
-walltime=$(directive '-l elapstim_req=')
-nodes=$(directive '-b ')
-cores=$((nodes * $(directive '-l cpunum_job=')))
-gpus_on_a_node=$(directive '-l gpunum_job=')
+walltime=$(requested '(-l)?elapstim_req=')
+nodes=$(requested '-b\s*' | grep . || echo 1)
+cores_on_a_node=$(requested '((-l)?cpunum_job|--cpunum-lhost)=')
+gpus_on_a_node=$(requested '((-l)?gpunum_job|--gpunum-lhost)=')
+cores=${cores_on_a_node:+$((nodes * cores_on_a_node))}
 ranks=$((nodes * (gpus_on_a_node > 0 ? gpus_on_a_node : 1)))
-read -ra launch_options <<<"$NQSV_MPIOPTS"
+scheduler_options=$NQSV_MPIOPTS
+submit='qsub'
 
-submit() {
-    local group
-    group=$(directive --group=)
-    qsub "--group=${group:-$(id -gn)}" "$1" # a request runs as the group that it is charged to
+# A request runs as the group that it is charged to.
+renew_directives() {
+    cat
+    [[ $(requested '--group[= ]') ]] || directive '#PBS --group=' "$(id -gn)"
 }
 
 run_job "$@"

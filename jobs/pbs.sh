@@ -15,19 +15,19 @@ source "${NBODY_JOBS:-jobs}/lib/job.sh" || { echo "set NBODY_JOBS to nbody's job
 # shellcheck source=jobs/lib/qstat.sh
 source "$jobs/lib/qstat.sh"
 
-job_id=$PBS_JOBID
-walltime=$(attribute Resource_List.walltime)
-nodes=$(sort -u "$PBS_NODEFILE" | wc -l)
-cores=$(attribute Resource_List.ncpus)
-ranks=$(attribute Resource_List.ngpus)
-((ranks > 0)) || ranks=$(wc -l <"$PBS_NODEFILE")
-launch_options=(--hostfile "$PBS_NODEFILE")
-
-submit() {
-    local group project account
-    group=$(attribute group_list) project=$(attribute project) account=$(attribute Account_Name)
-    qsub -q "$PBS_O_QUEUE" -l "select=$(attribute Resource_List.select)" -l "walltime=$walltime" \
-        ${group:+-W "group_list=$group"} ${project:+-P "$project"} ${account:+-A "$account"} "$1"
+# Prints a chunk's host once for each of its GPUs. The node file counts mpiprocs, which may differ.
+hosts_of_gpus() {
+    paste <(attribute exec_host | tr + '\n') <(attribute exec_vnode | sed 's/)+(/\n/g') | awk '{
+        sub("/.*", "", $1)
+        for (k = split($2, counts, ":ngpus="); k > 1; k--) for (n = counts[k] + 0; n--;) print $1
+    }'
 }
+
+cores=$(attribute Resource_List.ncpus)
+mapfile -t slots < <(hosts_of_gpus | grep . || cat "$PBS_NODEFILE")
+ranks=$(attribute Resource_List.ngpus)
+((ranks > 0)) || ranks=${#slots[@]}
+# Where PBS's cgroup hook names a node's GPUs, for processes that come by ssh.
+gpu_variables=("NBODY_GPU_FILE=$PBS_NODEFILE.env")
 
 run_job "$@"

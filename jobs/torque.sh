@@ -1,11 +1,11 @@
 #!/bin/bash
 # nbody on 1 to N GPU nodes under Torque, one rank for each GPU. See docs/clusters.md.
 #
-#   qsub -l nodes=2:ppn=8:gpus=2 -v NBODY_INPUT=inputs/melt.h5 jobs/torque.sh
+#   qsub -l nodes=2:ppn=8:gpus=2:exclusive_process -v NBODY_INPUT=inputs/melt.h5 jobs/torque.sh
 #
 #PBS -N nbody
 #PBS -S /bin/bash
-#PBS -l nodes=1:ppn=4:gpus=1
+#PBS -l nodes=1:ppn=4:gpus=1:exclusive_process
 #PBS -l walltime=01:00:00
 
 cd "$PBS_O_WORKDIR" || exit
@@ -14,23 +14,13 @@ source "${NBODY_JOBS:-jobs}/lib/job.sh" || { echo "set NBODY_JOBS to nbody's job
 # shellcheck source=jobs/lib/qstat.sh
 source "$jobs/lib/qstat.sh"
 
-job_id=$PBS_JOBID
-walltime=$(attribute Resource_List.walltime)
-nodes=$(sort -u "$PBS_NODEFILE" | wc -l)
 cores=$(wc -l <"$PBS_NODEFILE")
-ranks=$nodes
-launch_options=(--hostfile "$PBS_NODEFILE")
+mapfile -t slots < <(awk '!seen[$0]++' "$PBS_NODEFILE")
 if [[ -s $PBS_GPUFILE ]]; then
+    mapfile -t slots < <(sed 's/-gpu[0-9]*$//' "$PBS_GPUFILE")
     # Only the first node has this file.
-    ranks=$(wc -l <"$PBS_GPUFILE")
-    launch_options+=(-x "NBODY_GRANTED_GPUS=$(paste -sd, "$PBS_GPUFILE")")
+    gpu_variables=("NBODY_GRANTED_GPUS=$(paste -sd, "$PBS_GPUFILE")")
 fi
-
-submit() {
-    local account
-    account=$(attribute Account_Name)
-    qsub -q "$PBS_O_QUEUE" ${account:+-A "$account"} \
-        -l "nodes=$(attribute Resource_List.nodes)" -l "walltime=$walltime" "$1"
-}
+ranks=${#slots[@]}
 
 run_job "$@"

@@ -1,13 +1,36 @@
 #!/bin/bash
 # bind-rank.sh gpu|cpu COMMAND...
 #
-# mpirun starts this for each rank. nbody gives a node's rank R the R-th visible GPU; this runs it
-# on cores of its own, next to that GPU if the job has such cores. All of the job's GPUs stay
-# visible, for NCCL's peer-to-peer copies.
+# The launcher starts this for each rank. nbody gives a node's rank R the R-th visible GPU; this
+# runs it on cores of its own, next to that GPU if the job has such cores. All of the job's GPUs
+# stay visible, for NCCL's peer-to-peer copies.
 
-rank=$OMPI_COMM_WORLD_LOCAL_RANK
-ranks=$OMPI_COMM_WORLD_LOCAL_SIZE
+# Slurm lists the tasks of every node, as in 4(x2),3.
+slurm_tasks_here() {
+    tr , '\n' <<<"$SLURM_STEP_TASKS_PER_NODE" |
+        awk -F '[(x)]+' -v node="$SLURM_NODEID" '(node -= NF > 1 ? $2 : 1) < 0 { print $1; exit }'
+}
+
+# Slurm comes last, since it also starts the daemons of the others.
+rank=${OMPI_COMM_WORLD_LOCAL_RANK:-${MPI_LOCALRANKID:-$SLURM_LOCALID}}
+ranks=${OMPI_COMM_WORLD_LOCAL_SIZE:-${MPI_LOCALNRANKS:-$(slurm_tasks_here)}}
+HOSTNAME=$(uname -n) # Hydra passes the first node's on
 gpus=()
+
+# A rank that came by ssh has no list from the scheduler. It takes the one that PBS left on its
+# node, or else the first node's, if that can hold here: UUIDs and too short a list cannot.
+recover_visible_gpus() {
+    local listed indices="^[0-9]+(,[0-9]+){$((ranks - 1)),}$"
+    if [[ $HOSTNAME == "$NBODY_FIRST_HOST" ]]; then
+        [[ ! -v NBODY_FIRST_GPUS ]] || export CUDA_VISIBLE_DEVICES=$NBODY_FIRST_GPUS
+    elif [[ -v CUDA_VISIBLE_DEVICES ]]; then
+        return
+    elif listed=$(grep -s ^CUDA_VISIBLE_DEVICES= "$NBODY_GPU_FILE"); then
+        export CUDA_VISIBLE_DEVICES=${listed#*=}
+    elif [[ $NBODY_FIRST_GPUS =~ $indices ]]; then
+        export CUDA_VISIBLE_DEVICES=$NBODY_FIRST_GPUS
+    fi
+}
 
 # Sets `listing` to lines of "INDEX UUID BUS", and `gpus` to the job's, by index or UUID.
 find_gpus() {
@@ -64,12 +87,14 @@ my_cpus() {
         }'
 }
 
+[[ $HOSTNAME != "$NBODY_FIRST_HOST" || $rank != 0 ]] || echo $$ >"$NBODY_PID_FILE"
+recover_visible_gpus
 homes=()
 if [[ $1 == gpu ]]; then
     find_gpus
     # With no GPU at all, nbody knows best what is wrong.
     if ((${#gpus[@]} > 0 && ${#gpus[@]} < ranks)); then
-        ((rank > 0)) && sleep 5 # so that mpirun ends the job after rank 0 has spoken
+        ((rank > 0)) && sleep 5 # so that the launcher ends the job after rank 0 has spoken
         ((rank > 0)) || echo "nbody: error: $HOSTNAME has $ranks ranks but ${#gpus[@]} GPU(s) \
 for this job; ask for fewer GPUs on each node" >&2
         exit 2

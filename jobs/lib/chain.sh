@@ -6,21 +6,33 @@ reported() {
     sed -n "s/^ *\"$1\": \"\?\([^\",]*\).*/\1/p" "$output/report.json"
 }
 
-# This script again, with all that came from the environment written into it: schedulers differ in
-# what they pass on, and mangle commas and quotes. A member of an array goes on alone.
+# directive PREFIX VALUE prints nothing for an empty value.
+directive() {
+    local value=$2
+    [[ $value =~ ^[^\ \'\"#]*$ ]] || value=\"${value//\"/}\"
+    [[ -z $value ]] || printf '%s%s\n' "$1" "$value"
+}
+
+# This script again, with all that came from the command line and the environment written into it:
+# schedulers differ in what they pass on, and mangle commas and quotes. A member of an array goes on
+# alone.
 print_next_script() {
-    sed -E -e '/^(NBODY_[A-Z]+=|set -- |#PBS -[Jt] |#SBATCH (-a|--array))/d' \
-        -e '/^(# shellcheck )?source[ =]/,$d' "$script"
+    local name commands='/^[[:space:]]*[^#[:space:]]/,$' shared='/^source /,$'
+    sed -E "${commands}d; /^(#PBS -[Jt] |#SBATCH (-a|--array))/d" "$script" | renew_directives |
+        tac | awk '!/^#(PBS|SBATCH)/ || !seen[$0]++' | tac
+    sed -n "${commands}p" "$script" | sed -E "${shared}d; /^(NBODY_[A-Z]+=|set -- |\[\[ -v )/d"
+    for name in $(tuning_variables); do
+        printf '[[ -v %s ]] || export %s=%q\n' "$name" "$name" "${!name}"
+    done
     printf 'NBODY_%s=%q\n' JOBS "$jobs" SITE "$site_file" DEVICE "$device" RANKS "$NBODY_RANKS" \
         DIRECTORY "$PWD" OUTPUT "$output"
     echo "set --$(printf ' %q' "$@")"
-    sed -En '/^(# shellcheck )?source[ =]/,$p' "$script"
+    sed -n "${shared}p" "$script"
 }
 
 continue_chain() {
     local next
-    if [[ $interrupted || -e $output/stop || $(reported stop_reason) != walltime ]] ||
-        ! declare -F submit >/dev/null; then
+    if [[ $interrupted || -e $output/stop || $(reported stop_reason) != walltime || -z $submit ]]; then
         rm -f -- "$output/stop"
         say "stopped; to go on, run it again with the output $output"
         exit "$STOPPED"
@@ -31,7 +43,7 @@ continue_chain() {
 
     print_next_script "$@" >"$output/job.sh" || fail "cannot write $output/job.sh"
     exec 9>&- # the next job may start at once
-    next=$(cd "$submit_directory" && submit "$output/job.sh" 2>&1) ||
+    next=$(cd "$submit_directory" && retry 2 "$submit" "$output/job.sh") ||
         fail "cannot submit from $HOSTNAME: $next; submit $output/job.sh from a login node"
     say "reached the wall time at step $(reported step); next job: $next"
     exit 0

@@ -1,12 +1,17 @@
 #!/bin/bash
 # What all the job scripts share. A script sources this, sets
 #
-#   job_id           the scheduler's name for the job
-#   walltime         its limit as [[D-]HH:]MM:SS, or nothing
-#   nodes, ranks     how many in all; there is one rank for each GPU
-#   cores            how many in all, or nothing
-#   launch_options   what mpirun needs to find the nodes
-#   submit SCRIPT    a function that queues a job like this one, if there is a queue
+#   job_id             the scheduler's name for the job
+#   walltime           its limit as [[D-]HH:]MM:SS, or nothing
+#   ranks              how many in all; there is one for each GPU
+#   cores              how many in all, or nothing
+#   slots              an array with the host of each GPU, or else
+#   nodes              how many share the ranks evenly, and
+#   scheduler_options  what the launcher needs to find them
+#   how_to_get_gpus    advice, if the scheduler is known to have granted none
+#   gpu_variables      an array of NAME=VALUE from which bind-rank.sh learns a node's GPUs
+#   submit             the command that queues a script, if there is a queue
+#   renew_directives   a function that turns the script's directives into those of the next job
 #
 # and calls run_job with nbody's arguments.
 # shellcheck disable=SC2154 # as above
@@ -15,10 +20,15 @@ readonly STOPPED=75
 script=$(realpath -- "$0")
 jobs=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/..")
 submit_directory=$PWD
-output='' interrupted=''
+output='' work='' interrupted='' submit='' scheduler_options='' slots=() gpu_variables=()
+HOSTNAME=$(uname -n) # bash keeps an inherited one, which is the login node's
 
 # shellcheck source=jobs/lib/settings.sh
 source "$jobs/lib/settings.sh"
+# shellcheck source=jobs/lib/launcher.sh
+source "$jobs/lib/launcher.sh"
+# shellcheck source=jobs/lib/supervise.sh
+source "$jobs/lib/supervise.sh"
 # shellcheck source=jobs/lib/scratch.sh
 source "$jobs/lib/scratch.sh"
 # shellcheck source=jobs/lib/chain.sh
@@ -30,6 +40,17 @@ fail() {
     echo "nbody: error: $1" >&2
     [[ -z $output ]] || echo "nbody: error: $1" >>"$output/job.stderr"
     exit "${2:-1}"
+}
+
+# retry TIMES COMMAND... is for a scheduler's commands, which fail while its server is busy.
+retry() {
+    local attempt answer
+    for ((attempt = 0; attempt <= $1; attempt++)); do
+        ((attempt == 0)) || sleep $((2 ** (attempt - 1)))
+        answer=$("${@:2}" 2>&1) && break
+    done
+    printf '%s\n' "$answer"
+    ((attempt <= $1))
 }
 
 seconds_in() {
@@ -54,24 +75,6 @@ find_program() {
     program=$(type -P -- "${candidates[@]}" | head -n 1)
     [[ $program ]] || fail "cannot find nbody; build it, or set program in $site_file"
     program=$(realpath -- "$program")
-    mpirun=$(type -P mpirun) || fail "cannot find mpirun; add Open MPI to modules in $site_file"
-}
-
-# launch RANKS RANKS_PER_NODE COMMAND... replaces the shell. It oversubscribes because the slots
-# that a scheduler lists need not match the GPUs.
-launch() {
-    local site_options
-    read -ra site_options <<<"${setting[mpirun_options]}"
-    # Called by its full path, mpirun finds its daemon on nodes that have no modules loaded.
-    exec "$mpirun" "${launch_options[@]}" "${site_options[@]}" -n "$1" --map-by "ppr:$2:node" \
-        --oversubscribe --bind-to none -x PATH ${LD_LIBRARY_PATH:+-x LD_LIBRARY_PATH} \
-        ${OMP_NUM_THREADS:+-x OMP_NUM_THREADS} "${@:3}" </dev/null 9>&-
-}
-
-launch_nbody() {
-    [[ -z $cores ]] || export OMP_NUM_THREADS=$((cores > ranks ? cores / ranks : 1))
-    launch "$ranks" $(((ranks + nodes - 1) / nodes)) \
-        bash "$jobs/lib/bind-rank.sh" "$device" "$program" "$@" 2>>"$output/job.stderr"
 }
 
 # Leaves time to bring the results home and to submit the next job.
@@ -84,23 +87,19 @@ set_time_limit() {
     [[ -z ${setting[reserve]} ]] || reserve=$(seconds_in "${setting[reserve]}")
     time_limit=(--walltime "$((limit - reserve - SECONDS))")
     ((time_limit[1] > 0)) && return
-    leave_scratch
+    [[ -z $work ]] || leave_scratch
     fail "$walltime leaves no time after $SECONDS s to start and $reserve s in reserve; ask for more"
 }
 
-# Signals become a stop file: mpirun answers most of them by killing the ranks within a second.
-supervise() {
-    set -m # a process group of its own, out of reach of Ctrl-C
-    launch_nbody "$@" &
-    local launcher=$!
-    set +m
-    trap '[[ $interrupted ]] && kill -- -$launcher; interrupted=yes' INT
-    while kill -0 $launcher; do
-        [[ $interrupted || -e $output/stop && $work != "$output" ]] && touch "$work/stop"
-        bring_home_new_checkpoint
-        sleep 0.2
-    done 2>/dev/null
-    wait $launcher
+# Signals become a stop file: launchers answer most of them by killing the ranks within a second.
+# If the job is killed too, the date tells the next one that this file is not the user's.
+attend_to_run() {
+    [[ $interrupted || -e $output/stop ]] && [[ ! -e $work/stop ]] && touch -d @0 "$work/stop"
+    bring_home_new_checkpoint
+}
+
+is_asked_to_stop() {
+    [[ -e $output/stop && $(stat -c %Y -- "$output/stop") != 0 ]]
 }
 
 # Only a failure may write to stderr. After a stop, mpirun has nothing to add but the status.
@@ -108,21 +107,22 @@ relay_errors() {
     case $1 in
     0) cat "$output/job.stderr" ;;
     "$STOPPED") ;;
-    *) cat "$output/job.stderr" >&2 ;;
+    *) grep -a '' "$output/job.stderr" >&2 || echo "nbody: error: $launcher gave status $1" >&2 ;;
     esac
 }
 
 simulate() {
     local status
-    if [[ -e $output/stop ]]; then
-        rm -f -- "$output/stop"
-        say "stopped before it began, by $output/stop"
+    is_asked_to_stop && interrupted=yes
+    rm -f -- "$output/stop"
+    if [[ $interrupted ]]; then
+        say "stopped before it began, by a signal or $output/stop"
         exit $STOPPED
     fi
     enter_scratch "$1"
     [[ $work == "$output" ]] || say "running in $work"
     set_time_limit
-    supervise "$@" --device "$device" --output "$work" --resume "${time_limit[@]}"
+    supervise attend_to_run "$@" --device "$device" --output "$work" --resume "${time_limit[@]}"
     status=$?
     [[ $interrupted && $status != 0 ]] && status=$STOPPED
     relay_errors $status
@@ -132,18 +132,35 @@ simulate() {
     exit $status
 }
 
+end_if_interrupted() {
+    [[ $interrupted == yes ]] && kill "$1" && interrupted='passed on'
+}
+
 # For the commands that have no state to save.
 examine() {
-    launch_nbody "$@" &
-    trap 'kill $!' INT TERM HUP USR1
-    wait $!
+    supervise end_if_interrupted "$@"
     local status=$?
     relay_errors $status
     exit $status
 }
 
+# A soak takes all of the job's time, unless it is given its own.
+soak() {
+    set_time_limit
+    examine soak "${time_limit[@]}" "$@" --device "$device" --output "$output"
+}
+
+refuse_the_jobs_own_options() {
+    local word own='output|device|walltime|overwrite'
+    [[ $1 != soak ]] || own='output|device'
+    for word in "$@"; do
+        [[ ! $word =~ ^(-o|--($own)(=.*)?)$ ]] ||
+            fail "$word is the job's to decide; see docs/clusters.md" 2
+    done
+}
+
 run_job() {
-    local word words
+    local words
     trap 'interrupted=yes' INT TERM HUP USR1
     cd "${NBODY_DIRECTORY:-.}" || exit
     read_settings "${NBODY_SITE:-default}"
@@ -152,21 +169,25 @@ run_job() {
         [[ $NBODY_INPUT ]] || words=(lj "${words[@]}")
         set -- "${NBODY_INPUT:-bench}" "${words[@]}"
     fi
-    for word in "$@"; do
-        [[ ! $word =~ ^(-o|--(output|walltime|device|overwrite)(=.*)?)$ ]] ||
-            fail "$word is the job's to decide; see docs/clusters.md" 2
-    done
+    [[ $1 != -- ]] || shift
+    [[ $1 != -* || ! -f $1 ]] || set -- "./$1" "${@:2}"
+    refuse_the_jobs_own_options "$@"
     device=${NBODY_DEVICE:-${setting[device]}}
+    [[ $device == cpu || -z $how_to_get_gpus ]] || fail "this job has no GPU; $how_to_get_gpus" 2
     ranks=${NBODY_RANKS:-$ranks}
+    [[ $ranks =~ ^[1-9][0-9]{0,5}$ ]] || fail "cannot start '$ranks' ranks; check NBODY_RANKS" 2
+    ((${#slots[@]} == 0)) || nodes=$(place_ranks "$ranks" | uniq | wc -l)
     job_name=$(tr '[' - <<<"${job_id%%.*}" | tr -d ']')
 
     take_output
     say "nbody $* on $ranks rank(s) and $nodes node(s); results go to $output"
     load_modules
     find_program
+    find_launcher
     case $1 in
     verify) examine "$@" --device "$device" ;;
     devices) examine "$@" ;;
+    soak) soak "${@:2}" ;;
     *) simulate "$@" ;;
     esac
 }

@@ -2,6 +2,7 @@
 # Reads a site's settings into the array `setting`. Run as a command, it prints them for
 # nbody-submit, so that there is one reader. Values are text: nothing in them is executed.
 
+export LC_ALL=C # in Turkish, i is not between a and z, nor the lower case of I
 declare -A setting=()
 
 refuse_setting() {
@@ -33,7 +34,7 @@ read_settings_file() {
             read -r value <<<"${value%%[[:space:]]#*}"
         fi
         setting[$name]=$value
-    done < <(LC_ALL=C sed -e $'1s/^\xef\xbb\xbf//; s/\r$//; s/\r/\\n/g; s/\xc2\xa0/ /g' "$file" |
+    done < <(sed -e $'1s/^\xef\xbb\xbf//; s/\r$//; s/\r/\\n/g; s/\xc2\xa0/ /g' "$file" |
         tr '\0' '?' && echo)
 }
 
@@ -53,6 +54,7 @@ or one of: $(basename -s .conf "$sites"/*.conf | paste -sd' ')"
     site_file=$(realpath -- "$site_file")
     read_settings_file "$sites/default.conf"
     read_settings_file "$site_file"
+    setting[scheduler]=${setting[scheduler],,} setting[device]=${setting[device],,}
     check_setting scheduler '|pbs|torque|nqsv|slurm|none' 'pbs, torque, nqsv, slurm or none'
     check_setting device 'gpu|cpu' 'gpu or cpu'
     check_setting gpus_per_node "$count" 'a positive whole number'

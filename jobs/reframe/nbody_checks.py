@@ -57,20 +57,53 @@ class NbodyVerify(Check):
         )
 
 
-class Bench(Check):
-    benchmark = variable(str, value="lj --cells 20 --steps 500")
+class Reporting(Check):
+    """A command that leaves a report."""
 
-    def bench(self, *options):
+    def start(self, *words):
         self.executable = shlex.quote(self.program)
-        self.executable_opts = ["bench", self.benchmark, "--no-checkpoint", "-o", "out", *options]
+        self.executable_opts = [*words, "-o", "out"]
         self.keep_files = ["out"]
 
     def reported(self, name):
         return json.loads((Path(self.stagedir) / "out/report.json").read_text())[name]
 
+    def has_every_rank(self):
+        return sn.assert_eq(self.reported("ranks"), self.num_tasks, "{0} rank(s), expected {1}")
+
     def has_finished(self):
+        sn.assert_ne(self.reported("verdict"), "failed", "the verdict is {0}").evaluate()
         sn.assert_not_found("^nbody: error: ", self.stderr).evaluate()
         return sn.assert_eq(self.reported("status"), "finished").evaluate()
+
+
+@rfm.simple_test
+class NbodySoak(Reporting):
+    """A burn-in of num_tasks GPUs and the links between them."""
+
+    soak_time = variable(str, value="00:01:00")
+
+    @run_before("run")
+    def soak(self):
+        time, device = shlex.quote(self.soak_time), shlex.quote(self.device)
+        self.start("soak", "--walltime", time, "--device", device)
+        self.ask_for_a_gpu_for_each_rank()
+
+    @sanity_function
+    def passes_on_every_rank_asked_for(self):
+        return (
+            sn.assert_false(self.reported("suspects"), "suspects: {0}")
+            and self.has_finished()
+            and sn.assert_eq(self.reported("verdict"), "passed")
+            and self.has_every_rank()
+        )
+
+
+class Bench(Reporting):
+    benchmark = variable(str, value="lj --cells 20 --steps 500")
+
+    def bench(self, *options):
+        self.start("bench", self.benchmark, "--no-checkpoint", *options)
 
 
 @rfm.simple_test
@@ -108,7 +141,7 @@ class NbodyBench(Bench):
     def same_bits_on_every_rank_asked_for(self):
         return (
             sn.assert_eq(self.reported("hash"), self.expect.lower(), "hash {0}, expected {1}")
-            and sn.assert_eq(self.reported("ranks"), self.num_tasks, "{0} rank(s), expected {1}")
+            and self.has_every_rank()
             and self.has_finished()
         )
 

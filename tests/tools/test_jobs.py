@@ -1,27 +1,21 @@
 """The job scripts, under the stand-in for PBS Pro, Torque and NQSV and with no scheduler."""
 
 import os
+import re
 import shutil
 import signal
-import subprocess
 
 import h5py
 import pytest
-from harness import BINARY, ROOT, Results, skip_unless, wait_until
-from schedulers.cluster import ACROSS_NODES, ALL_BUT_5_S, AWKWARD, ENDLESS, Cluster, write_command
+from harness import BINARY, ROOT, Results, wait_until
+from schedulers.cluster import ALL_BUT_4_S, AWKWARD, ENDLESS, MELT, OUT, Cluster, write_command
 
-MELT = f"{AWKWARD}.h5"
-OUT = f"{AWKWARD}.out"
+A_SHORT_JOB = ("--walltime", "1.5")
 
 
 @pytest.fixture
 def cluster_of(tmp_path):
-    def make(scheduler, **variables):
-        cluster = Cluster(tmp_path, scheduler, **variables)
-        shutil.copy(ROOT / "inputs/melt.h5", cluster.directory / MELT)
-        return cluster
-
-    return make
+    return lambda scheduler, **variables: Cluster(tmp_path, scheduler, **variables).with_melt()
 
 
 @pytest.fixture
@@ -29,91 +23,109 @@ def pbs(cluster_of):
     return cluster_of("pbs")
 
 
-@pytest.fixture
-def two_nodes():
-    skip_unless(subprocess.call(["unshare", "-rum", "true"]) == 0, "leave to make namespaces")
-    return ACROSS_NODES
-
-
 def wait_for_steps(directory):
     wait_until(lambda: any(log.stat().st_size for log in directory.glob("*/thermo.csv")))
 
 
+def pretend_to_reach_the_wall_time(cluster, then=""):
+    """For tests of what the next job asks for, which need not wait for a real run."""
+    report = '"stop_reason": "walltime",\\n"steps_run": 9,\\n"step": 9,\\n'
+    cluster.configure(scratch="")
+    cluster.pretend(f"""{then}
+        while [[ $1 != --output ]]; do shift; done
+        printf '{report}' >"$2/$$" && mv "$2/$$" "$2/report.json"; exit 75""")
+
+
 @pytest.mark.alone
-@pytest.mark.parametrize("scheduler", ["pbs", "nqsv"])
+@pytest.mark.parametrize("scheduler", ["pbs", "torque", "nqsv"])
 def test_a_chain_ends_on_the_uninterrupted_hash(cluster_of, scheduler):
     cluster = cluster_of(scheduler)
-    cluster.configure(reserve=ALL_BUT_5_S, queue="gpuq", group="g1")
-    cluster.finish_in_job(2, OUT)
-    run = [MELT, *ENDLESS, "--snapshot-every", 40]
+    cluster.configure(queue="gpuq", group="g1", reserve=ALL_BUT_4_S)
+    cluster.finish_in_job(2, OUT, *(A_SHORT_JOB if scheduler != "pbs" else ()))
+    run = [MELT, *ENDLESS, "--snapshot-every", 200]
     cluster.submit("--gpus", 2, "--walltime", "00:01:00", "-o", OUT, *run)
     chain = [cluster.run_next(), cluster.run_next()]
 
     assert not cluster.waiting()
     assert not list(cluster.scratch.iterdir())
     assert f"running in {cluster.scratch}" in chain[0].stdout
-    for option in ("l", "q", "W", "group"):
+    for option in ("l", "q", "W", "A", "group"):
         assert chain[-1].request.get(option) == chain[0].request.get(option)
     assert cluster.assert_as_if_uninterrupted(OUT, *run).report["ranks"] == 2
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize(
     ("scheduler", "size"),
-    [("pbs", "select=1:ncpus=2:mem=2gb:ngpus=2"), ("torque", "nodes=1:ppn=2:gpus=2")],
+    [("pbs", "select=1:ncpus=2:mem=2gb:ngpus=2"), ("torque", "nodes=1:ppn=2:gpus=2:shared")],
 )
 def test_a_chain_keeps_what_plain_qsub_asked_for(cluster_of, scheduler, size):
     cluster = cluster_of(scheduler)
-    cluster.configure(reserve=ALL_BUT_5_S)
-    cluster.finish_in_job(2, "nbody-101.out")
-    cluster.site.rename(cluster.directory / "site")
-    (cluster.directory / "jobs").symlink_to(ROOT / "jobs")
-    variables = "NBODY_SITE=site,NBODY_INPUT=a b.h5,NBODY_OPTIONS=--dt 0.004 --steps 1000000000"
-    (cluster.directory / MELT).rename(cluster.directory / "a b.h5")
-    limits = f"{size},walltime=00:01:00"
-    cluster.call(
-        "qsub", "-q", "q2", "-A", "a1", "-l", limits, "-v", variables, f"jobs/{scheduler}.sh"
-    )
+    pretend_to_reach_the_wall_time(cluster, 'echo "rank with $NCCL_DEBUG: $1|$2|$3"')
+    (cluster.directory / MELT).rename(cluster.directory / "-a b.h5")
+    request = ["-q", "q2", "-A", "a 1", "-M", "me@example.org"]
+    request += ["-l", f"{size},walltime=00:01:00,filesystems=home:data"]
+    variables = {"NBODY_INPUT": "-a b.h5", "NBODY_OPTIONS": "--dt 0.004", "NCCL_DEBUG": "a 'b"}
+    cluster.qsub(ROOT / f"jobs/{scheduler}.sh", *request, **variables)
     first, second = cluster.run_next(), cluster.run_next()
+    (third,) = cluster.waiting()
 
-    assert (second.resources, second.request["q"], second.request["A"]) == (
-        first.resources,
-        "q2",
-        "a1",
-    )
-    chained = cluster.assert_as_if_uninterrupted("nbody-101.out", "a b.h5", "--dt", 0.004)
-    assert chained.report["ranks"] == 2
+    for option in "lqAM":
+        assert second.request[option] == first.request[option]
+    assert "on 2 rank(s)" in second.stdout
+    assert "rank with a 'b: ./-a b.h5|--dt|0.004" in second.stdout
+    assert third.request["script"] == second.request["script"]
 
 
-def test_plain_qsub_under_nqsv_starts_a_rank_for_each_gpu(cluster_of):
+@pytest.mark.parametrize(
+    ("directives", "ranks", "threads"),
+    [
+        (None, 8, "9"),
+        ("#PBS -l elapstim_req=01:00:00,gpunum_job=3", 3, "1"),
+        ("#PBS -b 1  -l gpunum_job=2,cpunum_job=8 -l elapstim_req=01:00:00 # gpunum_job=5", 2, "4"),
+    ],
+)
+def test_plain_qsub_under_nqsv_starts_a_rank_for_each_gpu(cluster_of, directives, ranks, threads):
     cluster = cluster_of("nqsv")
     write_command(cluster.commands, "module", 'echo "Loading $2" >&2')
-    ranks = write_command(cluster.commands, "nbody", 'echo "rank with $OMP_NUM_THREADS: $*"')
-    cluster.configure(program=ranks, modules="BaseGPU/2024", device="gpu")
     write_command(cluster.commands, "nvidia-smi", "exit 9")
-    cluster.site.rename(cluster.directory / "site")
-    variables = f"NBODY_JOBS={ROOT}/jobs,NBODY_SITE=site,NBODY_INPUT=a b.h5"
-    cluster.call("qsub", "--group=G12345", "-v", variables, ROOT / "jobs/nqsv.sh")
+    cluster.pretend('echo "rank with $OMP_NUM_THREADS: $*"')
+    cluster.configure(modules="BaseGPU/2024", device="gpu")
+    script = (ROOT / "jobs/nqsv.sh").read_text()
+    if directives:
+        script = re.sub(r"(#PBS -[bl] .*\n)+", f"{directives}\n", script)
+    (cluster.directory / "job.sh").write_text(script)
+    cluster.qsub("job.sh", "--group=G12345", NBODY_INPUT="a b.h5")
     log = cluster.run_next().stdout
     assert "Loading BaseGPU/2024" in log
-    assert log.count("rank with 9: a b.h5 --device gpu") == 8
+    assert log.count(f"rank with {threads}: a b.h5 --device gpu") == ranks
+    assert re.search(r"--walltime 3[23]\d\d\n", log)
 
 
-@pytest.mark.parametrize("scheduler", ["pbs", "torque", "nqsv"])
-def test_three_ranks_on_two_nodes(cluster_of, two_nodes, scheduler):
-    cluster = cluster_of(scheduler, **two_nodes)
-    cluster.submit("--nodes", 2, "--gpus", 3, "-o", OUT, MELT, "--steps", 5)
-    assert "running in" in cluster.run_next().stdout
-    report = cluster.assert_as_if_uninterrupted(OUT, MELT).report
-    assert (report["ranks"], report["hardware"]["nodes"]) == (3, 2)
+def test_one_failed_qstat_does_not_end_a_chain(pbs):
+    pretend_to_reach_the_wall_time(pbs)
+    pbs.submit(MELT)
+    (pbs.spool / "busy").touch()
+    pbs.run_next()
+    assert (len(pbs.waiting()), (pbs.spool / "busy").exists()) == (1, False)
 
 
-def test_scratch_that_one_node_cannot_see_is_not_used(cluster_of, two_nodes):
-    cluster = cluster_of("pbs", **two_nodes)
-    cluster.environment["NODE_LOCAL"] = str(cluster.scratch)
-    cluster.submit("--nodes", 2, "--gpus", 2, "-o", OUT, MELT, "--steps", 5)
-    assert "does without scratch" in cluster.run_next().stdout
-    cluster.assert_as_if_uninterrupted(OUT, MELT)
+@pytest.mark.parametrize("users_too", [False, True])
+def test_the_stop_file_of_a_killed_job_does_not_stop_the_next(pbs, users_too):
+    pbs.configure(scratch="")
+    stop = pbs.directory / OUT / "stop"
+    pbs.pretend("touch started; exec sleep 60")
+    pbs.submit("-o", OUT, MELT, "--steps", 3)
+    job = pbs.start_next()
+    wait_until((pbs.directory / "started").exists)
+    job.process.terminate()
+    wait_until(lambda: stop.exists() and stop.stat().st_mtime == 0)
+    job.signal_every_process(signal.SIGKILL)
+    job.finish().set_state("Q")
+    pbs.configure(program=BINARY)
+    if users_too:
+        stop.touch()
+    pbs.run_next(status=75 if users_too else 0)
+    assert (pbs.directory / OUT / "checkpoint.h5").exists() != users_too
 
 
 def test_a_stop_file_at_home_ends_the_chain(pbs):
@@ -137,16 +149,14 @@ def test_a_stop_file_also_stops_a_job_that_was_waiting(pbs):
 @pytest.mark.parametrize("scheduler", ["pbs", "torque", "nqsv"])
 def test_a_killed_job_has_no_successor_and_outlives_its_scratch(cluster_of, scheduler):
     cluster = cluster_of(scheduler)
-    cluster.submit("-o", OUT, MELT, *ENDLESS, "--checkpoint-every", 20)
+    cluster.submit("-o", OUT, MELT, *ENDLESS, "--checkpoint-every", 100)
     job = cluster.start_next()
     wait_until((cluster.directory / OUT / "thermo.csv").exists)
     job.kill()
     assert not cluster.waiting()
     shutil.rmtree(cluster.scratch)
 
-    with h5py.File(cluster.directory / OUT / "checkpoint.h5") as file:
-        saved = file["particles/all/position/step"][-1]
-    cluster.submit("-o", OUT, MELT, "--steps", saved + 10)
+    cluster.submit("-o", OUT, MELT, "--steps", cluster.saved_step(OUT) + 10)
     cluster.run_next()
     assert cluster.assert_as_if_uninterrupted(OUT, MELT).report["steps_run"] == 10
 
@@ -158,21 +168,23 @@ def test_a_failed_job_says_why_and_has_no_successor(pbs):
 
 
 def test_a_job_that_made_no_progress_has_no_successor(pbs):
-    no_time = f'exec "{BINARY}" "$@" --walltime 0.001'
-    pbs.configure(program=write_command(pbs.commands, "nbody", no_time))
+    pbs.pretend(f'exec "{BINARY}" "$@" --walltime 0.001')
     pbs.submit(MELT, *ENDLESS)
     assert "as the run began" in pbs.run_next(status=1).stderr
     assert not pbs.waiting()
 
 
-@pytest.mark.alone
-def test_a_node_that_may_not_submit_leaves_the_next_script(pbs):
-    pbs.configure(reserve=ALL_BUT_5_S)
-    pbs.submit("--walltime", "00:01:00", "-o", OUT, MELT, *ENDLESS)
+def test_a_node_that_may_not_submit_leaves_a_script_with_the_whole_request(pbs):
+    pretend_to_reach_the_wall_time(pbs)
+    pbs.qsub(ROOT / "jobs/pbs.sh", "-A", "a1", "-l", "select=1:ncpus=2:ngpus=2", NBODY_OUTPUT="out")
     (pbs.spool / "closed").touch()
-    assert "job.sh from a login node" in pbs.run_next(status=1).stderr
-    assert (pbs.directory / OUT / "job.sh").exists()
+    first = pbs.run_next(status=1)
+    assert "job.sh from a login node" in first.stderr
     assert not pbs.waiting()
+    (pbs.spool / "closed").unlink()
+    pbs.call("qsub", "out/job.sh")
+    (second,) = pbs.waiting()
+    assert (second.resources, second.request["A"]) == (first.resources, "a1")
 
 
 def test_results_that_do_not_fit_at_home_stay_in_scratch(pbs):
@@ -232,6 +244,7 @@ def test_two_jobs_never_share_an_output(pbs):
         ({"program": "/no/nbody"}, "set program in"),
         ({"modules": "absent/1"}, "change modules in"),
         ({"scratch": "/proc/scratch"}, "change scratch in"),
+        ({"launcher": "/bin/true"}, "set modules or launcher in"),
         ({"reserve": "01:00:00"}, "ask for more"),
     ],
 )
@@ -258,7 +271,8 @@ def test_ctrl_c_without_a_scheduler_leaves_a_checkpoint(cluster_of):
 def test_the_local_script_takes_every_visible_gpu(cluster_of, variables, ranks):
     here = cluster_of("none", CUDA_VISIBLE_DEVICES=None)
     write_command(here.commands, "nvidia-smi", "printf 'GPU %s: A100 (UUID: GPU-1)\\n' 0 1 2")
-    here.configure(program=write_command(here.commands, "nbody", 'echo "rank: $*"'), device="gpu")
+    here.pretend('echo "rank: $*"')
+    here.configure(device="gpu")
     done = here.call(ROOT / "jobs/local.sh", "verify", NBODY_SITE=here.site, **variables)
     assert (done.stdout.count("rank: verify --device gpu\n"), done.stderr) == (ranks, "")
 

@@ -11,6 +11,16 @@ NUMA_NODES = [1, 1, 0, 0]  # of each GPU
 HOST = socket.gethostname().split(".")[0]
 
 
+def launcher_variables(launcher, rank, ranks):
+    if launcher == "srun":
+        tasks = f"7(x2),{ranks}(x3),9"
+        return {"SLURM_LOCALID": rank, "SLURM_NODEID": 2, "SLURM_STEP_TASKS_PER_NODE": tasks}
+    daemon = {"SLURM_LOCALID": 0, "SLURM_NODEID": 0, "SLURM_STEP_TASKS_PER_NODE": 1}
+    if launcher == "hydra":
+        return daemon | {"MPI_LOCALRANKID": rank, "MPI_LOCALNRANKS": ranks}
+    return daemon | {"OMPI_COMM_WORLD_LOCAL_RANK": rank, "OMPI_COMM_WORLD_LOCAL_SIZE": ranks}
+
+
 @pytest.fixture
 def bind(tmp_path):
     commands = tmp_path / "bin"
@@ -25,15 +35,14 @@ def bind(tmp_path):
         device.mkdir(parents=True)
         (device / "numa_node").write_text(f"{node}\n")
 
-    def run(rank, ranks, device="gpu", **variables):
+    def run(rank, ranks, device="gpu", launcher="openmpi", **variables):
         defaults = {"ALLOWED": "0-15", "CUDA_VISIBLE_DEVICES": None, "NBODY_SYSFS": tmp_path}
         show_gpus = ["sh", "-c", 'echo "${CUDA_VISIBLE_DEVICES-all}"']
         return subprocess.run(
             ["bash", ROOT / "jobs/lib/bind-rank.sh", device, *show_gpus],
             env=environment(
                 PATH=f"{commands}:/usr/bin:/bin",
-                OMPI_COMM_WORLD_LOCAL_RANK=rank,
-                OMPI_COMM_WORLD_LOCAL_SIZE=ranks,
+                **launcher_variables(launcher, rank, ranks),
                 **defaults | variables,
             ),
             capture_output=True,
@@ -50,6 +59,12 @@ def bind(tmp_path):
         ({"CUDA_VISIBLE_DEVICES": "3,0", "ALLOWED": "2-5"}, ["2,3", "4,5"], "3,0"),
         ({"CUDA_VISIBLE_DEVICES": "GPU-1abc", "ALLOWED": "0,7,15"}, ["7,15"], "GPU-1abc"),
         ({"ALLOWED": "0-3"}, ["0,1", "2,3"], "all"),  # none is near
+        ({"ALLOWED": "3-5", "launcher": "hydra"}, ["4", "5"], "all"),
+        ({"ALLOWED": "3-5", "launcher": "srun"}, ["4", "5"], "all"),
+        ({"ALLOWED": "3", "NBODY_FIRST_GPUS": "2,3"}, ["3", "3"], "2,3"),
+        ({"ALLOWED": "3", "NBODY_FIRST_GPUS": "2"}, ["3", "3"], "all"),  # this node has more
+        ({"ALLOWED": "3", "NBODY_FIRST_GPUS": "GPU-9abc"}, ["3"], "all"),
+        ({"ALLOWED": "3", "NBODY_FIRST_GPUS": "2", "CUDA_VISIBLE_DEVICES": "1"}, ["3"], "1"),
         ({"ALLOWED": "5"}, ["5", "5"], "all"),  # too few
         ({"CUDA_VISIBLE_DEVICES": "MIG-1", "ALLOWED": "3-4"}, ["3,4"], "MIG-1"),
         ({"CUDA_VISIBLE_DEVICES": "", "ALLOWED": "3-4"}, ["3,4"], ""),

@@ -1,12 +1,15 @@
 """What nbody-submit asks a scheduler for, what it refuses, and how settings are read."""
 
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import ROOT, skip_unless
 from nbody_jobs.errors import Problem
+from nbody_jobs.schedulers import shape_of
 from nbody_jobs.sites import read_settings
-from schedulers.cluster import Cluster, write_command
+from schedulers.cluster import Cluster
 
 SITE = "# a site\nscheduler = pbs\nqueue = gpuq2\nmodules = cuda/12 openmpi\ngpus_per_node = 2\n"
 
@@ -20,9 +23,9 @@ def cluster(tmp_path):
     ("options", "expected"),
     [
         (
-            "--site gowonda --gpus 4",
+            "--site gowonda --gpus 2",
             "-N nbody -S /bin/bash -q gpuq2 -W group_list=gpu "
-            "-l select=2:ncpus=2:mpiprocs=2:ngpus=2:mem=4gb -l place=scatter -l walltime=02:30:00 "
+            "-l select=1:ncpus=8:mpiprocs=2:ngpus=2:mem=4gb -l place=scatter -l walltime=02:30:00 "
             "-m abe -M me@example.org",
         ),
         (
@@ -32,12 +35,13 @@ def cluster(tmp_path):
         ),
         (
             "--site nmsu --gpus 3",
-            "-N nbody -S /bin/bash -l nodes=2:ppn=2:gpus=2 -l walltime=02:30:00 "
+            "-N nbody -S /bin/bash -l nodes=2:ppn=8:gpus=2:exclusive_process -l walltime=02:30:00 "
             "-m abe -M me@example.org",
         ),
         (
             "--site auhpcs --gpus 4 --nodes 1 --queue a100",
-            "--job-name=nbody --output=%x.o%j --error=%x.e%j --partition=a100 --nodes=1 "
+            "--job-name=nbody --output=%x.o%j --error=%x.e%j --open-mode=append "
+            "--partition=a100 --nodes=1 "
             "--ntasks-per-node=4 --cpus-per-task=4 --gpus-per-node=4 --time=02:30:00 "
             "--mail-type=BEGIN,END,FAIL --mail-user=me@example.org",
         ),
@@ -54,10 +58,17 @@ def test_each_site_gets_its_directives(cluster, options, expected):
 
 def test_a_dry_run_prints_a_script_that_plain_qsub_takes(cluster):
     arguments = ["verify", "--junit", "a 'b'\n#PBS -q x\nsource $(c) \\ \"d\""]
-    cluster.configure(program=write_command(cluster.commands, "nbody", "printf '<%s>' \"$@\""))
+    arguments += [":", "--mca", "-n", ""]
+    cluster.pretend("printf '<%s>' \"$@\"")
     (cluster.directory / "job.sh").write_text(cluster.submit("--dry-run", *arguments).stdout)
     cluster.call("qsub", "job.sh")
     assert "".join(f"<{word}>" for word in arguments) in cluster.run_next().stdout
+
+
+@pytest.mark.parametrize("words", [["--", "-x.h5"], ["./-x.h5"]])
+def test_an_input_may_look_like_an_option(cluster, words):
+    (cluster.directory / "-x.h5").touch()
+    assert "\nset -- ./-x.h5 --dt 1\n" in cluster.submit("--dry-run", *words, "--dt", 1).stdout
 
 
 def test_logs_and_results_go_where_the_site_says(cluster, tmp_path):
@@ -77,6 +88,7 @@ def test_logs_and_results_go_where_the_site_says(cluster, tmp_path):
         (["bench", "lj", "--gpus", "2"], "put --gpus before bench"),
         (["bench", "lj", "--overwrite"], "name a new one"),
         (["--gpus", "0", "bench"], "positive whole number"),
+        (["--gpus", "1000000000", "bench"], "up to 100,000"),
         (["--gpus", "2", "--nodes", "3", "bench"], "ask for fewer nodes"),
         (["--local", "--nodes", "2", "bench"], "only this node"),
         (["--walltime", "1:30", "bench"], "HH:MM:SS"),
@@ -101,6 +113,7 @@ def test_a_refusal_by_the_scheduler_is_passed_on(cluster):
     [
         SITE.replace("\n", "\r\n"),
         SITE.replace("\n", "\r"),
+        SITE.replace("pbs", "PBS") + "DEVICE = GPU",
         "\ufeff" + SITE.rstrip(),
         SITE.replace(" = ", "=").replace("queue", "\n\tQUEUE"),
         SITE.replace(" = ", "\u00a0=\t").replace("\n", "  # why = so\n"),
@@ -130,6 +143,24 @@ def test_a_bad_settings_file_is_refused_with_the_cause(tmp_path, content, saying
     (tmp_path / "site").write_bytes(content)
     with pytest.raises(Problem, match=saying):
         read_settings(str(tmp_path / "site"), {})
+
+
+def test_settings_are_read_in_a_turkish_locale(tmp_path, monkeypatch):
+    skip_unless(Path("/usr/share/i18n/locales/tr_TR").exists(), "the source of a Turkish locale")
+    locale = "tr_TR.ISO-8859-9"  # far quicker to compile than UTF-8
+    subprocess.run(["localedef", "-i", "tr_TR", "-f", "ISO-8859-9", tmp_path / locale], check=True)
+    (tmp_path / "site").write_text(SITE + "MAIL = me\nscratch = $i_dir/$I_DIR\n")
+    variables = {"LOCPATH": str(tmp_path), "LC_ALL": locale, "i_dir": "a", "I_DIR": "b"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    settings = read_settings(str(tmp_path / "site"), {})
+    assert (settings["mail"], settings["scratch"]) == ("me", "a/b")
+
+
+@pytest.mark.parametrize("site", ["default", "gowonda", "squid", "nmsu", "auhpcs"])
+def test_no_site_leaves_nccl_without_a_core_of_its_own(site):
+    shape = shape_of(read_settings(site, {"scheduler": "pbs"}), ranks=2, nodes=None)
+    assert shape.cores >= 4 * shape.gpus
 
 
 def test_settings_expand_variables_and_run_nothing(tmp_path, monkeypatch):

@@ -4,13 +4,12 @@ import csv
 import json
 import os
 import re
-import shutil
 import signal
 
 import pytest
 from harness import BINARY, ROOT, Results, wait_until
 from nbody_jobs.scaling import gpu_counts
-from schedulers.cluster import AWKWARD, ENDLESS, Cluster, write_command
+from schedulers.cluster import AWKWARD, ENDLESS, Cluster, small_melt
 
 SMALL = ("bench", "lj", "--cells", 4, "--steps", 10)
 
@@ -39,8 +38,8 @@ class Study(Cluster):
         return (self.path / "scaling.html").read_text()
 
     def on_two_ranks(self, command):
-        script = f'((OMPI_COMM_WORLD_SIZE == 2)) && {{ {command}; }}; exec "{BINARY}" "$@"'
-        self.configure(program=write_command(self.commands, "nbody", script))
+        ranks = "${OMPI_COMM_WORLD_SIZE:-$PMI_SIZE}"
+        self.pretend(f'(({ranks} == 2)) && {{ {command}; }}; exec "{BINARY}" "$@"')
 
 
 @pytest.fixture
@@ -57,7 +56,7 @@ def test_counts(text, counts):
 
 
 def test_a_strong_study_and_its_arithmetic(study):
-    shutil.copy(ROOT / "inputs/melt.h5", study.directory / "<b>.h5")
+    (study.directory / "<b>.h5").write_bytes(small_melt())
     assert study.begin("strong", 2, 2, "<b>.h5", "--steps", 5).stderr == ""
     expected = study.nbody.run("<b>.h5", "--steps", 5).hash
     assert study.column("hash") == [expected] * 4
@@ -80,6 +79,27 @@ def test_a_weak_study_from_bench(study):
     study.begin("weak", 2, 1, *SMALL)
     assert study.column("particles", int) == [256, 512]
     assert "DIFFER" not in study.page
+
+    again = study.begin("weak", 2, 1, *SMALL, status=2)
+    assert (again.stdout, "nothing left to run" in again.stderr) == ("", True)
+    assert "not run again: 2 run(s) measured 20" in study.begin("weak", "1-3", 1, *SMALL).stdout
+
+
+def test_a_weak_study_of_gravity_takes_the_tree_at_every_count(study):
+    words = ["weak", 2, 1, "--dry-run", "bench", "plummer", "--particles", 16384]
+    assert study.begin(*words).stdout.count(" --solver tree\n") == 2
+    assert "tree" not in study.begin(*words, "--solver=direct").stdout
+
+
+def test_a_study_of_inputs_has_one_solver_and_one_precision(study):
+    """The first input would take the direct sum, and the second mixed precision."""
+    study.nbody.call("init", "plummer", "--particles", 64, "--precision", "double", "-o", "1.h5")
+    study.nbody.call("init", "plummer", "--particles", 128, "--solver", "tree", "-o", "2.h5")
+    study.begin("weak", 2, 1, "{gpus}.h5", "--steps", 2)
+    reports = [Results(run).report for run in study.path.glob("gpus-*")]
+    methods = [(report["parameters"]["solver"], report["precision"]) for report in reports]
+    assert methods == [("tree", "double")] * 2
+    assert study.column("status") == ["finished"] * 2
 
 
 def test_a_weak_study_from_inputs(study):
@@ -138,6 +158,8 @@ def test_only_jobs_that_the_queue_lost_are_submitted_again(tmp_path, scheduler):
     study.waiting()[0].set_state("C")
     study.ask("report", status=75)
     assert study.column("status") == ["finished", "unfinished", "queued"]
+    (study.spool / "busy").touch()
+    assert "cannot describe job" in study.ask("continue", status=1).stderr
     study.ask("continue")
     assert [job.number for job in study.waiting()] == [103, 104]
 
@@ -163,6 +185,10 @@ def test_a_study_is_not_mixed_with_another(tmp_path):
         (["weak", 2, 1, ROOT / "inputs/melt.h5"], "an input for each count"),
         (["weak", 2, 1, "melt-{gpus}.h5"], "no input file melt-1.h5"),
         (["strong", 2, 1, "verify"], "an input or bench"),
+        (["strong", 2, 1, "soak"], "an input or bench"),
+        (["strong", "1-1000000000", 1, *SMALL], "up to 100,000"),
+        (["strong", "1-600", 2, *SMALL], "up to 1000 runs"),
+        (["strong", 2, 1, *SMALL, "--checkpoint-every=20"], "drop --checkpoint-every"),
     ],
 )
 def test_a_mistake_starts_nothing(study, words, saying):

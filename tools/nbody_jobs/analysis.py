@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 from statistics import median
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence
 
@@ -33,6 +34,12 @@ def imbalance(spread: Dict[str, float]) -> float:
 
 def finished_runs(runs: Sequence[Run]) -> List[Run]:
     return [run for run in runs if run.state == FINISHED]
+
+
+def when_measured(runs: Sequence[Run]) -> str:
+    ends = sorted((run.path / "report.json").stat().st_mtime for run in finished_runs(runs))
+    first, last = (time.strftime("%Y-%m-%d %H:%M", time.localtime(ends[k])) for k in (0, -1))
+    return f"{len(ends)} run(s) measured " + (first if first == last else f"{first} to {last}")
 
 
 def baseline_gpus(runs: Sequence[Run]) -> int:
@@ -118,7 +125,7 @@ def csv_table(runs: Sequence[Run]) -> str:
             phases = figures.pop("phases")
             row.update(nodes=run.report["hardware"]["nodes"], **figures)
             row.update({name: run.report[name] for name in ("device", "transport", "hash")})
-            row.update({f"{name}_ms": time for name, time in phases.items()})
+            row.update({f"{name}_ms": spent for name, spent in phases.items()})
         rows.append({**row, "error": as_text(run.error)})
     columns = ["gpus", "repeat", "status", "nodes", *Figures._fields[:-1]]
     columns += ["device", "transport", "hash"]

@@ -12,6 +12,8 @@ from typing import IO, NamedTuple, Optional
 from .errors import FAILED, Problem
 from .schedulers import scheduler_named
 
+NO_SUCH_JOB = "Unknown Job Id|Job has finished|does not exist|Invalid job id"
+
 
 def installed(command: str) -> str:
     if not shutil.which(command):
@@ -47,12 +49,16 @@ def is_queued(scheduler: str, job_id: str) -> bool:
     """Waiting or running."""
     command, *options = scheduler_named(scheduler).describe.split()
     answer = subprocess.run(
-        [installed(command), *options, job_id], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        [installed(command), *options, job_id], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
+    text = os.fsdecode(answer.stdout)
+    # A job that was taken for lost would be submitted twice.
+    if answer.returncode != 0 and not re.search(NO_SUCH_JOB, text):
+        raise Problem(f"{command} cannot describe job {job_id}; try again. {text.strip()}", FAILED)
     number = re.escape(job_id.split(".")[0])
     # Torque goes on listing a job for a while, in state C.
     listed = rf"^ *{number}\b(?!.* C +\S+ *$)"
-    return bool(re.search(listed, os.fsdecode(answer.stdout), re.MULTILINE))
+    return bool(re.search(listed, text, re.MULTILINE))
 
 
 class Ending(NamedTuple):

@@ -105,6 +105,7 @@ def platform(runs: Sequence[Run]) -> str:
     for run in analysis.finished_runs(runs):
         report = run.report
         chosen = {name: report[name] for name in ("precision", "transport", "threads")}
+        chosen["solver"] = report["parameters"].get("solver")
         for name, value in {**report["hardware"], **chosen, **report["versions"]}.items():
             if value is not None and str(value) not in facts.setdefault(name, []):
                 facts[name].append(str(value))
@@ -112,7 +113,9 @@ def platform(runs: Sequence[Run]) -> str:
         f"<dt>{escape(name)}</dt><dd>{escape(', '.join(values))}</dd>"
         for name, values in facts.items()
     )
-    return f"<h2>What ran</h2><dl>{items}</dl>" if items else ""
+    if not items:
+        return ""
+    return f"<h2>What ran</h2><p>{analysis.when_measured(runs)}.</p><dl>{items}</dl>"
 
 
 def verdicts(plan: Plan, runs: Sequence[Run]) -> str:

@@ -6,15 +6,16 @@ import fcntl
 import os
 import sys
 from pathlib import Path
-from typing import IO, List, Sequence
+from typing import IO, Dict, List, Sequence
 
 from . import analysis, batch, errors, page, study
 from .errors import Problem
-from .script import check_arguments, script_for
+from .script import CHECKS, check_arguments, script_for
 from .sites import Settings, add_site_options, chosen_overrides, read_settings
 from .study import Plan, Run
-from .submit import add_nbody_arguments, count
+from .submit import add_nbody_arguments, count, nbody_arguments
 
+MOST_RUNS = 1000
 EXAMPLES = """examples:
   nbody-scaling strong --local --gpus 4 -o melt melt.h5 --steps 1000
   nbody-scaling weak --site squid --gpus 1,8,16,32 -o weak bench lj --cells 60
@@ -78,30 +79,38 @@ def plan_from(options: argparse.Namespace) -> Plan:
     overrides = chosen_overrides(options)
     settings = read_settings(options.site, overrides)
     overrides.update(scheduler=settings["scheduler"], device=settings["device"])
-    arguments = options.arguments
-    plan = Plan(
+    return Plan(
         options.command,
         options.gpus,
         options.repeats,
-        arguments,
+        nbody_arguments(options),
         os.getcwd(),
         settings["file"],
         overrides,
     )
-    if arguments[:1] in ([], ["verify"], ["devices"]):
+
+
+def check_plan(plan: Plan) -> None:
+    arguments = plan.arguments
+    if not arguments or arguments[0] in CHECKS:
         raise Problem("say what to time: an input or bench; see --help")
+    if len(plan.gpus) * plan.repeats > MOST_RUNS:
+        raise Problem(f"a study takes up to {MOST_RUNS} runs; give fewer --gpus or --repeats")
+    if study.has_option(arguments, "--checkpoint-every"):
+        raise Problem("a run is timed in one piece, with no checkpoint; drop --checkpoint-every")
     grows = any("{gpus}" in argument for argument in arguments)
     if plan.kind == "strong" and (grows or "--per-rank" in arguments):
         raise Problem("that system grows with the count; use 'weak'")
-    if plan.kind == "weak" and not grows and arguments[:1] != ["bench"]:
+    if plan.kind == "weak" and not grows and arguments[0] != "bench":
         raise Problem("weak scaling needs bench, or an input for each count: 'melt-{gpus}.h5'")
     for gpus in plan.gpus:
         check_arguments(study.arguments_for(plan, gpus), Path.cwd())
-        job = study.job_for(plan, gpus, study.run_path(options.study, gpus, 1))
-        script = script_for(job, settings)
-        if options.dry_run:
-            sys.stdout.buffer.write(os.fsencode(script + "\n"))
-    return plan
+
+
+def scripts_of(plan: Plan, directory: Path) -> List[str]:
+    settings = read_settings(plan.site, plan.overrides)
+    jobs = (study.job_for(plan, gpus, study.run_path(directory, gpus, 1), {}) for gpus in plan.gpus)
+    return [script_for(job, settings) for job in jobs]
 
 
 def locked(directory: Path) -> IO[bytes]:
@@ -114,10 +123,10 @@ def locked(directory: Path) -> IO[bytes]:
     return lock
 
 
-def start_run(plan: Plan, settings: Settings, run: Run) -> bool:
+def start_run(plan: Plan, settings: Settings, run: Run, method: Dict[str, str]) -> bool:
     """Returns whether to go on to the next."""
     study.forget_outcome(run)
-    script = script_for(study.job_for(plan, run.gpus, run.path), settings)
+    script = script_for(study.job_for(plan, run.gpus, run.path, method), settings)
     print(f"{run.path.name}: ", end="", flush=True)
     if settings["scheduler"] != "none":
         job_id = batch.submit(settings["scheduler"], script, run.path)
@@ -136,9 +145,30 @@ def start_runs(directory: Path, states: Sequence[str]) -> None:
     settings = read_settings(plan.site, plan.overrides)
     # Left alone, the ranks of every count would fill the machine, and the curve would be flat.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    for run in study.inspect_runs(directory, plan):
-        if run.state in states and not start_run(plan, settings, run):
-            break
+    runs = study.inspect_runs(directory, plan)
+    if analysis.finished_runs(runs):
+        print(f"kept from before, and not run again: {analysis.when_measured(runs)}")
+    pending = [run for run in runs if run.state in states]
+    while pending:
+        method = study.common_method(runs)
+        if not all(start_run(plan, settings, run, method) for run in pending):
+            return
+        # A run that finished just now may show that others need another solver or precision.
+        runs = study.inspect_runs(directory, plan)
+        if study.common_method(runs) == method:
+            return
+        pending = [run for run in runs if run.state == study.UNFINISHED]
+
+
+def begin(directory: Path, plan: Plan) -> None:
+    study.save_plan(directory, plan)
+    runs = study.inspect_runs(directory, study.load_plan(directory))
+    if all(run.state in (study.FINISHED, study.FAILED) for run in runs):
+        raise Problem(
+            f"{directory} holds this study, with nothing left to run; choose another -o to measure "
+            "it again, or use 'report' or 'continue --retry-failed'"
+        )
+    start_runs(directory, [study.UNFINISHED])
 
 
 def gather(directory: Path) -> int:
@@ -152,6 +182,8 @@ def gather(directory: Path) -> int:
     for row in rows:
         print("  ".join(cell.rjust(width) for cell, width in zip(row, widths)))
     print(analysis.hash_verdict(plan.kind, runs))
+    if analysis.finished_runs(runs):
+        print(analysis.when_measured(runs))
     print(f"wrote {directory / 'scaling.csv'} and {directory / 'scaling.html'}")
     states = {run.state for run in runs}
     if study.QUEUED in states:
@@ -173,12 +205,14 @@ def scaling() -> int:
             start_runs(options.study, [study.UNFINISHED] + [study.FAILED] * options.retry_failed)
     elif options.command != "report":
         plan = plan_from(options)
+        check_plan(plan)
+        scripts = scripts_of(plan, options.study)
         if options.dry_run:
+            sys.stdout.buffer.write(os.fsencode("\n".join(scripts)))
             return 0
         options.study.mkdir(parents=True, exist_ok=True)
         with locked(options.study):
-            study.save_plan(options.study, plan)
-            start_runs(options.study, [study.UNFINISHED])
+            begin(options.study, plan)
     return gather(options.study)
 
 

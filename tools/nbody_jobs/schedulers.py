@@ -69,7 +69,9 @@ def torque_directives(shape: Shape, settings: Settings) -> List[str]:
         "-S /bin/bash",
         given("-q {}", word(settings, "queue")),
         given("-A {}", word(settings, "group")),
-        f"-l nodes={shape.nodes}:ppn={shape.cores}" + given(":gpus={}", shape.gpus),
+        # The default mode is exclusive_thread, which drivers no longer have.
+        f"-l nodes={shape.nodes}:ppn={shape.cores}"
+        + given(":gpus={}:exclusive_process", shape.gpus),
         given("-l mem={}gb", shape.nodes * shape.gigabytes),
         f"-l walltime={settings['walltime']}",
         given("-m abe -M {}", word(settings, "mail")),
@@ -81,7 +83,7 @@ def nqsv_directives(shape: Shape, settings: Settings) -> List[str]:
         "-N nbody",
         given("-q {}", word(settings, "queue")),
         given("--group={}", word(settings, "group")),
-        "-T openmpi",
+        "" if "-T" in settings["directives"].split() else "-T openmpi",
         given("-v NQSV_MPI_MODULE={}", ":".join(settings["modules"].split())),
         f"-b {shape.nodes}",
         f"-l cpunum_job={shape.cores}",
@@ -97,6 +99,7 @@ def slurm_directives(shape: Shape, settings: Settings) -> List[str]:
         "--job-name=nbody",
         "--output=%x.o%j",
         "--error=%x.e%j",
+        "--open-mode=append",  # a job that is requeued keeps its log
         given("--partition={}", word(settings, "queue")),
         given("--account={}", word(settings, "group")),
         f"--nodes={shape.nodes}",

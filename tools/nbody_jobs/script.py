@@ -1,5 +1,6 @@
 """Fills in a script from jobs/, so that it needs no options and no environment."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -10,7 +11,8 @@ from .schedulers import scheduler_named, shape_of
 from .sites import JOBS, Settings
 
 # nbody's commands that take no input file
-COMMANDS = ("bench", "verify", "devices")
+CHECKS = ("verify", "devices", "soak")
+COMMANDS = ("bench", *CHECKS)
 
 
 class Job(NamedTuple):
@@ -25,10 +27,11 @@ def check_arguments(arguments: Sequence[str], directory: Path) -> None:
     """Finds now what would otherwise fail after the wait in the queue."""
     if not arguments:
         raise Problem("say what to run: an input file, or bench and a system; see --help")
+    own = "output|device|gpus|nodes|site|dry-run" + ("" if arguments[0] == "soak" else "|walltime")
     for argument in arguments:
-        if re.fullmatch(r"-o|--(output|walltime|device|gpus|nodes|site|dry-run)(=.*)?", argument):
+        if re.fullmatch(rf"-o|--({own})(=.*)?", argument):
             raise Problem(f"put {argument} before {arguments[0]}; all that follows goes to nbody")
-        if argument == "--overwrite":
+        if argument == "--overwrite" and arguments[0] != "soak":
             raise Problem("a job continues what is in its output; name a new one to start again")
     if arguments[0] not in COMMANDS and not (directory / arguments[0]).is_file():
         raise Problem(f"there is no input file {arguments[0]} in {directory}")
@@ -37,6 +40,15 @@ def check_arguments(arguments: Sequence[str], directory: Path) -> None:
 def quoted(value: object) -> str:
     """On one line, where neither a scheduler nor the next job can take it for something else."""
     return shlex.quote(str(value)).replace("\n", "'$'\\n''")
+
+
+def tuning_lines() -> List[str]:
+    """PBS and NQSV pass no variables on. These are those of tuning_variables in launcher.sh."""
+    return [
+        f"[[ -v {name} ]] || export {name}={quoted(value)}"
+        for name, value in sorted(os.environ.items())
+        if re.fullmatch(r"(NCCL|CUDA|UCX)_\w+", name, re.ASCII) and name != "CUDA_VISIBLE_DEVICES"
+    ]
 
 
 def request_lines(job: Job, settings: Settings) -> List[str]:
@@ -50,7 +62,7 @@ def request_lines(job: Job, settings: Settings) -> List[str]:
     }
     if settings["scheduler"] == "none":
         variables["WALLTIME"] = settings["walltime"]
-    lines = [f"NBODY_{name}={quoted(value)}" for name, value in variables.items()]
+    lines = tuning_lines() + [f"NBODY_{name}={quoted(value)}" for name, value in variables.items()]
     return [*lines, "set -- " + " ".join(quoted(argument) for argument in job.arguments)]
 
 

@@ -2,8 +2,9 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
-from typing import Any, Dict, List, NamedTuple
+from typing import Any, Dict, List, NamedTuple, Sequence
 
 from . import batch
 from .errors import STOPPED, Problem
@@ -12,7 +13,11 @@ from .script import Job
 FINISHED = "finished"
 FAILED = "failed"
 QUEUED = "queued"
-UNFINISHED = "unfinished"  # never begun, stopped by its user, or killed
+UNFINISHED = "unfinished"  # never begun, stopped, killed, or run by another method than the rest
+
+# What nbody chooses by itself depends on the system. If one run needs these, all take them.
+GENERAL_METHOD = {"solver": "tree", "precision": "double"}
+GRAVITY_SYSTEMS = ("plummer", "galaxies", "cold-collapse")
 
 
 class Plan(NamedTuple):
@@ -71,6 +76,10 @@ def save_plan(study: Path, plan: Plan) -> None:
     replace_file(study / "study.json", json.dumps(plan._asdict(), indent=2) + "\n")
 
 
+def has_option(arguments: Sequence[str], option: str) -> bool:
+    return any(argument.split("=")[0] == option for argument in arguments)
+
+
 def arguments_for(plan: Plan, gpus: int) -> List[str]:
     arguments = [argument.replace("{gpus}", str(gpus)) for argument in plan.arguments]
     if plan.kind == "weak" and arguments == plan.arguments:
@@ -82,10 +91,25 @@ def run_path(study: Path, gpus: int, repeat: int) -> Path:
     return study / f"gpus-{gpus}-run-{repeat}"
 
 
-def job_for(plan: Plan, gpus: int, output: Path) -> Job:
+def job_for(plan: Plan, gpus: int, output: Path, method: Dict[str, str]) -> Job:
     # A run is timed in one piece, so it has no use for a checkpoint.
     arguments = [*arguments_for(plan, gpus), "--no-checkpoint"]
+    grows_by_gravity = plan.kind == "weak" and any(name in arguments for name in GRAVITY_SYSTEMS)
+    if grows_by_gravity and not has_option(arguments, "--solver"):
+        method = {"solver": "tree", **method}  # known before any run, which spares a second wait
+    for name, value in method.items():
+        arguments += [f"--{name}", value]
     return Job(arguments, Path(plan.directory), output.resolve(), gpus)
+
+
+def method_of(run: Run) -> Dict[str, str]:
+    """The part of GENERAL_METHOD that a finished run took."""
+    used = {**run.report["parameters"], "precision": run.report["precision"]}
+    return {name: value for name, value in GENERAL_METHOD.items() if used.get(name) == value}
+
+
+def common_method(runs: Sequence[Run]) -> Dict[str, str]:
+    return dict(item for run in runs if run.report for item in method_of(run).items())
 
 
 def text_of(path: Path) -> str:
@@ -120,15 +144,22 @@ def inspect_run(study: Path, plan: Plan, gpus: int, repeat: int) -> Run:
 
 def inspect_runs(study: Path, plan: Plan) -> List[Run]:
     """Every count once before any twice: half a study then has a whole curve."""
-    return [
+    runs = [
         inspect_run(study, plan, gpus, repeat)
         for repeat in range(1, plan.repeats + 1)
         for gpus in plan.gpus
     ]
+    method = common_method(runs)
+    needed = " and ".join(f"--{name} {value}" for name, value in method.items())
+    return [
+        run._replace(state=UNFINISHED, error=f"other runs take {needed}")
+        if run.state == FINISHED and method_of(run) != method
+        else run
+        for run in runs
+    ]
 
 
 def forget_outcome(run: Run) -> None:
-    run.path.mkdir(exist_ok=True)
-    for name in ("job.id", "job.status", "report.json"):
-        if (run.path / name).exists():
-            (run.path / name).unlink()
+    if run.path.exists():
+        shutil.rmtree(run.path)
+    run.path.mkdir()

@@ -1,24 +1,32 @@
-"""Queues a run of nbody that goes on from job to job until it is done."""
+"""Queues a run of nbody that goes on from job to job until it is done.
+
+It also queues verify, devices and soak.
+"""
 
 import argparse
 import os
 import sys
 from pathlib import Path
+from typing import List
 
 from . import batch
 from .errors import Problem, run_command
 from .script import Job, check_arguments, script_for
 from .sites import add_site_options, chosen_overrides, read_settings
 
+MOST_GPUS = 100_000
 EXAMPLES = """examples:
-  nbody-submit --site gowonda --gpus 4 --walltime 02:00:00 melt.h5 --steps 1000000
+  nbody-submit --site gowonda --gpus 2 --walltime 02:00:00 melt.h5 --steps 1000000
   nbody-submit --scheduler slurm --nodes 2 --dry-run bench lj --cells 100
+  nbody-submit --site squid --nodes 2 --walltime 04:00:00 -o burn-in soak
 """
 
 
 def count(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a positive whole number")
+    if not text.strip().isdecimal() or not 1 <= int(text) <= MOST_GPUS:
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is not a positive whole number up to {MOST_GPUS:,}"
+        )
     return int(text)
 
 
@@ -29,6 +37,14 @@ def add_nbody_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="INPUT.h5 | bench SYSTEM ...",
         help="this and all that follows goes to nbody",
     )
+
+
+def nbody_arguments(options: argparse.Namespace) -> List[str]:
+    """What follows -- is an input, even if it looks like an option."""
+    words: List[str] = options.arguments
+    if len(words) > 1 and words[0] == "--":
+        words = words[1:]
+    return [f"./{words[0]}", *words[1:]] if words and words[0].startswith("-") else words
 
 
 def parse_options() -> argparse.Namespace:
@@ -54,11 +70,12 @@ def parse_options() -> argparse.Namespace:
 def submit() -> int:
     options = parse_options()
     settings = read_settings(options.site, chosen_overrides(options))
-    check_arguments(options.arguments, Path.cwd())
+    arguments = nbody_arguments(options)
+    check_arguments(arguments, Path.cwd())
     if "$" in settings["results"]:
         raise Problem(f"results is {settings['results']} in {settings['file']}; set that variable")
     ranks = options.gpus or (options.nodes * int(settings["gpus_per_node"]) if options.nodes else 1)
-    job = Job(options.arguments, Path.cwd(), options.output, ranks, options.nodes)
+    job = Job(arguments, Path.cwd(), options.output, ranks, options.nodes)
     script = script_for(job, settings)
     if options.dry_run:
         sys.stdout.buffer.write(os.fsencode(script))

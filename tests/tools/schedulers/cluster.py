@@ -3,22 +3,24 @@
 import shlex
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
-from harness import BINARY, ROOT, Nbody, Results, environment
+import h5py
+from harness import BINARY, MPI_SCRATCH, ROOT, Nbody, Results, environment
 
 from . import stand_in
 
 AWKWARD = """it's "a" $HOME, `x` é"""
 ENDLESS = ("--steps", 10**9)
-ALL_BUT_5_S = "00:00:55"  # of a minute
+MELT, OUT = f"{AWKWARD}.h5", f"{AWKWARD}.out"
+ALL_BUT_4_S = "00:00:56"  # of a minute
 ON_LOOPBACK = {"OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_btl_tcp_if_include": "lo"}
-ACROSS_NODES = {
-    "OMPI_MCA_plm_rsh_agent": Path(__file__).with_name("remote-shell.sh"),
-    "OMPI_MCA_plm_rsh_no_tree_spawn": 1,
-    "OMPI_MCA_btl": "self,tcp",
-    "OMPI_MCA_rtc": "^hwloc",
-}
+
+
+@cache
+def small_melt():
+    return Nbody(Path(MPI_SCRATCH.name)).melt(cells=6).read_bytes()
 
 
 def write_command(directory, name, text):
@@ -29,7 +31,7 @@ def write_command(directory, name, text):
 
 
 class Cluster:
-    def __init__(self, root, scheduler, **variables):
+    def __init__(self, root, scheduler, hosts=None, **variables):
         self.directory, self.scratch = root / AWKWARD, root / "scratch 'space'"
         self.spool, self.commands = root / "spool", root / "bin"
         self.site = self.directory / "my site.conf"
@@ -37,7 +39,9 @@ class Cluster:
             directory.mkdir()
         self.settings = {}
         self.configure(scheduler=scheduler, device="cpu", program=BINARY, cores_per_node=4)
-        self.environment = environment(HOME=root, SCRATCH=self.scratch, **ON_LOOPBACK, **variables)
+        self.hosts = hosts
+        network = hosts.environment if hosts else ON_LOOPBACK
+        self.environment = environment(HOME=root, SCRATCH=self.scratch, **network, **variables)
         self.environment["PATH"] = f"{self.commands}:{self.environment['PATH']}"
         (self.spool / "kind").write_text(scheduler)
         for name in ("qsub", "qstat"):
@@ -45,13 +49,26 @@ class Cluster:
             write_command(self.commands, name, f'exec {shlex.join(words)} "$@"')
         self.nbody = Nbody(self.directory)
 
+    def with_melt(self):
+        (self.directory / MELT).write_bytes(small_melt())
+        return self
+
+    def on_first_host(self, directory):
+        return self.hosts[0].enter(directory) if self.hosts else []
+
+    def pretend(self, script, build=None):
+        """Puts a script in nbody's place. `build` is what it prints for --version."""
+        version = f"echo {shlex.quote(build)}" if build else f'"{BINARY}" --version'
+        text = f"[[ $1 == --version ]] && exec {version}\n{script}"
+        self.configure(program=write_command(self.commands, "nbody", text))
+
     def configure(self, **settings):
         self.settings |= settings
         self.site.write_text("".join(f"{k} = {v}\n" for k, v in self.settings.items()))
 
     def start(self, *words, **variables):
         return subprocess.Popen(
-            [str(word) for word in words],
+            [str(word) for word in (*self.on_first_host(self.directory), *words)],
             cwd=self.directory,
             env={**self.environment, **{name: str(value) for name, value in variables.items()}},
             stdin=subprocess.DEVNULL,
@@ -67,14 +84,23 @@ class Cluster:
     def tool(self, name, *words):
         return sys.executable, "-B", ROOT / "tools" / name, *words
 
-    def submit(self, *words, status=0):
-        return self.call(*self.tool("nbody-submit", "--site", self.site, *words), status=status)
+    def submit(self, *words, **how):
+        return self.call(*self.tool("nbody-submit", "--site", self.site, *words), **how)
+
+    def qsub(self, script, *words, **variables):
+        """A plain qsub, whose -v cannot take the awkward names."""
+        self.site.rename(self.directory / "site")
+        variables = {"NBODY_JOBS": ROOT / "jobs", "NBODY_SITE": "site", **variables}
+        listed = ",".join(f"{name}={value}" for name, value in variables.items())
+        self.call("qsub", *words, "-v", listed, script)
 
     def waiting(self):
         return [job for job in stand_in.jobs_in(self.spool) if job.request["state"] == "Q"]
 
     def start_next(self):
-        return self.waiting()[0].start(self.environment)
+        return self.waiting()[0].start(
+            self.environment, self.on_first_host(self.environment["HOME"])
+        )
 
     def run_next(self, status=0):
         job = self.start_next().finish()
@@ -82,17 +108,20 @@ class Cluster:
         assert status not in (0, 75) or job.stderr == ""
         return job
 
-    def finish_in_job(self, number, output):
+    def finish_in_job(self, number, output, *options):
         """Makes a chain that long on a machine of any speed, by lowering --steps in its last job.
 
-        The thin skin slows the other jobs, which keeps the uninterrupted run short.
+        The others get `options`. A thin skin slows them, which keeps the uninterrupted run short.
         """
-        script = f"""
+        self.pretend(f"""
             logs=(nbody.o*)
-            ((${{#logs[@]}} < {number})) && exec {shlex.quote(str(BINARY))} "$@" --skin 0.001
+            ((${{#logs[@]}} < {number})) && exec "{BINARY}" "$@" --skin 0.001 {shlex.join(options)}
             reached=$(tail -n 1 {shlex.quote(output)}/thermo.csv | cut -d, -f1)
-            exec {shlex.quote(str(BINARY))} "$@" --steps $((reached + 40)) --walltime 600"""
-        self.configure(program=write_command(self.commands, "nbody", script))
+            exec "{BINARY}" "$@" --steps $((reached + 40)) --walltime 600""")
+
+    def saved_step(self, output):
+        with h5py.File(self.directory / output / "checkpoint.h5") as file:
+            return int(file["particles/all/position/step"][-1])
 
     def assert_as_if_uninterrupted(self, output, *words):
         chained = Results(self.directory / output)

@@ -1,36 +1,24 @@
-"""A real one-node Slurm, on loopback, with everything of its own in one directory."""
+"""A real Slurm on two test hosts, with everything of its own in one directory."""
 
 import contextlib
-import getpass
 import os
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import program, skip_unless, wait_until
+from harness import program, wait_until
+from hosts import Hosts, skip_without_namespaces
 
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def configuration(directory):
-    # The daemons listen on the address of the host's name, so that is localhost; see running().
-    return f"""
+CONFIGURATION = """
 ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
-SlurmctldPort={free_port()}
-SlurmdPort={free_port()}
-CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
-SlurmUser={getpass.getuser()}
+SlurmctldHost=node0
+SlurmUser=root
 AuthInfo=socket={directory}/munge.socket
 StateSaveLocation={directory}/state
-SlurmdSpoolDir={directory}/spool
+SlurmdSpoolDir={directory}/spool-%n
 SlurmctldPidFile={directory}/slurmctld.pid
-SlurmdPidFile={directory}/slurmd.pid
+SlurmdPidFile={directory}/slurmd-%n.pid
+TmpFS={directory}/spool-%n
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
@@ -39,35 +27,49 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 SlurmdParameters=config_overrides
 GresTypes=gpu
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:2
-PartitionName=batch Nodes=localhost Default=YES
-PartitionName=other Nodes=localhost
+NodeName=node0 CPUs=8 Gres=gpu:t4:2
+NodeName=node1 CPUs=8 Gres=gpu:t4:3
+PartitionName=batch Nodes=node[0-1] Default=YES
+PartitionName=other Nodes=node[0-1]
+"""
+
+# Slurm hands out any device file as a GPU.
+GPUS = """
+NodeName=node0 Name=gpu Type=t4 File=/dev/null
+NodeName=node0 Name=gpu Type=t4 File=/dev/zero
+NodeName=node1 Name=gpu Type=t4 File=/dev/null
+NodeName=node1 Name=gpu Type=t4 File=/dev/zero
+NodeName=node1 Name=gpu Type=t4 File=/dev/full
 """
 
 
 @contextlib.contextmanager
 def running():
-    """Gives the path of slurm.conf."""
-    skip_unless(os.geteuid() == 0, "root, which slurmd needs,")
+    """Gives the hosts, whose environment leads to this Slurm."""
+    skip_without_namespaces()
     munged, controller, node = (program(name) for name in ("munged", "slurmctld", "slurmd"))
+    daemons = []
     # Not pytest's directory: the path of a socket must be short.
-    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as daemons:
+    with tempfile.TemporaryDirectory() as name, contextlib.closing(Hosts(Path(name))) as hosts:
         directory = Path(name)
-        (directory / "slurm.conf").write_text(configuration(directory))
-        # Slurm hands out any device file as a GPU.
-        (directory / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
+        hosts.boot(2)
+        (directory / "slurm.conf").write_text(CONFIGURATION.format(directory=directory))
+        (directory / "gres.conf").write_text(GPUS)
+        (directory / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # which needs no mount
         (directory / "key").write_bytes(os.urandom(128))
         (directory / "key").chmod(0o600)
+        hosts.environment["SLURM_CONF"] = directory / "slurm.conf"
+        hosts.environment["HYDRA_LAUNCHER"] = "slurm"
+        del hosts.environment["HYDRA_LAUNCHER_EXEC"]
         environment = {**os.environ, "SLURM_CONF": str(directory / "slurm.conf")}
 
-        def start(*words):
-            daemon = subprocess.Popen(words, env=environment, stdin=subprocess.DEVNULL)
-            daemons.callback(daemon.wait)
-            daemons.callback(daemon.terminate)
-            return daemon
+        def start(host, *words):
+            daemons.append(subprocess.Popen([*host.enter(), *words], env=environment))
 
-        def ask(*words):
-            return subprocess.run(words, env=environment, capture_output=True, text=True).stdout
+        def is_ready():
+            assert all(daemon.poll() is None for daemon in daemons)
+            ask = [*hosts[0].enter(), "sinfo", "--noheader", "--partition=batch", "--format=%D %t"]
+            return subprocess.run(ask, env=environment, capture_output=True).stdout == b"2 idle\n"
 
         files = {
             "key-file": "key",
@@ -75,14 +77,12 @@ def running():
             "pid-file": "pid",
             "seed-file": "seed",
         }
-        start(munged, "-Ff", *(f"--{option}={directory / file}" for option, file in files.items()))
+        start(hosts[0], munged, "-Ff", *(f"--{k}={directory / file}" for k, file in files.items()))
         wait_until((directory / "munge.socket").exists)
-        as_localhost = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$0" -D']
-        slurm = [start(*as_localhost, daemon) for daemon in (controller, node)]
-        wait_until(lambda: "idle" in ask("sinfo") or any(daemon.poll() for daemon in slurm))
-        assert all(daemon.poll() is None for daemon in slurm)
-        try:
-            yield directory / "slurm.conf"
-        finally:
-            ask("scancel", "--me")
-            wait_until(lambda: not ask("squeue", "--noheader"))
+        start(hosts[0], controller, "-D")
+        for host in hosts:
+            start(host, node, "-D", "-N", host.name)
+        wait_until(is_ready)
+        yield hosts
+    for daemon in daemons:
+        daemon.wait()

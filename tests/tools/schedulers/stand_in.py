@@ -1,8 +1,7 @@
 """A stand-in for PBS Pro, Torque and NQSV: their qsub, their qstat and a job's surroundings.
 
 qsub takes only the options and resources that the scheduler documents. It queues the job in a
-directory, and the test runs it. Nodes after the first are loopback addresses, which mpirun reaches
-through remote-shell.sh.
+directory, and the test runs it: on this machine, or on test hosts if it has several nodes.
 """
 
 import argparse
@@ -17,13 +16,21 @@ import sys
 from pathlib import Path
 
 TIME = r"\d+:\d\d:\d\d"
+PBS_CHUNK = r"\d+(:(ncpus|mpiprocs|ngpus)=\d+|:mem=\d+gb)+"
+TORQUE_CHUNK = r"\d+(:ppn=\d+)?(:gpus=\d+:(exclusive_process|shared))?"
 RESOURCES = {
     "pbs": {
-        "select": r"\d+(:(ncpus|mpiprocs|ngpus)=\d+|:mem=\d+gb)+",
+        "select": rf"{PBS_CHUNK}(\+{PBS_CHUNK})*",
         "place": "free|pack|scatter|vscatter",
         "walltime": TIME,
+        "filesystems": r"[\w:]+",
     },
-    "torque": {"nodes": r"\d+(:ppn=\d+)?(:gpus=\d+)?", "mem": r"\d+gb", "walltime": TIME},
+    "torque": {
+        "nodes": rf"{TORQUE_CHUNK}(\+{TORQUE_CHUNK})*",
+        "mem": r"\d+gb",
+        "walltime": TIME,
+        "filesystems": r"[\w:]+",
+    },
     "nqsv": {
         "cpunum_job": r"\d+",
         "gpunum_job": r"\d+",
@@ -32,6 +39,7 @@ RESOURCES = {
     },
 }
 OPTIONS = {"pbs": "-S -W -P -A", "torque": "-S -W -A", "nqsv": "-T -b --group"}
+ATTRIBUTES = {"N": "Job_Name", "A": "Account_Name", "M": "Mail_Users"}
 SECONDS_FROM_TERM_TO_KILL = {"pbs": 10, "torque": 2, "nqsv": 0}
 
 
@@ -44,13 +52,15 @@ def parse_request(kind, words):
     text = Path(words[-1]).read_text()
     # Directives end at the first command, and the command line overrides them.
     head = re.match(r"(\s*(#.*)?\n)*", text).group()
-    directives = shlex.split(" ".join(re.findall(r"^#PBS (.*)", head, re.MULTILINE)))
+    lines = re.findall(r"^#PBS (.*)", head, re.MULTILINE)
+    directives = shlex.split("\n".join(lines), comments=True)
     request = vars(parser.parse_args(directives + words[:-1]))
     for option in ("l", "v"):
         request[option] = dict(item.split("=", 1) for item in request[option])
     for name, value in request["l"].items():
         if not re.fullmatch(RESOURCES[kind].get(name, "(?!)"), value):
             parser.error(f"illegal resource {name}={value}")
+    request["arguments"] = " ".join(words)
     return {**request, "script": text, "directory": os.getcwd(), "state": "Q"}
 
 
@@ -60,19 +70,26 @@ class Job:
         self.number = number
         self.file = spool / f"{number}.json"
         self.request = json.loads(self.file.read_text())
-        self.resources = resources = self.request["l"]
-        if self.kind == "nqsv":
-            self.nodes, self.limit = int(self.request["b"]), resources["elapstim_req"]
-            asked, names = resources, ("cpunum_job", "gpunum_job", "cpunum_job")
-        else:
-            nodes, *rest = resources["select" if self.kind == "pbs" else "nodes"].split(":")
-            self.nodes, self.limit = int(nodes), resources["walltime"]
-            asked = dict(item.split("=") for item in rest)
-            names = ("ncpus", "ngpus", "mpiprocs") if self.kind == "pbs" else ("ppn", "gpus", "ppn")
-        self.cores, self.gpus, self.slots = (
-            int(asked.get(name, default)) for name, default in zip(names, (1, 0, 1), strict=True)
-        )
+        self.resources = self.request["l"]
+        self.limit = self.resources.get("walltime") or self.resources["elapstim_req"]
         self.process = None
+
+    def nodes(self):
+        """The cores, GPUs and lines of the node file that each has."""
+        if self.kind == "nqsv":
+            cores, gpus = (int(self.resources.get(f"{k}num_job", 0)) for k in ("cpu", "gpu"))
+            return [(cores, gpus, 1)] * int(self.request["b"] or 1)
+        names = ("ncpus", "ngpus", "mpiprocs") if self.kind == "pbs" else ("ppn", "gpus", "ppn")
+        nodes = []
+        for chunk in self.resources["select" if self.kind == "pbs" else "nodes"].split("+"):
+            asked = dict(re.findall(r":(\w+)=(\d+)", chunk))
+            node = tuple(int(asked.get(name, "gpus" not in name)) for name in names)
+            nodes += [node] * int(chunk.split(":")[0])
+        return nodes
+
+    def hosts(self):
+        count = len(self.nodes())
+        return [f"node{k}" for k in range(count)] if count > 1 else [os.uname().nodename]
 
     def set_state(self, state):
         self.file.write_text(json.dumps({**self.request, "state": state}))
@@ -81,21 +98,32 @@ class Job:
         return Path(self.request["directory"]) / f"{self.request['N']}.{stream}{self.number}"
 
     def attributes(self):
-        listed = dict(self.resources)
+        # The server adds sums, and a site's hooks add resources that users may not set.
+        listed = {**self.resources, "nodect": len(self.nodes()), "score_boost": 0}
+        shown = {name: self.request[option] for option, name in ATTRIBUTES.items()}
+        shown["Submit_arguments" if self.kind == "pbs" else "submit_args"] = self.request[
+            "arguments"
+        ]
         if self.kind == "pbs":
-            listed |= {"ncpus": self.nodes * self.cores, "ngpus": self.nodes * self.gpus}
-        lines = [f"Resource_List.{name} = {value}" for name, value in listed.items()]
+            listed["ncpus"], listed["ngpus"], _ = map(sum, zip(*self.nodes(), strict=True))
+            shown["exec_host"] = "+".join(f"{host}/0*2" for host in self.hosts())
+            shown["exec_vnode"] = "+".join(
+                f"({host}[0]:ncpus={cores}:ngpus={gpus // 2}+{host}[1]:ngpus={gpus - gpus // 2})"
+                for host, (cores, gpus, _) in zip(self.hosts(), self.nodes(), strict=True)
+            )
+        shown |= {f"Resource_List.{name}": value for name, value in listed.items()}
+        lines = [f"{name} = {value}" for name, value in shown.items() if value is not None]
         lines += [self.request["W"].replace("=", " = ")] if self.request["W"] else []
-        lines += [f"Account_Name = {self.request['A']}"] if self.request["A"] else []
         return "\n".join("    " + "\n\t".join(re.findall(".{1,40}", line)) for line in lines)
 
     def environment(self):
-        hosts = ["localhost", *(f"127.0.0.{2 + k}" for k in range(self.nodes - 1))]
+        nodes = list(zip(self.hosts(), self.nodes(), strict=True))
         nodefile, gpufile = self.file.with_suffix(".nodes"), self.file.with_suffix(".gpus")
-        nodefile.write_text("".join(f"{host}\n" * self.slots for host in hosts))
-        gpufile.write_text("".join(f"{h}-gpu{k}\n" for h in hosts for k in range(self.gpus)))
+        nodefile.write_text("".join(f"{host}\n" * lines for host, (_, _, lines) in nodes))
+        gpufile.write_text("".join(f"{h}-gpu{k}\n" for h, (_, n, _) in nodes for k in range(n)))
+        uuids = ",".join(f"GPU-{k:08x}" for k in range(self.nodes()[0][1]))
         own = {
-            "pbs": {"CUDA_VISIBLE_DEVICES": ",".join(f"GPU-{k:08x}" for k in range(self.gpus))},
+            "pbs": {"CUDA_VISIBLE_DEVICES": uuids},
             "torque": {"PBS_GPUFILE": str(gpufile)},
             "nqsv": {"PBS_JOBID": f"0:{self.number}.sqd", "NQSV_MPIOPTS": f"-hostfile {nodefile}"},
         }
@@ -104,18 +132,18 @@ class Job:
             "PBS_NODEFILE": str(nodefile),
             "PBS_O_QUEUE": self.request["q"] or "batch",
             "PBS_O_WORKDIR": self.request["directory"],
-            **self.request["v"],
             **own[self.kind],
+            **self.request["v"],
         }
 
-    def start(self, login_environment):
+    def start(self, login_environment, on_first_host):
         """As a copy in the spool, from the home directory, with none of qsub's environment."""
         script = self.file.with_suffix(".SC")
         script.write_text(self.request["script"])
         self.set_state("R")
         with self.log("o").open("w") as stdout, self.log("e").open("w") as stderr:
             self.process = subprocess.Popen(
-                ["bash", script],
+                [*on_first_host, "bash", script],
                 cwd=login_environment["HOME"],
                 env={**login_environment, **self.environment()},
                 stdin=subprocess.DEVNULL,
@@ -167,6 +195,9 @@ def qsub(spool, words):
 
 
 def qstat(spool, words):
+    if (spool / "busy").exists():
+        (spool / "busy").unlink()
+        sys.exit("qstat: cannot connect to server (errno=15010)")
     job = Job(spool, int(words[-1].split(".")[0]))
     if job.request["state"] == "C" and job.kind != "torque":
         sys.exit(f"qstat: Unknown Job Id {words[-1]}")
