@@ -5,6 +5,12 @@
 
 #include <mpi.h>
 
+#ifdef OPEN_MPI
+enum { IS_OPEN_MPI = 1 };
+#else
+enum { IS_OPEN_MPI = 0 };
+#endif
+
 /* MPI_COMM_WORLD is kept for failures, which may come in the middle of any other traffic. */
 struct JobChannels {
     MPI_Comm all, node;
@@ -26,6 +32,9 @@ void mpi_check(const Job *job, int code, const char *call);
 
 /* MPI's own waits spin without ever giving up the core. This one does. */
 void mpi_wait(const Job *job, MPI_Request *requests, int count);
+
+/* For right after a barrier. True if MPI shut down cleanly. */
+bool mpi_finalize(const Job *job);
 
 /* Counting items rather than bytes keeps messages over 2 GB within MPI's int. Free it after use. */
 MPI_Datatype mpi_item_type(const Job *job, size_t item_size);

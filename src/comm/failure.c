@@ -1,8 +1,9 @@
 #include "comm/failure.h"
 
 #include "base/clock.h"
+#include "comm/channels.h"
 
-#include <mpi.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,32 @@
 
 /* How long a failing rank waits to learn whether others fail with it. */
 static const double PATIENCE_SECONDS = 2;
+
+typedef struct Countdown {
+    double seconds;
+    ExitStatus status;
+    const char *last_words;
+} Countdown;
+
+static void *count_down(void *context) {
+    const Countdown *countdown = context;
+    /* In short sleeps, so that a suspension counts for little. */
+    for (int64_t tenths = 0; (double)tenths < 10 * countdown->seconds; tenths++)
+        clock_sleep(0.1);
+    dprintf(STDERR_FILENO, "%s", countdown->last_words);
+    _Exit(countdown->status);
+}
+
+void exit_after(double seconds, ExitStatus status, const char *last_words) {
+    Countdown *countdown = malloc(sizeof *countdown);
+    if (countdown)
+        *countdown = (Countdown){seconds, status, last_words};
+    pthread_t thread;
+    if (countdown && pthread_create(&thread, NULL, count_down, countdown) == 0)
+        return;
+    free(countdown);
+    alarm((unsigned)seconds + 1);
+}
 
 static bool completes_in(double seconds, MPI_Request *request) {
     double deadline = clock_seconds() + seconds;
@@ -66,7 +93,7 @@ ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const c
     return status;
 }
 
-/* Skips MPI_Finalize and the exit handlers: after an error they can hang or crash. */
+/* Skips the exit handlers, and MPI_Finalize if it may: after an error they can hang or crash. */
 NORETURN static void end_together(const Job *job, ExitStatus status, const char *message) {
     if (job->wind_up)
         job->wind_up(job->failure_context);
@@ -74,7 +101,12 @@ NORETURN static void end_together(const Job *job, ExitStatus status, const char 
         fflush(stdout);
         status = announce_failure(job, job->ranks == 1 ? 0 : NO_RANK, status, message);
     }
-    all_ranks_arrive(30 * PATIENCE_SECONDS);
+    /* Hydra kills the others when a rank exits without it, and reports that signal as the status.
+     */
+    if (all_ranks_arrive(30 * PATIENCE_SECONDS) && !IS_OPEN_MPI && job->ranks > 1) {
+        exit_after(PATIENCE_SECONDS, status, "");
+        mpi_finalize(job);
+    }
     _Exit(status);
 }
 
@@ -104,6 +136,7 @@ void fail(const Job *job, ExitStatus status, const char *format, ...) {
         all_ranks_arrive(5 * PATIENCE_SECONDS);
     else
         status = announce_own(job, status, message);
+    clock_sleep(0.1); /* Hydra drops output that it has not yet passed on. */
     MPI_Abort(MPI_COMM_WORLD, status);
     _Exit(status);
 }

@@ -1,5 +1,6 @@
 #include "comm/job.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "comm/channels.h"
 #include "comm/failure.h"
@@ -134,6 +135,13 @@ void job_rejoin(Job *alone) {
     free(alone->channels);
 }
 
+bool mpi_finalize(const Job *job) {
+    /* MPICH 4.0 over UCX hangs if a rank starts to disconnect while another is still in a call. */
+    if (!IS_OPEN_MPI && job->nodes > 1)
+        clock_sleep(0.2);
+    return MPI_Finalize() == MPI_SUCCESS;
+}
+
 void job_finish(Job *job) {
     /* mpirun kills every rank once one returns a status, so all output must be out by then. */
     fflush(stdout);
@@ -143,7 +151,7 @@ void job_finish(Job *job) {
     MPI_CHECK(job, MPI_Comm_free(&job->channels->step));
     MPI_CHECK(job, MPI_Comm_free(&job->channels->all));
     free(job->channels);
-    if (MPI_Finalize() != MPI_SUCCESS)
+    if (!mpi_finalize(job))
         fputs("nbody: warning: MPI did not shut down cleanly; results are complete\n", stderr);
 }
 

@@ -1,17 +1,11 @@
 #include "comm/launcher.h"
 
 #include "base/clock.h"
+#include "comm/channels.h"
 #include "comm/failure.h"
 
-#include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#ifdef OPEN_MPI
-enum { IS_OPEN_MPI = 1 };
-#else
-enum { IS_OPEN_MPI = 0 };
-#endif
 
 /* The variables in which a launcher tells a process how many it started, and which this one is. */
 typedef struct Launcher {

@@ -124,8 +124,8 @@ static void receive_heartbeats(Watchdog *self) {
 }
 
 NORETURN static void end_job(Watchdog *self, int rank_at_fault, const char *message) {
-    /* The file system that stalled a rank may stall the report too. SIGALRM then ends this one. */
-    alarm(LAST_WORDS_SECONDS);
+    /* The file system that stalled a rank may stall the report too. */
+    exit_after(LAST_WORDS_SECONDS, STATUS_FAILED, "");
     exit_all(self, announce_failure(self->job, rank_at_fault, STATUS_FAILED, message));
 }
 
@@ -221,7 +221,7 @@ static void await_first_answers(Watchdog *self) {
     Problem problem = {0};
     for (int waits = 0; job->rank > 0 && !self->answered && !problem.found; waits++) {
         clock_sleep(1e-3);
-        if (waits > 1000 * FIRST_ANSWER_SECONDS)
+        if (waits > 1000 * fmin(FIRST_ANSWER_SECONDS, self->timeout))
             problem_set(&problem, "rank %d on %s", job->rank, job->host);
     }
     self->all_answer = job_agree(job, &problem);
@@ -265,6 +265,8 @@ void watchdog_stop(Job *job) {
     crash_release(&self->handlers);
     if (self->socket)
         heartbeat_close(self->socket);
+    exit_after(fmax(self->timeout, 3) + (job->rank > 0), STATUS_FAILED,
+               "nbody: error: MPI did not shut down in time; results are complete\n");
     close(self->stop);
     free(self->watched);
     free(self);

@@ -9,7 +9,8 @@
 
 typedef enum Activity { ACTIVITY_WORKING, ACTIVITY_AWAITING_RANKS, ACTIVITY_AWAITING_GPU } Activity;
 
-/* Both are collective. Without a watchdog, the other calls do nothing. */
+/* Both are collective. Without a watchdog, the other calls do nothing. Once it has stopped, the
+ * process has the timeout to exit. */
 void watchdog_start(Job *job, double timeout);
 void watchdog_stop(Job *job);
 

@@ -19,6 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("NBODY", ROOT / "build/nbody")).resolve()
 MPIRUN = os.environ.get("NBODY_MPIEXEC", "mpirun")
+HYDRA = "hydra" in os.path.realpath(shutil.which(MPIRUN) or MPIRUN)
 REFERENCE = Path(os.environ.get("NBODY_REFERENCE", ROOT.parent / "shared/reference")).resolve()
 SANITIZED = os.environ.get("NBODY_SANITIZED") == "1"
 TIMEOUT = 300
@@ -26,6 +27,8 @@ TIMEOUT = 300
 long_run = pytest.mark.skipif(
     SANITIZED, reason="too long under sanitizers; shorter runs cover its code"
 )
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OMP_WAIT_POLICY": "passive"}
 
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -49,12 +52,11 @@ ENVIRONMENT = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    "OMP_NUM_THREADS": "1",
-    "OMP_WAIT_POLICY": "passive",
+    **ONE_THREAD,
 }
 
-# Open MPI 5 cannot be kept from remarking on a status that is not 0.
-LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n", re.M | re.S)
+# Open MPI 5 cannot be kept from remarking on a status that is not 0, nor MPICH on MPI_Abort.
+LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]*\n", re.M | re.S)
 
 # This process's rank, for a shell under either launcher.
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
@@ -106,13 +108,21 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def is_rank(pid):
+    with suppress(OSError):
+        return BINARY.samefile(f"/proc/{pid}/exe")
+    return False
+
+
 def rank_processes(process):
-    children = []
+    """The launcher's children, or under Hydra those of its proxy."""
+    parents = {}
     for status in Path("/proc").glob("[0-9]*/status"):
         with suppress(OSError):
-            if f"\nPPid:\t{process.pid}\n".encode() in status.read_bytes():
-                children.append(int(status.parent.name))
-    return children
+            parent = re.search(rb"\nPPid:\t(\d+)", status.read_bytes())[1]
+            parents[int(status.parent.name)] = int(parent)
+    below = [pid for pid, parent in parents.items() if process.pid in (parent, parents.get(parent))]
+    return sorted(filter(is_rank, below))
 
 
 def read_frame(path):
@@ -163,7 +173,10 @@ class Nbody:
         """With test `hosts`, `ranks` has the number on each."""
         if hosts:
             launcher = [*hosts[0].enter(self.directory), MPIRUN, *hosts.placing(*ranks)]
-            env = {**hosts.environment, **(env or {})}
+            # Open MPI's mpirun passes only its own variables to other hosts.
+            for_ranks = {**ONE_THREAD, **(env or {})}
+            launcher += ["env", *(f"{name}={value}" for name, value in for_ranks.items())]
+            env = hosts.environment
         else:
             launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
         return subprocess.Popen(
@@ -205,7 +218,7 @@ class Nbody:
         assert stderr.startswith("nbody: error: "), stderr
         assert stderr.count("\n") == 1, stderr
         for phrase in [saying] if isinstance(saying, str) else saying:
-            assert phrase in stderr
+            assert phrase in stderr, stderr
         return stderr
 
     def melt(self, *options, cells=5, name="melt.h5"):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from harness import program, wait_until
+from harness import is_rank, program, wait_until
 
 # What a user's own environment has on such a network; harness.ENVIRONMENT keeps MPI to one host.
 OVER_TCP = {
@@ -96,6 +96,9 @@ class Host(Namespaces):
             self.address,
             names,
         )
+
+    def ranks(self):
+        return list(filter(is_rank, self.processes()))
 
     def cut_link(self):
         """At the switch, so that packets vanish and the host itself sees nothing wrong."""

@@ -1,8 +1,9 @@
 /* Preloaded into a rank to make one of its MPI_Isend calls go wrong.
  *
- * SEND_LOST     the number of the message that goes nowhere
- * SEND_FAILS    the number of the call that returns an error
- * SEND_NOTICES  a file that gains a byte for each message on MPI_COMM_WORLD, which failures use
+ * SEND_LOST       the number of the message that goes nowhere
+ * SEND_FAILS      the number of the call that returns an error
+ * SEND_NOTICES    a file that gains a byte for each message on MPI_COMM_WORLD, which failures use
+ * SEND_UNFLUSHED  if set, MPI_Finalize waits for ever
  *
  * It also stands for an MPI that can give no more than MPI_THREAD_FUNNELED.
  */
@@ -10,6 +11,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool is_chosen(const char *variable, long number) {
     const char *chosen = getenv(variable);
@@ -26,6 +28,12 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
     if (required > MPI_THREAD_FUNNELED)
         abort();
     return PMPI_Init_thread(argc, argv, required, provided);
+}
+
+int MPI_Finalize(void) {
+    while (getenv("SEND_UNFLUSHED"))
+        pause();
+    return PMPI_Finalize();
 }
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
