@@ -4,6 +4,7 @@
 #include "check/bandwidth.h"
 #include "check/seat.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -69,9 +70,44 @@ static void print_bandwidths(const Bandwidths *all, int ranks, bool on_gpu) {
         if (on_gpu)
             printf("  %11.2f  %13.2f", all[rank].upload / 1e9, all[rank].download / 1e9);
         if (ranks > 1)
-            printf("  %13.2f  %11.1f", all[rank].exchange / 1e9, all[rank].latency * 1e6);
+            printf("  %13.2f  %11.1f", all[rank].ranks.bandwidth / 1e9,
+                   all[rank].ranks.latency * 1e6);
         putchar('\n');
     }
+}
+
+static void print_node_link(const RingLink *link, const char *library, const Seat *seats,
+                            int rank) {
+    if (link->sender != NO_RANK)
+        printf("%-4s  %7.2f  %7.1f  %-3s  %s to %s\n", library, link->bandwidth / 1e9,
+               link->latency * 1e6, link->uses_tcp ? "yes" : "no", seats[link->sender].host,
+               seats[rank].host);
+}
+
+static void print_node_links(const Bandwidths *all, const Seat *seats, int ranks) {
+    printf("\nby       GB/s       us  TCP  between hosts\n");
+    for (int rank = 0; rank < ranks; rank++) {
+        print_node_link(&all[rank].nodes_by_mpi, "MPI", seats, rank);
+        print_node_link(&all[rank].nodes_by_nccl, "NCCL", seats, rank);
+    }
+}
+
+/* Collective. Names the first host that has an InfiniBand adapter and does not use it. */
+static void warn_of_tcp(const Job *job, const RingLink *link, const char *library,
+                        const char *remedy) {
+    Problem problem = {0};
+    glob_t adapters = {0};
+    if (link->sender != NO_RANK && link->uses_tcp &&
+        glob("/sys/class/infiniband/*", 0, NULL, &adapters) == 0)
+        problem_set(
+            &problem,
+            "%s between hosts looks like TCP (%.2f GB/s, %.1f us), though %s has InfiniBand "
+            "(%s); check its port with ibstat, and %s",
+            library, link->bandwidth / 1e9, link->latency * 1e6, job->host,
+            strrchr(adapters.gl_pathv[0], '/') + 1, remedy);
+    globfree(&adapters);
+    if (!job_agree(job, &problem) && job->rank == 0)
+        printf("warning: %s\n", problem.message);
 }
 
 ExitStatus command_devices(const Job *job, const Parameters *options) {
@@ -80,7 +116,6 @@ ExitStatus command_devices(const Job *job, const Parameters *options) {
     Seat *seats = seats_gather(job, &gpu);
     if (job->rank == 0)
         print_seats(seats, job->ranks);
-    free(seats);
 
     Machine machine;
     machine_connect(&machine, job, options);
@@ -93,7 +128,18 @@ ExitStatus command_devices(const Job *job, const Parameters *options) {
     job_gather_to_all(job, &mine, sizeof mine, all);
     if (job->rank == 0)
         print_bandwidths(all, job->ranks, machine.gpu != NULL);
+    if (job->rank == 0 && job->ranks > 1)
+        printf("\nMPI reduction over %d ranks: %.1f us\n", job->ranks,
+               mine.reduction_seconds * 1e6);
+    if (job->rank == 0 && job->nodes > 1)
+        print_node_links(all, seats, job->ranks);
+    warn_of_tcp(job, &mine.nodes_by_mpi, "MPI",
+                "that MPI uses UCX or another RDMA library (with Open MPI, --mca pml ucx says why "
+                "not)");
+    warn_of_tcp(job, &mine.nodes_by_nccl, "NCCL",
+                "NCCL_IB_DISABLE and NCCL_IB_HCA (NCCL_DEBUG=INFO shows its choice)");
     free(all);
+    free(seats);
     machine_disconnect(&machine);
     return STATUS_FINISHED;
 }

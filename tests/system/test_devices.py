@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import AS_SEPARATE_HOSTS, program
+from harness import AS_SEPARATE_HOSTS, HYDRA, RANK, program
 
 HOST = socket.gethostname().partition(".")[0]
 CORES = sorted(os.sched_getaffinity(0))
@@ -17,11 +17,11 @@ TESLA_S1070, TESLA_C2070, A100 = 0x05E7, 0x06D1, 0x20B0
 def pinned(*cores):
     """A wrapper that puts each rank on its own entry of `cores`."""
     cases = "".join(f"{rank}) c={core};; " for rank, core in enumerate(cores))
-    return ["sh", "-c", f'case $OMPI_COMM_WORLD_RANK in {cases}esac; exec taskset -c $c "$@"', "sh"]
+    return ["sh", "-c", f'case {RANK} in {cases}esac; exec taskset -c $c "$@"', "sh"]
 
 
 def figures(text):
-    rows = text.partition("\nrank  ")[2].splitlines()[1:]
+    rows = text.partition("\nrank  ")[2].partition("\n\n")[0].splitlines()[1:]
     return [[float(word) for word in row.split()] for row in rows]
 
 
@@ -44,6 +44,8 @@ def test_ranks_on_their_own_cores(nbody):
     assert "transport  mpi (host memory)" in text
     assert "warning" not in text
     assert [(row[0], len(row), row[1] > 0) for row in figures(text)] == [(0, 4, True), (1, 4, True)]
+    assert float(re.search(r"MPI reduction over 2 ranks: (\S+) us", text)[1]) > 0
+    assert "between hosts" not in text
     assert not list(nbody.directory.iterdir())
 
 
@@ -51,6 +53,38 @@ def test_ranks_that_share_a_core_are_named(nbody):
     text = nbody.call("devices", ranks=3, wrapper=pinned(*[CORES[0]] * 3), env=HIDDEN).stdout
     (warning,) = re.findall("warning: .*", text)
     assert re.match(r"warning: ranks 0, 1, 2 share cores on \S+, with less than one each", warning)
+
+
+def add_infiniband(host, directory):
+    script = 'mkdir -p "$1/infiniband/mlx5_0"; cp -a /sys/class/net "$1"; mount -B "$1" /sys/class'
+    host.shell(script, directory / "class")
+
+
+def links_between_hosts(text):
+    rows = re.findall(r"^MPI +(\S+) +\S+ +(yes|no) +(\S+ to \S+)$", text, re.MULTILINE)
+    return {ends: (float(rate), tcp) for rate, tcp, ends in rows}
+
+
+def test_tcp_is_named_where_a_host_has_infiniband(nbody, hosts):
+    add_infiniband(hosts[1], nbody.directory)
+    hosts[1].slow_link(megabits=4000)
+    text = nbody.call("devices", hosts=hosts, ranks=(2, 1), env=HIDDEN).stdout
+    links = links_between_hosts(text)
+    assert sorted(links) == ["node0 to node1", "node1 to node0"]
+    assert all(0 < rate <= 0.5 and tcp == "yes" for rate, tcp in links.values())
+    (warning,) = re.findall("warning: .* TCP .*", text)
+    assert re.match(r"warning: MPI .* though node1 has InfiniBand \(mlx5_0\)", warning)
+
+
+@pytest.mark.skipif(not HYDRA, reason="only MPICH can join test hosts by something other than TCP")
+def test_data_that_bypasses_the_kernel_is_not_taken_for_tcp(nbody, hosts):
+    """UCX's shared memory stands for RDMA."""
+    add_infiniband(hosts[1], nbody.directory)
+    text = nbody.call(
+        "devices", hosts=hosts, ranks=(1, 1), env={**HIDDEN, "UCX_TLS": "self,posix"}
+    ).stdout
+    assert [tcp for _, tcp in links_between_hosts(text).values()] == ["no", "no"]
+    assert "warning" not in text
 
 
 def test_cores_are_listed_as_the_kernel_lists_them(nbody):
