@@ -32,7 +32,8 @@ print_next_script() {
 
 continue_chain() {
     local next
-    if [[ $interrupted || -e $output/stop || $(reported stop_reason) != walltime || -z $submit ]]; then
+    if [[ $interrupted || -e $output/stop || -z $submit ]] ||
+        [[ $(reported stop_reason) != walltime ]]; then
         rm -f -- "$output/stop"
         say "stopped; to go on, run it again with the output $output"
         exit "$STOPPED"

@@ -45,9 +45,10 @@ def installed(tmp_path_factory):
     clone, build, module = top / "clone", top / "build", top / "hdf5"
     shell(program("git"), "clone", "--quiet", ROOT.as_uri(), clone)
     # Optimisation changes no bit, and this level makes the build and the runs shortest in sum.
-    options = ("-DNBODY_CUDA=OFF", "-DCMAKE_C_FLAGS_RELEASE=-O1")
+    options = ["-DNBODY_CUDA=OFF", "-DCMAKE_C_FLAGS_RELEASE=-O1"]
+    options += ["-DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON"]  # or cpack would build the tests
     shell("cmake", "-S", clone, "-B", build, *options, LIBRARY_PATH=module)
-    shell("cmake", "--build", build, "--parallel", 2)
+    shell("cmake", "--build", build, "--target", "nbody", "--parallel", 2)
     shell("cpack", "-B", top / "packages", cwd=build)
     shell("cmake", build, lend_hdf5_from(module, build))
     shell("cmake", "--build", build, "--target", "nbody", "--parallel", 2)
@@ -69,19 +70,22 @@ def assert_works(prefix, directory):
     report = json.loads((directory / "melt/report.json").read_text())
     assert report["hash"] == Nbody(directory).run(ROOT / "inputs/melt.h5", *JOB).hash
 
-    assert user(MPIRUN, "-n", 2, "nbody", "verify").endswith(" 0 failed\n")
-
     (directory / "two.xyz").write_text("2\n\nAr 0 0 0\nAr 3 0 0\n")
     user("nbody-import", "two.xyz", "--box", 9, "-o", "two.h5")
     assert re.search(r"particles +2\n", user("nbody", "info", "two.h5"))
     user("nbody-plot", "melt")
     assert (directory / "melt/plots/history.png").exists()
+    user("nbody-submit", "--local", "--device", "cpu", "-o", "job", "melt/checkpoint.h5", *JOB[:2])
+    assert json.loads((directory / "job/report.json").read_text())["hash"] == report["hash"]
     for command in (ROOT / "tools").glob("nbody-*"):
         assert command.name in user(command.name, "--help")
 
 
 def test_the_installation_from_a_clone(installed, tmp_path):
     assert_works(installed.prefix, tmp_path)
+    # The packages hold the same objects, and verify reads no file.
+    verify = shell(MPIRUN, "-n", 2, installed.prefix / "bin/nbody", "verify", cwd=tmp_path)
+    assert verify.endswith(" 0 failed\n")
     tracked = shell("git", "ls-tree", "-r", "--name-only", "HEAD", "inputs", "jobs", cwd=ROOT)
     for name in tracked.splitlines():
         copy = installed.prefix / "share/nbody" / name
@@ -105,6 +109,10 @@ def test_the_debian_package(installed, tmp_path):
     shell("dpkg-deb", "--extract", package, tmp_path)
     assert (tmp_path / "usr/bin/nbody-plot").read_text().startswith("#!/usr/bin/python3\n")
     assert_works(tmp_path / "usr", tmp_path)
+    for name in ("copyright", "LICENSE", "CITATION.cff"):
+        text = (tmp_path / "usr/share/doc/nbody" / name).read_text()
+        assert re.search("BSD.3-Clause", text)
+        assert "The nbody developers" in text
 
 
 def test_the_archive_has_the_same_files(installed):

@@ -229,6 +229,12 @@ def test_a_refused_job_leaves_the_results_that_were_there(pbs):
     assert (after.bits, after.log, after.report) == (before.bits, before.log, before.report)
 
 
+def test_last_nights_directory_cannot_pass_a_check(pbs):
+    run = [MELT, "--steps", 2, "--expect", pbs.nbody.run(MELT, "--steps", 2, out=OUT).hash]
+    pbs.submit("-o", OUT, *run)
+    assert "--expect" in pbs.run_next(status=2).stderr
+
+
 def test_two_jobs_never_share_an_output(pbs):
     pbs.submit("-o", OUT, MELT, *ENDLESS)
     pbs.submit("-o", OUT, MELT, *ENDLESS)

@@ -46,6 +46,14 @@ def test_another_hash_fails(reframe):
     assert "expected 0123456789abcdef" in case["fail_reason"]
 
 
+def test_a_failed_verdict_fails_although_the_hash_is_right(reframe, nbody, tmp_path):
+    run = nbody.run("bench", *BENCHMARK.split())
+    (tmp_path / "fast.json").write_text(json.dumps(run.report | {"rate": 1e30}))
+    status, case = reframe(expect=run.hash, benchmark=f"{BENCHMARK} --baseline {tmp_path}/fast.json")
+    assert (status, case["result"]) == (1, "fail")
+    assert "the verdict is failed" in case["fail_reason"]
+
+
 def test_verify_passes_on_two_ranks_and_keeps_its_junit_file(reframe, tmp_path):
     status, case = reframe("NbodyVerify.*together")
     assert (status, case["result"]) == (0, "pass")
