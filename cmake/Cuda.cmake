@@ -14,12 +14,19 @@ if(NOT CMAKE_CUDA_COMPILER)
 endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # sm_80 code also runs on 8.6 and 8.9, and PTX on all that came later.
-    set(architectures 75-real 80-real 90)
+    # Code for a generation's first GPU runs on all of that generation, and PTX on later ones.
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+    string(REGEX MATCHALL "sm_(75|[89]0|1[0-9]0)" architectures "${known}")
+    list(TRANSFORM architectures REPLACE "sm_" "")
+    list(REMOVE_DUPLICATES architectures)
+    list(SORT architectures COMPARE NATURAL)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
     if(nvcc_version MATCHES "release 11\\.")
-        set(architectures 75-real 80) # its ptxas crashes on our kernels for sm_90
+        list(REMOVE_ITEM architectures 90) # its ptxas crashes on our kernels for sm_90
     endif()
+    list(POP_BACK architectures newest)
+    list(TRANSFORM architectures APPEND -real)
+    list(APPEND architectures ${newest})
     set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to build for")
 endif()
 enable_language(CUDA)

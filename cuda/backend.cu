@@ -72,9 +72,11 @@ bool pass_is_done(Backend *backend) {
 Outcome await_outcome(Backend *backend) {
     constexpr unsigned SPINS_PER_POLL = 1 << 16;
     GpuBackend *self = self_of(backend);
-    for (unsigned spins = 1; !pass_is_done(backend); spins++)
+    for (unsigned spins = 1; !pass_is_done(backend); spins++) {
+        job_idle(self->gpu->job);
         if (spins % SPINS_PER_POLL == 0)
             gpu_poll(self->gpu);
+    }
     std::atomic_thread_fence(std::memory_order_acquire);
     const auto &slot = self->mailbox->slots[++self->passes_read % 2];
     Outcome outcome = slot.notice & Mailbox::DETAILED ? slot.outcome : outcome_quiet();

@@ -12,7 +12,12 @@ extern "C" {
 #endif
 
 /* Kernels keep this much for their static shared memory. */
-constexpr size_t STATIC_SHARED_BYTES = 8192;
+constexpr size_t STATIC_SHARED_BYTES = 12288;
+
+constexpr size_t UPLOAD_ROOM = 4 << 20;
+
+/* The kernels use __match_any_sync. CUDA 13 builds from 7.5 on. */
+constexpr int LEAST_CAPABILITY = 70;
 
 void cuda_check(const Gpu *gpu, cudaError_t error, const char *call) {
     if (error != cudaSuccess)
@@ -68,16 +73,29 @@ bool gpu_poll(Gpu *gpu) {
     return state == cudaSuccess;
 }
 
+/* With other ranks, a wait must keep MPI and NCCL's proxy thread going. */
 void gpu_wait(Gpu *gpu) {
-    if (!gpu->check_transport)
+    if (gpu->job->ranks == 1 && !gpu->check_transport)
         AWAITING(gpu->job, ACTIVITY_AWAITING_GPU,
                  cuda_check(gpu, cudaStreamSynchronize(gpu->stream), "a GPU kernel"));
-    while (gpu->check_transport && !gpu_poll(gpu))
-        continue;
+    else
+        while (!gpu_poll(gpu))
+            job_idle(gpu->job);
+    gpu->upload_bytes = 0;
 }
 
+/* CUDA does not say when it is done with pageable memory, so the bytes wait in our own. */
 void gpu_upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
-    CUDA_CHECK(gpu, cudaMemcpyAsync(device, host, bytes, cudaMemcpyHostToDevice, gpu->stream));
+    for (size_t done = 0; done < bytes; done += UPLOAD_ROOM) {
+        size_t piece = std::min(bytes - done, UPLOAD_ROOM);
+        if (gpu->upload_bytes + piece > UPLOAD_ROOM)
+            gpu_wait(gpu);
+        char *pinned = gpu->uploads + gpu->upload_bytes;
+        gpu->upload_bytes += (piece + 255) / 256 * 256;
+        memcpy(pinned, static_cast<const char *>(host) + done, piece);
+        CUDA_CHECK(gpu, cudaMemcpyAsync(static_cast<char *>(device) + done, pinned, piece,
+                                        cudaMemcpyHostToDevice, gpu->stream));
+    }
 }
 
 void gpu_download(Gpu *gpu, void *host, const void *device, size_t bytes) {
@@ -137,6 +155,11 @@ GpuInfo gpu_identify(int index) {
     memcpy(info.uuid, properties.uuid.bytes, sizeof info.uuid);
     info.memory_bytes = double(properties.totalGlobalMem);
     info.capability = 10 * properties.major + properties.minor;
+    info.bus =
+        int64_t(properties.pciDomainID) << 16 | properties.pciBusID << 8 | properties.pciDeviceID;
+    if (info.capability < LEAST_CAPABILITY)
+        return unusable(info, GPU_UNUSABLE,
+                        "it is older than Volta, and only a newer card would help");
     info.state = GPU_READY;
     return info;
 }
@@ -153,12 +176,17 @@ GpuInfo gpu_probe(int index) {
         return info;
     /* Or the error would be taken for that of the next launch, on another GPU. */
     (void)cudaGetLastError();
-    if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction)
+    bool old_driver = error == cudaErrorUnsupportedPtxVersion;
+    if (error != cudaErrorNoKernelImageForDevice && error != cudaErrorInvalidDeviceFunction &&
+        !old_driver)
         return unusable(info, GPU_UNUSABLE, cudaGetErrorString(error));
     char reason[NAME_SIZE];
     snprintf(reason, sizeof reason,
-             "this build has no code for it (rebuild with -DCMAKE_CUDA_ARCHITECTURES=%d%s)",
-             info.capability, info.capability < 75 ? " and CUDA 12; it is too old for 13" : "");
+             "this build has no code for it%s (rebuild with -DCMAKE_CUDA_ARCHITECTURES=%d%s)",
+             old_driver ? " that this driver can compile" : "", info.capability,
+             old_driver             ? ", or update the driver"
+             : info.capability < 75 ? " and CUDA 12; it is too old for 13"
+                                    : "");
     return unusable(info, GPU_UNUSABLE, reason);
 }
 
@@ -202,11 +230,13 @@ Gpu *gpu_open(const Job *job) {
     cudaFuncAttributes code;
     CUDA_CHECK(gpu, cudaFuncGetAttributes(&code, check_arithmetic));
     gpu->starts_kernels_early = code.ptxVersion >= 90;
+    CUDA_CHECK(gpu, cudaMallocHost(&gpu->uploads, UPLOAD_ROOM));
     require_sound_arithmetic(gpu);
     return gpu;
 }
 
 void gpu_close(Gpu *gpu) {
+    CUDA_CHECK(gpu, cudaFreeHost(gpu->uploads));
     CUDA_CHECK(gpu, cudaFreeHost(gpu->pinned));
     CUDA_CHECK(gpu, cudaStreamDestroy(gpu->background));
     CUDA_CHECK(gpu, cudaStreamDestroy(gpu->stream));
@@ -215,4 +245,11 @@ void gpu_close(Gpu *gpu) {
 
 double gpu_peak_bytes(const Gpu *gpu) {
     return double(gpu->peak_bytes);
+}
+
+double gpu_free_bytes(const Gpu *gpu) {
+    size_t available = 0;
+    size_t total = 0;
+    CUDA_CHECK(gpu, cudaMemGetInfo(&available, &total));
+    return double(available);
 }

@@ -34,6 +34,8 @@ struct Gpu {
     size_t bytes, peak_bytes;
     void *pinned; /* for gpu_download() */
     size_t pinned_bytes;
+    char *uploads; /* pinned; what gpu_upload() has queued since the last wait */
+    size_t upload_bytes;
     /* Set by a transport whose errors show only when asked for. */
     void (*check_transport)(void *transport);
     void *transport;

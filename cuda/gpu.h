@@ -11,6 +11,7 @@ typedef struct GpuInfo {
     char reason[NAME_SIZE]; /* if not ready */
     char name[NAME_SIZE];
     char uuid[16];
+    int64_t bus; /* the slices of a MIG card have one */
     char driver[NAME_SIZE];
     double memory_bytes;
     int capability; /* 90 for sm_90 */
@@ -31,6 +32,7 @@ typedef struct Gpu Gpu;
 Gpu *gpu_open(const Job *job);
 void gpu_close(Gpu *gpu);
 double gpu_peak_bytes(const Gpu *gpu);
+double gpu_free_bytes(const Gpu *gpu);
 
 Backend *gpu_backend_create(Gpu *gpu, const Model *model);
 Executor *gpu_executor_create(Gpu *gpu);

@@ -70,7 +70,7 @@ __device__ void step(const SweepArguments &sweep, const Seat &seat, Felt felt) {
     const Owned &owned = sweep.owned;
     const int i = seat.i;
     const Measure measure =
-        Measured || sweep.pass.measure != MEASURE_ALL ? sweep.pass.measure : MEASURE_NOTHING;
+        Measured || sweep.pass.measure < MEASURE_ENERGY ? sweep.pass.measure : MEASURE_NOTHING;
     Stepped stepped = {};
     if (seat.active) {
         if (Measured && sweep.embedding_energies)
@@ -89,7 +89,8 @@ __device__ void step(const SweepArguments &sweep, const Seat &seat, Felt felt) {
             note_fault(sweep, stepped.fault, i);
     }
     if (measure != MEASURE_NOTHING)
-        add_totals<Measured ? TOTAL_COUNT : TOTAL_MV2 + 1>(sweep.posting, stepped.totals);
+        add_totals<Measured ? TOTAL_COUNT : TOTAL_MV2 + 1>(sweep.posting, stepped.totals,
+                                                           totals_measured(measure));
     finish_block(sweep.posting, measure != MEASURE_NOTHING);
 }
 
@@ -145,7 +146,7 @@ __device__ void embed(const SweepArguments &sweep, const Seat &seat, bool alloy,
         return;
     Embedding embedding = eam_embed(law, own, density);
     sweep.next_sites[seat.i] = embedding.site;
-    if (sweep.pass.measure == MEASURE_ALL)
+    if (sweep.pass.measure >= MEASURE_ENERGY)
         sweep.embedding_energies[seat.i] = embedding.energy;
     if (embedding.beyond_table)
         note_fault(sweep, FAULT_BEYOND_TABLE, seat.i);
@@ -211,7 +212,7 @@ void advance(GpuBackend *self, const Pass *pass, Sweep sweep, const Chunk *chunk
          unsigned(self->built.chunks[PART_INTERIOR] + self->built.chunks[PART_BOUNDARY])}};
     Kernel kernel = pass->reuse            ? advance_with_kept_forces
                     : self->staged         ? staged_kernel(arguments.rules.laws.form, sweep,
-                                                           pass->measure == MEASURE_ALL)
+                                                           pass->measure >= MEASURE_ENERGY)
                     : sweep == SWEEP_FORCE ? advance_unstaged
                                            : embed_unstaged;
     cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};

@@ -32,16 +32,18 @@ static __device__ __noinline__ void warp_add_exactly(ExactSum *sum, double value
     }
 }
 
-/* All threads of a block call this, with a term for each of the first `Count` totals. */
-template <int Count> __device__ void add_totals(const Posting &posting, const double *terms) {
-    constexpr int WORDS = Count * EXACT_SUM_LIMBS;
-    __shared__ ExactSum sums[Count];
+/* All threads of a block call this, with a term for each of the first `count` totals. */
+template <int Most>
+__device__ void add_totals(const Posting &posting, const double *terms, int count) {
+    constexpr int WORDS = Most * EXACT_SUM_LIMBS;
+    __shared__ ExactSum sums[Most];
     for (int k = threadIdx.x; k < WORDS; k += BLOCK)
         words_of(sums)[k] = 0;
     __syncthreads();
 #pragma unroll
-    for (int total = 0; total < Count; total++)
-        warp_add_exactly(&sums[total], terms[total]);
+    for (int total = 0; total < Most; total++)
+        if (total < count)
+            warp_add_exactly(&sums[total], terms[total]);
     __syncthreads();
     for (int k = threadIdx.x; k < WORDS; k += BLOCK)
         if (words_of(sums)[k] != 0)
@@ -59,7 +61,7 @@ static __device__ __noinline__ void post_outcome(const Posting &posting, bool wi
     __threadfence();
     auto &slot = posting.mailbox->slots[posting.serial % 2];
     Outcome *outcome = &posting.tally->outcome;
-    Outcome found;
+    Outcome found = outcome_quiet();
     found.lists = __ldcg(&outcome->lists);
     bool detailed = with_totals;
     for (int fault = 0; fault < FAULT_COUNT; fault++) {

@@ -72,14 +72,19 @@ bool parameter_applies(const Parameters *parameters, const Parameter *row, bool 
         features |= WITH_ONE_LJ;
     if ((features & WITH_MD) && (making || parameters->thermostat != THERMOSTAT_NONE))
         features |= WITH_THERMOSTAT;
-    if (making || ((features & WITH_MD) && parameters->thermostat == THERMOSTAT_LANGEVIN))
+    bool langevin = (features & WITH_MD) && parameters->thermostat == THERMOSTAT_LANGEVIN;
+    if (making || langevin || parameters_have(parameters, "initial-temperature"))
         features |= WITH_NOISE;
-    return row->uses & features;
+    return row->uses & (features | (langevin ? 0 : WITH_ENERGY));
 }
 
 bool parameter_is_stored(const Parameters *parameters, const Parameter *row) {
-    return (row->uses & STORED) && parameter_has(parameters, row) &&
-           parameter_applies(parameters, row, false);
+    char text[FORMATTED_SIZE];
+    if (!(row->uses & STORED) || !parameter_has(parameters, row))
+        return false;
+    return parameter_applies(parameters, row, false) ||
+           ((row->uses & INHERITED) &&
+            strcmp(parameter_format(parameters, row, text), row->fallback) != 0);
 }
 
 static const char *describe_need(const Parameter *row) {
@@ -95,7 +100,9 @@ static const char *describe_need(const Parameter *row) {
     case WITH_THERMOSTAT:
         return "a --thermostat";
     case WITH_NOISE:
-        return "--thermostat langevin";
+        return "--thermostat langevin or --initial-temperature";
+    case WITH_ENERGY:
+        return "an energy that is conserved, and Langevin's is not";
     default:
         return "--interaction lj or eam";
     }
@@ -108,6 +115,9 @@ bool parameters_check_options(const Parameters *parameters, const Parameters *op
             return problem_set(problem, "--%s has no effect in this run: it needs %s; leave it out",
                                row->name, describe_need(row));
     }
+    if (parameters_have(options, "checkpoint-every") && parameters->no_checkpoint)
+        return problem_set(problem,
+                           "--checkpoint-every has no effect with --no-checkpoint; give one");
     return true;
 }
 
@@ -134,6 +144,8 @@ void parameters_fill(Parameters *parameters, const Parameters *fallbacks) {
 void parameters_fill_defaults(Parameters *parameters) {
     if (parameters->interaction == INTERACTION_EAM)
         parameters_suggest(parameters, "units", "metal");
+    if (parameters->interaction == INTERACTION_GRAVITY)
+        parameters_suggest(parameters, "max-energy-error", "0.01");
     EACH_PARAMETER(row) {
         if (row->fallback)
             parameters_suggest(parameters, row->name, row->fallback);

@@ -29,7 +29,7 @@ enum { MOST_PARAMETERS = 80, TEXT_SIZE = 4096 };
 
 typedef struct Parameters {
     int interaction, precision, units;
-    bool shift, tail;
+    bool shift, tail, extrapolate;
     double dt;
     int64_t steps;
     double epsilon, sigma, cutoff;
@@ -39,7 +39,7 @@ typedef struct Parameters {
     Numbers softening;
     int softening_kernel, solver;
     int thermostat;
-    double temperature, damping;
+    double temperature, initial_temperature, damping;
     int64_t seed;
 
     char group[TEXT_SIZE];
@@ -96,7 +96,9 @@ enum {
     FOR_DEVICES = 128,
     FOR_INFO = 1 << 20,
     FOR_SOAK = 1 << 21,
-    STORED = 8,       /* is an attribute of /parameters/nbody */
+    STORED = 8, /* is an attribute of /parameters/nbody */
+    INHERITED =
+        1 << 22, /* unless at its default, is stored for later runs even if it does not apply */
     SHAPES_BITS = 16, /* may not change under --resume */
 };
 
@@ -108,8 +110,9 @@ enum {
     WITH_GRAVITY = 1 << 11,
     WITH_THERMOSTAT = 1 << 12,
     WITH_NOISE = 1 << 13,
+    WITH_ENERGY = 1 << 14, /* that is conserved */
     WITH_MD = WITH_LJ | WITH_EAM,
-    WITH_ANY = WITH_ONE_LJ | WITH_MD | WITH_GRAVITY | WITH_THERMOSTAT | WITH_NOISE
+    WITH_ANY = WITH_ONE_LJ | WITH_MD | WITH_GRAVITY | WITH_THERMOSTAT | WITH_NOISE | WITH_ENERGY
 };
 
 typedef struct Parameter {

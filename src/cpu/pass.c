@@ -127,7 +127,7 @@ FORMULA void advance_particle(const Cpu *cpu, Tally *tally, const Laws *laws, in
     Motion *next = &cpu->motions[!cpu->now][i];
     const Neighbours neighbours = neighbours_of(cpu, SWEEP_FORCE, i, gather);
     Felt felt = pass->reuse ? felt_before(next->position)
-                            : feel(laws, &neighbours, pass->measure == MEASURE_ALL);
+                            : feel(laws, &neighbours, pass->measure >= MEASURE_ENERGY);
     if (cpu->model->eam)
         felt.sums[SUM_ENERGY] += cpu->embedding_energies[i];
     const Mover mover = {cpu->motions[cpu->now][i], ((const Site *)cpu->sites[cpu->now])[i],

@@ -13,9 +13,10 @@ typedef struct Region {
 typedef struct Cut {
     double at;
     int axis;
+    int below, above; /* each the number of the next cut, or ~rank */
 } Cut;
 
-/* Ranks [first, end) are parted at middle = (first + end) / 2 by cuts[middle]. */
+/* The first cut parts the whole box. Cuts between nodes come before those within one. */
 typedef struct Decomposition {
     int ranks;
     int64_t serial; /* tells one decomposition of a run from the next */
@@ -31,28 +32,24 @@ typedef struct WeightedPoint {
     int64_t weight;
 } WeightedPoint;
 
-/* Collective. Cuts so that ranks get about equal shares of the weight of all ranks' points. */
-Decomposition decomposition_create(const Job *job, const Box *box, const WeightedPoint *points,
-                                   int count);
+/* Collective. Cuts so that ranks get about equal shares of the weight of all ranks' points.
+ * `nodes` has each rank's. */
+Decomposition decomposition_create(const Job *job, const Box *box, const int *nodes, int ranks,
+                                   const WeightedPoint *points, int count);
 void decomposition_destroy(Decomposition *decomposition);
 
 FORMULA int decomposition_owner(const Cut *cuts, int ranks, const Box *box,
                                 const double position[3]) {
     double fractions[3];
     box_fractions(box, position, fractions);
-    int first = 0;
-    int end = ranks;
-    while (end - first > 1) {
-        int middle = (first + end) / 2;
-        Cut cut = cuts[middle];
+    int side = ranks > 1 ? 0 : ~0;
+    while (side >= 0) {
+        Cut cut = cuts[side];
         /* Not fractions[cut.axis], which would move the array out of a GPU's registers. */
         double along = cut.axis == 0 ? fractions[0] : cut.axis == 1 ? fractions[1] : fractions[2];
-        if (along < cut.at)
-            end = middle;
-        else
-            first = middle;
+        side = along < cut.at ? cut.below : cut.above;
     }
-    return first;
+    return ~side;
 }
 
 enum { STAYS = -1 };

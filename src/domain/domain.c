@@ -116,7 +116,10 @@ static void cut_box(Domain *domain, const WeightedPoint *points, int count) {
     int64_t serial = domain->decomposition.serial;
     halo_plan_destroy(&domain->halo_plan);
     decomposition_destroy(&domain->decomposition);
-    domain->decomposition = decomposition_create(job, box, points, count);
+    int *nodes = ALLOCATE(job, int, job->ranks);
+    job_gather_to_all(job, &job->node, sizeof job->node, nodes);
+    domain->decomposition = decomposition_create(job, box, nodes, job->ranks, points, count);
+    free(nodes);
     domain->decomposition.serial = serial + 1;
     domain->decomposition.loopback = domain->loopback;
     domain->halo_plan = halo_plan_create(job, &domain->decomposition, box, domain->reach,

@@ -13,6 +13,8 @@ struct Engine {
     const Model *model;
     Timers *timers;
 
+    bool synchronous; /* a launch waits for its pass, so none is made ahead of a verdict */
+
     int owned;
     int64_t rebuilds, rebalances;
     double messages, bytes; /* that this rank has sent through the transport */

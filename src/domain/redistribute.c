@@ -4,6 +4,7 @@
 #include "comm/transport.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 Particles particles_create(const Job *job, int64_t count) {
@@ -175,4 +176,24 @@ void particles_order_by_id(const Job *job, Particles *particles) {
     free(counts);
     free(first_ids);
     sort_locally(job, particles);
+}
+
+Particle particles_find_best(const Job *job, const Particles *particles,
+                             double (*score)(const Particle *, const void *context),
+                             const void *context) {
+    Particle best = {.label.id = INT64_MAX};
+    double highest = -INFINITY;
+    for (int64_t i = 0; i < particles->count; i++) {
+        double value = score(&particles->items[i], context);
+        if (value > highest || (value == highest && particles->items[i].label.id < best.label.id)) {
+            best = particles->items[i];
+            highest = value;
+        }
+    }
+    int64_t mine =
+        highest == job_reduce_double(job, REDUCE_MAX, highest) ? best.label.id : INT64_MAX;
+    bool owner = mine == job_reduce_integer(job, REDUCE_MIN, mine);
+    job_broadcast(job, (int)job_reduce_integer(job, REDUCE_MAX, owner ? job->rank : 0), &best,
+                  sizeof best);
+    return best;
 }

@@ -12,6 +12,12 @@ void particles_release(Particles *particles);
 /* Collective. Fails early if a share of `total` particles cannot be held and moved. */
 void particles_require_memory(const Job *job, int64_t total);
 
+/* Collective. The particle with the highest score on any rank; of equals, that with the lowest id.
+ */
+Particle particles_find_best(const Job *job, const Particles *particles,
+                             double (*score)(const Particle *, const void *context),
+                             const void *context);
+
 /* Collective: particle i goes to rank destinations[i]. */
 void particles_send(const Job *job, Particles *particles, const int *destinations);
 

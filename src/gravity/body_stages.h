@@ -1,7 +1,7 @@
 /* Stages that both solvers use, and those of the direct sum. */
 #pragma once
 
-#include "gravity/workspace.h"
+#include "gravity/tide.h"
 #include "physics/digest.h"
 
 FORMULA Source source_of(const GravityLaw *law, const Body *body) {
@@ -16,7 +16,7 @@ FORMULA Source source_of(const GravityLaw *law, const Body *body) {
 FORMULA bool position_in_range(const GravityLaw *law, const double position[3]) {
     bool inside = true;
     for (int k = 0; k < 3; k++)
-        inside &= fabs(position[k] * law->length_scale - law->origin[k]) < FARTHEST_BODY;
+        inside &= fabs(position[k] * law->length_scale - law->origin[k]) < law->farthest;
     return inside;
 }
 
@@ -39,15 +39,22 @@ FORMULA void step_body(const Workspace *w, int index) {
         next.velocity[k] = motion->velocity[k] + kick;
         next.position[k] = motion->position[k] + w->dt * next.velocity[k];
     }
+    double tide = w->pass.close || w->pass.open
+                      ? tide_on(w, &w->sources[w->first_source + index], field.pull)
+                      : 0;
     Fault fault = FAULT_NONE;
     if (!(length_squared(field.pull) + field.potential < INFINITY))
         fault = FAULT_OVERLAP;
+    else if (tide > w->law.tide_limit)
+        fault = FAULT_KICK;
     else if (w->pass.open && !position_in_range(&w->law, next.position))
         fault = FAULT_SPEED;
     else if (w->pass.open)
         *motion = next;
     if (fault != FAULT_NONE)
         atomic_raise(&w->counters->outcome.faulty[fault], fault_mark(body.particle.label.id));
+    if (fault == FAULT_KICK)
+        atomic_raise(&w->counters->outcome.worst_tide, (int64_t)double_to_bits(tide));
     w->next_bodies[index] = body;
 }
 

@@ -116,6 +116,7 @@ Engine *gravity_create(const Job *job, const Model *model, Timers *timers, Execu
     self->engine = (Engine){.job = job,
                             .model = model,
                             .timers = timers,
+                            .synchronous = true,
 
                             .start = start,
                             .launch = launch,

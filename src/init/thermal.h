@@ -1,7 +1,24 @@
+/* Velocities that stand for a temperature. All calls are collective, and give the same bits on any
+ * ranks. */
 #pragma once
 
 #include "comm/job.h"
+#include "physics/model.h"
 #include "physics/particle.h"
 
-/* Collective. Takes out the net momentum, and scales the velocities to this sum of m v^2. */
+typedef struct Heat {
+    double drift[3]; /* the velocity of the centre of mass */
+    double mv2;      /* about it */
+} Heat;
+
+Heat heat_of(const Job *job, const Particles *particles);
+
+/* Takes out the momentum, and scales the velocities to this sum of m v^2. */
 void motion_set_energy(const Job *job, Particles *particles, double wanted_mv2);
+
+/* The same, and then adds the drift. */
+void heat_impose(const Job *job, Particles *particles, Heat heat);
+
+/* Maxwell's distribution without momentum, at exactly this temperature as the run counts it. */
+void heat_draw(const Job *job, const Model *model, Particles *particles, double temperature,
+               uint64_t noise_key);

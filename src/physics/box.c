@@ -2,12 +2,8 @@
 
 bool box_complete(Box *box) {
     double normals[3][3];
-    for (int face = 0; face < 3; face++) {
-        const double *a = box->edges[(face + 1) % 3];
-        const double *b = box->edges[(face + 2) % 3];
-        for (int k = 0; k < 3; k++)
-            normals[face][k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
-    }
+    for (int face = 0; face < 3; face++)
+        cross_product(box->edges[(face + 1) % 3], box->edges[(face + 2) % 3], normals[face]);
     double determinant = 0;
     for (int k = 0; k < 3; k++)
         determinant += box->edges[0][k] * normals[0][k];

@@ -182,7 +182,9 @@ FORMULA Embedding eam_embed(const EamLaw *law, Site site, int64_t density) {
     double at = within - interval;
     double slope = fma(fma(3 * c[3], at, 2 * c[2]), at, c[1]);
     double energy = fma(slope, along - within, fma(fma(fma(c[3], at, c[2]), at, c[1]), at, c[0]));
-    Embedding embedding = {2 * (double)QUANTA_PER_UNIT * energy, site, along != within};
+    /* An interpolated density may dip a little under 0 at the cutoff. */
+    Embedding embedding = {2 * (double)QUANTA_PER_UNIT * energy, site,
+                           along > within || along < -1};
     embedding.site.tag = tag_with_value((real)(slope / law->density_step), kind, law->kinds);
     return embedding;
 }
@@ -211,6 +213,6 @@ FORMULA PairTerms eam_terms(const EamLaw *law, bool alloy, const Site *self, con
                             real_absolute(slope) + real_absolute(energy));
     real force = slope * place.inverse_distance * -QUANTA_PER_UNIT;
     PairTerms terms = {real_choose(place.inside, force, 0), real_choose(place.inside, energy, 0),
-                       QUANTA_PER_UNIT, real_choose(place.inside, size, 0)};
+                       QUANTA_PER_UNIT, 0, real_choose(place.inside, size, 0)};
     return terms;
 }

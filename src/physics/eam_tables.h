@@ -9,6 +9,7 @@ typedef struct EamTables {
     int elements; /* 0 if there is no potential */
     char names[MOST_ELEMENTS][ELEMENT_NAME_SIZE];
     double masses[MOST_ELEMENTS];
+    char lattices[MOST_ELEMENTS][ELEMENT_NAME_SIZE]; /* as a file's header names them, or empty */
     int density_points, distance_points;
     double density_step, distance_step, cutoff;
     double *values; /* the three kinds of table below, in that order */

@@ -10,9 +10,7 @@ typedef enum SofteningKernel { KERNEL_PLUMMER, KERNEL_SPLINE } SofteningKernel;
 /* A spline of this radius has the central potential of a Plummer softening of 1. */
 #define SPLINE_RADIUS 2.8
 
-/* In scaled lengths: how far from the origin a particle may go, and the least softening at which
- * float arithmetic is in range. */
-#define FARTHEST_BODY 0x1p50
+/* In scaled lengths: the least softening at which float arithmetic is in range. */
 #define LEAST_MIXED_SOFTENING 0x1p-20
 
 typedef struct GravityLaw {
@@ -25,7 +23,22 @@ typedef struct GravityLaw {
     double length_scale, mass_scale; /* scaled units in one of the user's */
     double acceleration_unit, potential_unit;
     double least_softening, most_softening; /* scaled: Plummer lengths, or spline radii */
+    double farthest;    /* scaled; how far from the origin the arithmetic reaches */
+    double tide_limit;  /* scaled; see tide_on() */
+    double least_orbit; /* scaled; half the radius at which the lightest body's tide reaches it */
 } GravityLaw;
+
+/* A Plummer softening of 1 has the central tide of a spline of this radius. */
+#define SPLINE_RADIUS_BY_TIDE 2.2
+
+FORMULA double tide_softening2(const GravityLaw *law, double softening2) {
+    return law->spline ? softening2 / (SPLINE_RADIUS_BY_TIDE * SPLINE_RADIUS_BY_TIDE) : softening2;
+}
+
+/* Of a squared angular frequency. */
+FORMULA double tide_unit(const GravityLaw *law) {
+    return law->acceleration_unit * law->length_scale;
+}
 
 /* A particle as others feel it, in scaled units. */
 typedef struct Source {

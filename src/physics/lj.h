@@ -5,7 +5,7 @@
 
 typedef struct __attribute__((aligned(16))) LjLaw {
     real cutoff2, sigma2, repulsion, attraction;
-    real energy_shift, energy_scale;
+    real energy_shift, energy_scale, missing_shift;
 } LjLaw;
 
 /* The size is (sigma / r)^2: quick down to 0.76 sigma, and wide down to a sixteenth. */
@@ -27,7 +27,7 @@ static inline LjLaw lj_law(const LjPair *pair, bool shift, const Quanta *quanta,
     double ratio2 = (sigma * sigma) / (cutoff * cutoff);
     double ratio6 = ratio2 * ratio2 * ratio2;
     /* A pair that does not interact may overlap as well. */
-    LjLaw law = {0, 0, 0, 0, 0, 0};
+    LjLaw law = {0, 0, 0, 0, 0, 0, 0};
     if (pair->epsilon == 0)
         return law;
     double force = pair->epsilon / pair->sigma / quanta->force;
@@ -35,7 +35,7 @@ static inline LjLaw lj_law(const LjPair *pair, bool shift, const Quanta *quanta,
     law.sigma2 = (real)(sigma * sigma);
     law.repulsion = (real)(48 * force / sigma);
     law.attraction = (real)(-24 * force / sigma);
-    law.energy_shift = (real)(shift ? -4 * ratio6 * (ratio6 - 1) : 0);
+    *(shift ? &law.energy_shift : &law.missing_shift) = (real)(-4 * ratio6 * (ratio6 - 1));
     law.energy_scale = (real)(pair->epsilon / quanta->energy);
     return law;
 }
@@ -46,7 +46,8 @@ FORMULA LjLaw lj_law_at(const LjLaw *table, int index) {
 #else
     int at = index * (int)(sizeof(LjLaw) / sizeof(real));
     return (LjLaw){table_real(table, at),     table_real(table, at + 1), table_real(table, at + 2),
-                   table_real(table, at + 3), table_real(table, at + 4), table_real(table, at + 5)};
+                   table_real(table, at + 3), table_real(table, at + 4), table_real(table, at + 5),
+                   table_real(table, at + 6)};
 #endif
 }
 
@@ -58,6 +59,6 @@ FORMULA PairTerms lj_terms(const LjLaw *law, real distance2) {
     PairTerms terms = {
         (ratio4 * ratio4) * real_fma(law->repulsion, ratio6, law->attraction),
         real_fma(ratio6, real_fma(4, ratio6, -4), real_choose(inside, law->energy_shift, 0)),
-        law->energy_scale, ratio2};
+        law->energy_scale, real_choose(inside, law->missing_shift, 0), ratio2};
     return terms;
 }

@@ -60,7 +60,9 @@ typedef struct Model {
     Units units;
     double dt;
     int64_t particles;
-    double common_mass; /* 0 if masses differ */
+    double total_mass, least_mass; /* the least of those above 0 */
+    double common_mass;            /* 0 if masses differ */
+    double max_energy_error;
     Kinds kinds;
     int64_t kind_counts[MOST_KINDS];
 
@@ -71,12 +73,18 @@ typedef struct Model {
     Thermostat thermostat;
     LjPair pairs[MOST_KINDS][MOST_KINDS];
     bool shift, tail;
+    bool extrapolate; /* past the embedding table */
     const EamTables *eam;
     int elements[MOST_KINDS]; /* of `eam`, by kind */
 
     GravityLaw gravity;
     double softenings[MOST_KINDS]; /* as in GravityLaw, by kind */
 } Model;
+
+/* Only Langevin's noise moves the centre of mass. */
+static inline double degrees_of_freedom(const Model *model) {
+    return 3 * (double)(model->particles - (model->thermostat.kind != THERMOSTAT_LANGEVIN));
+}
 
 /* The sums over particles from which all observables follow. Tensors are xx, yy, zz, xy, xz, yz. */
 enum {
@@ -87,8 +95,13 @@ enum {
     TOTAL_ANGULAR_MOMENTUM = TOTAL_MOMENTUM + 3,
     GRAVITY_TOTALS = TOTAL_ANGULAR_MOMENTUM + 3,
 
-    TOTAL_DISPLACEMENT2 = TOTAL_MOMENTUM + 3,
-    TOTAL_VIRIAL,
+    TOTAL_SHIFT = TOTAL_MOMENTUM + 3, /* what --shift would add to the potential energy */
+    ENERGY_TOTALS,
+
+    TOTAL_DISPLACEMENT2 = ENERGY_TOTALS,
+    TOTAL_DISPLACEMENT,
+    TOTAL_MASS_DISPLACEMENT = TOTAL_DISPLACEMENT + 3,
+    TOTAL_VIRIAL = TOTAL_MASS_DISPLACEMENT + 3,
     TOTAL_STRESS, /* pressure tensor times volume */
     TOTAL_COUNT = TOTAL_STRESS + 6
 };

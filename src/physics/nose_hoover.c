@@ -4,7 +4,7 @@
 
 /* Twice the kinetic energy that a link keeps what it acts on at. */
 static double link_target(const Model *model, int link) {
-    double freedom = link == 0 ? 3 * (double)(model->particles - 1) : 1;
+    double freedom = link == 0 ? degrees_of_freedom(model) : 1;
     return freedom * model->units.boltzmann * model->thermostat.temperature;
 }
 
@@ -23,6 +23,18 @@ static void push_link(Chain *chain, const Model *model, int link, double time) {
     double drag =
         link + 1 < CHAIN_LINKS ? portable_exp(-0.5 * time * chain->velocities[link + 1]) : 1;
     chain->velocities[link] = (chain->velocities[link] * drag + push * time) * drag;
+}
+
+/* Momentum that is only rounding is no drift. */
+void chain_begin(Chain *chain, const Model *model, double mv2, const double momentum[3]) {
+    for (int k = 0; k < 3 && length_squared(momentum) > 1e-10 * model->total_mass * mv2; k++)
+        chain->drift[k] = momentum[k] / model->total_mass;
+    chain_take_kinetic(chain, model, mv2);
+}
+
+void chain_take_kinetic(Chain *chain, const Model *model, double mv2) {
+    chain->kinetic = 0.5 * model->units.energy_per_mv2 *
+                     (mv2 - model->total_mass * length_squared(chain->drift));
 }
 
 double chain_half_step(Chain *chain, const Model *model) {

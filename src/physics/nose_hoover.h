@@ -12,6 +12,10 @@ typedef struct Chain {
     double drift[3]; /* the velocity of their centre of mass, which is no heat */
 } Chain;
 
+/* These two take the particles' sum of m v^2. */
+void chain_begin(Chain *chain, const Model *model, double mv2, const double momentum[3]);
+void chain_take_kinetic(Chain *chain, const Model *model, double mv2);
+
 /* Returns the factor for the particles' velocities. */
 double chain_half_step(Chain *chain, const Model *model);
 

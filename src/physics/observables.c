@@ -15,6 +15,16 @@ static double total_of(const Totals *totals, int total) {
     return exact_sum_value(&totals->sums[total]);
 }
 
+/* Parts of the potential and of the bulk energy that count towards the scale of an energy error, so
+ * that rounding alone is none in a system at rest. */
+static const double ROUNDING_FLOOR = 1e-4;
+static const double BULK_FLOOR = 1e-10;
+
+double bulk_energy(const Model *model, const double momentum[3]) {
+    double twice = model->total_mass > 0 ? length_squared(momentum) / model->total_mass : 0;
+    return 0.5 * model->units.energy_per_mv2 * twice;
+}
+
 /* The pairs beyond the cutoff, as if the fluid were uniform there. */
 static void find_tail(const Model *model, double *energy, double *virial) {
     for (int a = 0; a < model->kinds.count; a++)
@@ -31,7 +41,19 @@ static void find_tail(const Model *model, double *energy, double *virial) {
         }
 }
 
-static void observe_fluid(const Model *model, const Totals *totals, Observables *seen) {
+/* About the displacement of the centre of mass. */
+static double mean_square_displacement(const Model *model, const Totals *totals) {
+    double count = (double)model->particles;
+    double mean = total_of(totals, TOTAL_DISPLACEMENT2) / count;
+    for (int k = 0; k < 3; k++) {
+        double centre = total_of(totals, TOTAL_MASS_DISPLACEMENT + k) / model->total_mass;
+        mean += centre * (centre - 2 * total_of(totals, TOTAL_DISPLACEMENT + k) / count);
+    }
+    return fmax(0, mean);
+}
+
+static void observe_fluid(const Model *model, const Totals *totals, const Carried *carried,
+                          Observables *seen) {
     double tail_virial = 0;
     seen->tail_energy = 0;
     if (model->tail)
@@ -43,16 +65,31 @@ static void observe_fluid(const Model *model, const Totals *totals, Observables 
     for (int k = 0; k < 6; k++)
         seen->pressure_tensor[k] =
             (total_of(totals, TOTAL_STRESS + k) + (k < 3 ? tail_virial / 3 : 0)) * per_energy;
-    seen->mean_square_displacement =
-        total_of(totals, TOTAL_DISPLACEMENT2) / (double)model->particles;
+    seen->mean_square_displacement = mean_square_displacement(model, totals);
+    seen->conserved = seen->kinetic + seen->potential;
+    if (model->thermostat.kind == THERMOSTAT_NOSE_HOOVER)
+        seen->conserved += chain_energy(&carried->chain, model);
+
+    /* An unshifted energy jumps whenever a pair crosses the cutoff, which is no error. */
+    seen->guarded_energy = seen->conserved + total_of(totals, TOTAL_SHIFT);
+    double scale = fmax(carried->energy_scale, seen->internal_kinetic) +
+                   ROUNDING_FLOOR * fabs(seen->potential) + BULK_FLOOR * seen->kinetic;
+    seen->energy_drift = scale > 0 ? (seen->guarded_energy - carried->energy) / scale : 0;
+    if (scale > 0 && carried->recent_energy != 0)
+        seen->recent_drift = (seen->guarded_energy - carried->recent_energy) / scale;
 }
 
-static void observe_gravity(const Totals *totals, const Carried *start, Observables *seen) {
+/* All in the frame of the centre of mass, which the tree's errors may move a little. */
+static void observe_gravity(const Model *model, const Totals *totals, const Carried *start,
+                            Observables *seen) {
     for (int k = 0; k < 3; k++)
         seen->angular_momentum[k] = total_of(totals, TOTAL_ANGULAR_MOMENTUM + k);
-    seen->virial_ratio = seen->potential < 0 ? 2 * seen->kinetic / -seen->potential : 0;
-    double change = seen->kinetic + seen->potential - start->energy;
-    seen->energy_drift = start->energy_scale > 0 ? change / start->energy_scale : 0;
+    seen->virial_ratio = seen->potential < 0 ? 2 * seen->internal_kinetic / -seen->potential : 0;
+    seen->guarded_energy = seen->kinetic + seen->potential;
+    double bulk = bulk_energy(model, start->momentum);
+    double change = (seen->internal_kinetic + seen->potential) - (start->energy - bulk);
+    double scale = (start->energy_scale - bulk) + BULK_FLOOR * bulk;
+    seen->energy_drift = scale > 0 ? change / scale : 0;
     seen->momentum_drift = distance_between(seen->momentum, start->momentum);
     seen->angular_momentum_drift =
         distance_between(seen->angular_momentum, start->angular_momentum);
@@ -62,28 +99,17 @@ Observables observe(const Model *model, const Totals *totals, const Carried *car
     Observables seen = observables_unknown();
     seen.kinetic = 0.5 * model->units.energy_per_mv2 * total_of(totals, TOTAL_MV2);
     seen.potential = total_of(totals, TOTAL_POTENTIAL);
-    double freedom = 3 * (double)(model->particles - 1);
-    seen.temperature = freedom > 0 ? 2 * seen.kinetic / (freedom * model->units.boltzmann) : 0;
     for (int k = 0; k < 3; k++)
         seen.momentum[k] = total_of(totals, TOTAL_MOMENTUM + k);
+    seen.internal_kinetic = fmax(0, seen.kinetic - bulk_energy(model, seen.momentum));
+    double heat =
+        model->thermostat.kind == THERMOSTAT_LANGEVIN ? seen.kinetic : seen.internal_kinetic;
+    double freedom = degrees_of_freedom(model);
+    seen.temperature = freedom > 0 ? 2 * heat / (freedom * model->units.boltzmann) : 0;
     if (model->interaction == INTERACTION_GRAVITY)
-        observe_gravity(totals, carried, &seen);
+        observe_gravity(model, totals, carried, &seen);
     else
-        observe_fluid(model, totals, &seen);
+        observe_fluid(model, totals, carried, &seen);
     seen.total = seen.kinetic + seen.potential;
-    if (model->thermostat.kind == THERMOSTAT_NOSE_HOOVER)
-        seen.conserved = seen.total + chain_energy(&carried->chain, model);
     return seen;
-}
-
-void carried_begin(Carried *carried, const Model *model, const Totals *totals) {
-    Observables seen = observe(model, totals, carried);
-    if (model->thermostat.kind == THERMOSTAT_NOSE_HOOVER)
-        carried->chain.kinetic = seen.kinetic;
-    if (model->interaction != INTERACTION_GRAVITY)
-        return;
-    carried->energy = seen.total;
-    carried->energy_scale = seen.kinetic - seen.potential;
-    memcpy(carried->momentum, seen.momentum, sizeof seen.momentum);
-    memcpy(carried->angular_momentum, seen.angular_momentum, sizeof seen.angular_momentum);
 }

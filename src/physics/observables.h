@@ -1,6 +1,7 @@
 /* What the log and the report show of a step. */
 #pragma once
 
+#include "physics/digest.h"
 #include "physics/model.h"
 #include "physics/nose_hoover.h"
 
@@ -12,16 +13,25 @@ typedef struct Carried {
     /* The conserved quantities as they were at step `guard_since`, and what the error in the
      * energy is a part of: K + |W| then, or in MD the highest thermal energy since. */
     double energy, energy_scale, momentum[3], angular_momentum[3];
+    double recent_energy;           /* in MD, as it was up to some thousand steps ago; 0 at first */
     double guard_since, guard_next; /* steps; the energy is checked at the second */
     double safe_dt;                 /* for MD, as judged from its start */
     double noise_stream;            /* 0, or a digest of the state that an edited run began with */
     double beyond_table;            /* 1 once a density has left the embedding table */
 } Carried;
 
+/* The key of a run's random numbers. */
+static inline uint64_t carried_noise_key(const Carried *carried, uint64_t seed) {
+    return carried->noise_stream == 0 ? seed : digest_word((uint64_t)carried->noise_stream, seed);
+}
+
 /* What does not apply to a run is NaN. */
 typedef struct Observables {
     double temperature, kinetic, potential, total;
     double momentum[3];
+    double internal_kinetic;           /* about the centre of mass */
+    double guarded_energy;             /* what exact steps would keep constant */
+    double energy_drift, recent_drift; /* its errors, as parts of the scale in Carried */
 
     double pressure, pressure_tensor[6];
     double virial;
@@ -31,12 +41,12 @@ typedef struct Observables {
 
     double virial_ratio;
     double angular_momentum[3];
-    double energy_drift, momentum_drift, angular_momentum_drift;
+    double momentum_drift, angular_momentum_drift;
     ForceError force_error;
 } Observables;
 
 Observables observables_unknown(void);
 Observables observe(const Model *model, const Totals *totals, const Carried *carried);
 
-/* Takes from the first step of a run what later steps go on from. */
-void carried_begin(Carried *carried, const Model *model, const Totals *totals);
+/* The kinetic energy of the centre of mass. */
+double bulk_energy(const Model *model, const double momentum[3]);

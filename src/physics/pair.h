@@ -17,6 +17,7 @@ typedef struct Quanta {
 typedef struct PairTerms {
     real force_over_distance;  /* in quanta */
     real energy, energy_scale; /* their product is in quanta */
+    real shift;                /* added to `energy`, this would make it continuous at the cutoff */
     real size;                 /* not negative; grows as the terms near the limits of the sums */
 } PairTerms;
 

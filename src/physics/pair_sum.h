@@ -5,8 +5,8 @@
 #include "physics/fixed_sum.h"
 #include "physics/laws.h"
 
-/* The sums of a particle. The last seven count each of its pairs in full. */
-enum { SUM_FORCE = 0, SUM_ENERGY = 3, SUM_VIRIAL, SUM_COUNT = SUM_VIRIAL + 6 };
+/* The sums of a particle. All but the force count each of its pairs in full. */
+enum { SUM_FORCE = 0, SUM_ENERGY = 3, SUM_SHIFT, SUM_VIRIAL, SUM_COUNT = SUM_VIRIAL + 6 };
 
 typedef struct Felt {
     double sums[SUM_COUNT]; /* in quanta */
@@ -40,10 +40,11 @@ FORMULA PairFactors pair_factors(const Laws *laws, Form form, const Site *self, 
     real virial = force * laws->virial_scale;
     real x = virial * apart.x;
     real y = virial * apart.y;
-    PairFactors factors = {{force, force, force, terms.energy, x, y, virial * apart.z, x, x, y},
-                           {apart.x, apart.y, apart.z, terms.energy_scale, apart.x, apart.y,
-                            apart.z, apart.y, apart.z, apart.z},
-                           terms.size};
+    PairFactors factors = {
+        {force, force, force, terms.energy, terms.shift, x, y, virial * apart.z, x, x, y},
+        {apart.x, apart.y, apart.z, terms.energy_scale, terms.energy_scale, apart.x, apart.y,
+         apart.z, apart.y, apart.z, apart.z},
+        terms.size};
     return factors;
 }
 

@@ -6,7 +6,12 @@
 #include "physics/portable.h"
 
 /* A pass that measures only the kinetic energy opens no step, and keeps its forces for the next. */
-typedef enum Measure { MEASURE_NOTHING, MEASURE_KINETIC, MEASURE_ALL } Measure;
+typedef enum Measure { MEASURE_NOTHING, MEASURE_KINETIC, MEASURE_ENERGY, MEASURE_ALL } Measure;
+
+/* What a thermostat does to a velocity. */
+typedef struct Scaling {
+    double factor, offset[3];
+} Scaling;
 
 typedef struct Pass {
     int64_t step;
@@ -14,8 +19,8 @@ typedef struct Pass {
     bool close; /* give the half kick that ends this step: all but a run's first pass do */
     bool open;  /* half kick and drift to the next step; if not, keep the forces for output */
     bool reuse; /* the forces that the pass before kept */
-    /* A thermostat's, for velocities after the closing kick and before the opening one. */
-    double closing_factor, opening_factor;
+    Scaling closing, opening; /* after the closing kick, and before the opening one */
+    uint64_t noise_key;
     float horizon; /* forecast_horizon() */
 } Pass;
 
@@ -23,7 +28,7 @@ typedef enum Fault {
     FAULT_OVERLAP,      /* a neighbour so close that the force has no fixed-point form */
     FAULT_KICK,         /* a force that the time step cannot follow */
     FAULT_SPEED,        /* more than a box length in one step, or out of gravity's range */
-    FAULT_BEYOND_TABLE, /* a density past the embedding table; only this one lets the run go on */
+    FAULT_BEYOND_TABLE, /* a density past the embedding table */
     FAULT_COUNT,
     FAULT_NONE = FAULT_COUNT
 } Fault;
@@ -39,6 +44,7 @@ typedef enum ListAge {
 typedef struct Outcome {
     int64_t lists;               /* ListAge, for the next pass */
     int64_t faulty[FAULT_COUNT]; /* fault_mark() of the lowest id with that fault */
+    int64_t worst_tide;          /* the bits of the highest tide_on() past its limit */
 } Outcome;
 
 #define NO_FAULT_MARK INT64_MIN
@@ -49,7 +55,8 @@ FORMULA int64_t fault_mark(int64_t id) {
 }
 
 FORMULA Outcome outcome_quiet(void) {
-    Outcome outcome = {LISTS_FRESH, {NO_FAULT_MARK, NO_FAULT_MARK, NO_FAULT_MARK, NO_FAULT_MARK}};
+    Outcome outcome = {
+        LISTS_FRESH, {NO_FAULT_MARK, NO_FAULT_MARK, NO_FAULT_MARK, NO_FAULT_MARK}, 0};
     return outcome;
 }
 

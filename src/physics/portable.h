@@ -96,8 +96,17 @@ FORMULA double double_rough_inverse_root(double value) {
     return double_from_halves((float_to_bits(rough) >> 3) + rebias, float_to_bits(rough));
 }
 
+FORMULA double dot_product(const double a[3], const double b[3]) {
+    return fma(a[2], b[2], fma(a[1], b[1], a[0] * b[0]));
+}
+
+FORMULA void cross_product(const double a[3], const double b[3], double product[3]) {
+    for (int k = 0; k < 3; k++)
+        product[k] = a[(k + 1) % 3] * b[(k + 2) % 3] - a[(k + 2) % 3] * b[(k + 1) % 3];
+}
+
 FORMULA double length_squared(const double vector[3]) {
-    return fma(vector[2], vector[2], fma(vector[1], vector[1], vector[0] * vector[0]));
+    return dot_product(vector, vector);
 }
 
 FORMULA double distance_between(const double a[3], const double b[3]) {

@@ -7,7 +7,8 @@
 typedef enum RandomPurpose {
     RANDOM_INITIAL_VELOCITY = 1,
     RANDOM_LANGEVIN,
-    RANDOM_PLACEMENT
+    RANDOM_PLACEMENT,
+    RANDOM_MAXWELL
 } RandomPurpose;
 
 typedef struct RandomWords {

@@ -21,7 +21,6 @@ typedef struct StepRules {
     float forecast_units;  /* that a unit velocity covers in a step */
 
     bool langevin;
-    uint64_t seed;
     double velocity_kept;
     double noise2; /* the variance that a step adds to the velocity of a unit mass */
 } StepRules;
@@ -46,7 +45,6 @@ static inline StepRules step_rules_for(const Model *model, double skin, void *ho
 
     const Thermostat *bath = &model->thermostat;
     rules.langevin = bath->kind == THERMOSTAT_LANGEVIN;
-    rules.seed = bath->seed;
     rules.velocity_kept = rules.langevin ? portable_exp(-model->dt / bath->damping) : 1;
     rules.noise2 = (1 - rules.velocity_kept * rules.velocity_kept) * model->units.boltzmann *
                    bath->temperature / rules.energy_per_mv2;
@@ -72,6 +70,10 @@ typedef struct Stepped {
     double totals[TOTAL_COUNT];
 } Stepped;
 
+FORMULA double scaled(const Scaling *scaling, double velocity, int axis) {
+    return fma(velocity, scaling->factor, scaling->offset[axis]);
+}
+
 /* Turns the velocity into that after the drift, and gives the way gone. */
 FORMULA void verlet_drift(const StepRules *rules, const Pass *pass, const Mover *mover,
                           double velocity[3], double hop[3]) {
@@ -81,7 +83,7 @@ FORMULA void verlet_drift(const StepRules *rules, const Pass *pass, const Mover 
         return;
     }
     RandomNormals noise =
-        random_normals(random_draw(rules->seed, RANDOM_LANGEVIN, mover->label->id, pass->step));
+        random_normals(random_draw(pass->noise_key, RANDOM_LANGEVIN, mover->label->id, pass->step));
     double spread = sqrt(rules->noise2 / mover->mass);
     for (int k = 0; k < 3; k++) {
         double before = velocity[k];
@@ -98,7 +100,7 @@ FORMULA void verlet_open(const StepRules *rules, const Pass *pass, const Mover *
     double hop[3];
     double crossings[3];
     for (int k = 0; k < 3; k++)
-        next.velocity[k] = stepped->motion.velocity[k] * pass->opening_factor + kick[k];
+        next.velocity[k] = scaled(&pass->opening, stepped->motion.velocity[k], k) + kick[k];
     verlet_drift(rules, pass, mover, next.velocity, hop);
     for (int k = 0; k < 3; k++)
         next.position[k] = stepped->motion.position[k] + hop[k];
@@ -124,12 +126,15 @@ FORMULA void verlet_measure(const StepRules *rules, const Felt *felt, const Move
     double half_quantum = 0.5 * rules->laws.quanta.energy;
     const double *virial = &felt->sums[SUM_VIRIAL];
     totals[TOTAL_POTENTIAL] = half_quantum * felt->sums[SUM_ENERGY];
+    totals[TOTAL_SHIFT] = half_quantum * felt->sums[SUM_SHIFT];
     totals[TOTAL_VIRIAL] = half_quantum * (virial[0] + virial[1] + virial[2]);
     Label label = label_with_wraps(*mover->label, (uint32_t)mover->site.tag);
     double moved[3];
     box_unwrap(&rules->box, mover->motion.position, label.image, moved);
     for (int k = 0; k < 3; k++) {
         moved[k] -= label.start[k];
+        totals[TOTAL_DISPLACEMENT + k] = moved[k];
+        totals[TOTAL_MASS_DISPLACEMENT + k] = mover->mass * moved[k];
         totals[TOTAL_MOMENTUM + k] = mover->mass * velocity[k];
     }
     totals[TOTAL_DISPLACEMENT2] = length_squared(moved);
@@ -151,11 +156,11 @@ FORMULA Stepped verlet_step(const StepRules *rules, const Pass *pass, Measure me
     for (int k = 0; k < 3; k++) {
         kick[k] = felt->sums[SUM_FORCE + k] * kick_per_quantum;
         if (pass->close)
-            velocity[k] = (velocity[k] + kick[k]) * pass->closing_factor;
+            velocity[k] = scaled(&pass->closing, velocity[k] + kick[k], k);
     }
     if (measure != MEASURE_NOTHING)
         stepped.totals[TOTAL_MV2] = mover->mass * length_squared(velocity);
-    if (measure == MEASURE_ALL)
+    if (measure >= MEASURE_ENERGY)
         verlet_measure(rules, felt, mover, velocity, stepped.totals);
 
     /* Also at the last step: a run must not end as a success just because that one blew up. */
@@ -181,5 +186,6 @@ FORMULA Felt felt_before(const double position[3]) {
 
 /* How many of the totals, from the first on, a pass adds up. */
 FORMULA int totals_measured(Measure measure) {
-    return measure == MEASURE_ALL ? TOTAL_COUNT : measure == MEASURE_KINETIC ? TOTAL_MV2 + 1 : 0;
+    const int counts[] = {0, TOTAL_MV2 + 1, ENERGY_TOTALS, TOTAL_COUNT};
+    return counts[measure];
 }

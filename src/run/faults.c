@@ -1,81 +1,139 @@
 #include "run/faults.h"
 
-#include "comm/failure.h"
 #include "domain/redistribute.h"
+#include "physics/kepler.h"
+#include "run/guards.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-typedef struct Neighbour {
-    int64_t id;
-    double distance;
-} Neighbour;
-
-/* Faulty particles stay where they were, so their partner is still the nearest. */
-static Neighbour find_nearest(Engine *engine, int64_t id) {
-    const Job *job = engine->job;
-    Particles particles = engine->particles(engine, (Particles){0});
-    double position[3] = {0, 0, 0};
-    for (int64_t i = 0; i < particles.count; i++)
-        if (particles.items[i].label.id == id)
-            memcpy(position, particles.items[i].motion.position, sizeof position);
-    job_reduce_doubles(job, REDUCE_SUM, position, 3);
-
-    Neighbour mine = {id, INFINITY};
-    for (int64_t i = 0; i < particles.count; i++) {
-        const Particle *other = &particles.items[i];
-        double distance = box_distance(&engine->model->box, position, other->motion.position);
-        if (other->label.id != id &&
-            (distance < mine.distance || (distance == mine.distance && other->label.id < mine.id)))
-            mine = (Neighbour){other->label.id, distance};
-    }
-    particles_release(&particles);
-    double distance = job_reduce_double(job, REDUCE_MIN, mine.distance);
-    return (Neighbour){
-        job_reduce_integer(job, REDUCE_MIN, mine.distance == distance ? mine.id : INT64_MAX),
-        distance};
+/* Rounds down to one digit. */
+static double advisable(double value) {
+    double unit = pow(10, floor(log10(value)));
+    return value > 0 ? floor(value / unit * (1 + 1e-9)) * unit : 0;
 }
 
-NORETURN static void fail_on_pair(Engine *engine, int64_t id, int64_t step, bool in_input) {
-    bool gravity = engine->model->interaction == INTERACTION_GRAVITY;
-    Neighbour nearest = find_nearest(engine, id);
-    if (in_input)
-        fail(engine->job, STATUS_BAD_INPUT,
-             "step %" PRId64 ": particles %" PRId64 " and %" PRId64
-             " coincide or overlap, at a distance of %.3g; move or remove one of them%s",
-             step, id, nearest.id, nearest.distance, gravity ? ", or give a --softening" : "");
+typedef struct Encounter {
+    const Model *model;
+    Particle particle, partner;
+} Encounter;
+
+static double has_id(const Particle *particle, const void *id) {
+    return particle->label.id == *(const int64_t *)id;
+}
+
+static double distance_from(const Encounter *encounter, const Particle *other) {
+    return box_distance(&encounter->model->box, encounter->particle.motion.position,
+                        other->motion.position);
+}
+
+/* The nearest wins in MD, and the strongest tide in gravity. */
+static double influence(const Particle *other, const void *context) {
+    const Encounter *encounter = context;
+    double weight = encounter->model->interaction == INTERACTION_GRAVITY ? other->mass : 1;
+    if (other->label.id == encounter->particle.label.id || weight == 0)
+        return -1;
+    return weight / pow(distance_from(encounter, other), 3);
+}
+
+/* Faulty particles stay where they were, so their partner can still be found. */
+static Encounter find_encounter(Engine *engine, int64_t id) {
+    Particles particles = engine->particles(engine, (Particles){0});
+    Encounter encounter = {.model = engine->model,
+                           .particle = particles_find_best(engine->job, &particles, has_id, &id)};
+    encounter.partner = particles_find_best(engine->job, &particles, influence, &encounter);
+    particles_release(&particles);
+    return encounter;
+}
+
+NORETURN static void fail_on_overlap(Engine *engine, int64_t id, int64_t step, bool in_input) {
+    Encounter encounter = find_encounter(engine, id);
+    fail(engine->job, in_input ? STATUS_BAD_INPUT : STATUS_FAILED,
+         "step %" PRId64 ": particles %" PRId64 " and %" PRId64
+         " coincide or overlap, at a distance of %.3g; move or remove one of them%s",
+         step, id, encounter.partner.label.id, distance_from(&encounter, &encounter.partner),
+         engine->model->interaction == INTERACTION_GRAVITY ? ", or give a --softening" : "");
+}
+
+static double md_advice(const Model *model, const Carried *carried, double share) {
+    return advisable(fmin(carried->safe_dt, share * model->dt));
+}
+
+NORETURN static void fail_on_kick(Engine *engine, const Carried *carried, int64_t id,
+                                  int64_t step) {
     fail(engine->job, STATUS_FAILED,
          "step %" PRId64 ": the run blew up: the force on particle %" PRId64
          ", next to particle %" PRId64
-         ", is too large for the time step; use a --dt below %g, or %s",
-         step, id, nearest.id, engine->model->dt,
-         gravity ? "a larger --softening" : "remove overlaps from the input");
+         ", is too large for the time step; use --dt %g or less, or remove overlaps from the input",
+         step, id, find_encounter(engine, id).partner.label.id,
+         md_advice(engine->model, carried, 0.1));
 }
 
-void fail_on_fault(Engine *engine, const Outcome *outcome, int64_t step, bool in_input) {
-    for (int fault = FAULT_OVERLAP; fault <= FAULT_KICK; fault++)
-        if (outcome->faulty[fault] != NO_FAULT_MARK)
-            fail_on_pair(engine, fault_mark(outcome->faulty[fault]), step, in_input);
-    if (outcome->faulty[FAULT_SPEED] != NO_FAULT_MARK)
+void fail_on_orbit(Engine *engine, int64_t id, int64_t worst_tide, int64_t step) {
+    const Model *model = engine->model;
+    Encounter encounter = find_encounter(engine, id);
+    Orbit orbit = orbit_of(model, &encounter.particle, &encounter.partner);
+    char remedy[MESSAGE_SIZE] = "";
+    double distance = distance_from(&encounter, &encounter.partner);
+    if (orbit.softening == 0 && orbit_pericentre(&orbit) < 1e-5 * distance) {
+        orbit.softening = advisable(0.1 * distance);
+        message_append(remedy, "they meet head-on, so give --softening %g and ", orbit.softening);
+    }
+    double rate2 = double_from_bits((uint64_t)worst_tide) * tide_unit(&model->gravity);
+    double dt = fmin(orbit_safe_dt(&orbit), SAFE_STEP_ANGLE / sqrt(rate2));
+    fail(engine->job, STATUS_FAILED,
+         "step %" PRId64 ": the time step cannot follow the orbit of particle %" PRId64
+         ", next to particle %" PRId64 "; %suse --dt %g or less%s, or raise --max-energy-error",
+         step, id, encounter.partner.label.id, remedy, advisable(fmin(dt, 0.5 * model->dt)),
+         *remedy ? "" : " or a larger --softening");
+}
+
+NORETURN static void fail_on_speed(const Engine *engine, const Carried *carried, int64_t id,
+                                   int64_t step) {
+    const Model *model = engine->model;
+    if (model->interaction == INTERACTION_GRAVITY)
         fail(engine->job, STATUS_FAILED,
              "step %" PRId64 ": particle %" PRId64
-             " %s; use a time step (--dt) below %g, or check its velocity",
-             step, fault_mark(outcome->faulty[FAULT_SPEED]),
-             engine->model->interaction == INTERACTION_GRAVITY
-                 ? "is over 1e15 times further out than the others"
-                 : "crosses the whole box in one step",
-             engine->model->dt);
+             " is over %.0e times further out than the others; check its velocity and --dt%s",
+             step, id, advisable(model->gravity.farthest),
+             model->precision == PRECISION_MIXED ? ", or use --precision double" : "");
+    fail(engine->job, STATUS_FAILED,
+         "step %" PRId64 ": particle %" PRId64
+         " crosses the whole box in one step; use --dt %g or less, or check its velocity",
+         step, id, md_advice(model, carried, 0.1));
 }
 
-bool warn_beyond_table(const Engine *engine, const Outcome *outcome, int64_t step) {
-    if (outcome->faulty[FAULT_BEYOND_TABLE] == NO_FAULT_MARK)
-        return false;
-    if (engine->job->rank == 0)
-        printf("warning: step %" PRId64 ": the density at particle %" PRId64
-               " is beyond the potential's table; the embedding energy goes on in a straight line "
-               "there\n",
-               step, fault_mark(outcome->faulty[FAULT_BEYOND_TABLE]));
-    return true;
+NORETURN static void fail_beyond_table(const Engine *engine, const Carried *carried, int64_t id,
+                                       int64_t step) {
+    char remedy[MESSAGE_SIZE] = "";
+    if (step > 0 && engine->model->dt > carried->safe_dt)
+        message_append(remedy, "use --dt %g or less if the run blew up, or ",
+                       md_advice(engine->model, carried, 1));
+    fail(
+        engine->job, STATUS_FAILED,
+        "step %" PRId64 ": the density at particle %" PRId64
+        " is beyond the potential's table; %sremove overlaps from the input, take a potential that "
+        "reaches further, or accept a straight line from its end with --extrapolate",
+        step, id, remedy);
+}
+
+void fail_on_fault(Engine *engine, const Carried *carried, const Outcome *outcome, int64_t step,
+                   bool in_input) {
+    int fault = 0;
+    while (fault < FAULT_COUNT && outcome->faulty[fault] == NO_FAULT_MARK)
+        fault++;
+    if (fault == FAULT_NONE || (fault == FAULT_BEYOND_TABLE && engine->model->extrapolate))
+        return;
+    int64_t id = fault_mark(outcome->faulty[fault]);
+    bool gravity = engine->model->interaction == INTERACTION_GRAVITY;
+    if (fault == FAULT_BEYOND_TABLE)
+        fail_beyond_table(engine, carried, id, step);
+    if (fault == FAULT_SPEED)
+        fail_on_speed(engine, carried, id, step);
+    if (fault == FAULT_OVERLAP && (in_input || gravity))
+        fail_on_overlap(engine, id, step, in_input);
+    if (gravity)
+        fail_on_orbit(engine, id, outcome->worst_tide, step);
+    fail_on_kick(engine, carried, id, step);
 }
 
 void fail_on_runaway_chain(const Engine *engine, double factor, int64_t step) {
@@ -86,11 +144,21 @@ void fail_on_runaway_chain(const Engine *engine, double factor, int64_t step) {
              step);
 }
 
-void fail_on_energy_error(const Engine *engine, double drift, double bound, int64_t step) {
-    if (fabs(drift) > bound)
-        fail(engine->job, STATUS_FAILED,
-             "step %" PRId64 ": the energy is off by %.3g of its initial K + |W|, past the bound "
-             "of %g, so the time step cannot follow an encounter; "
-             "use a --dt below %g or a larger --softening, or raise --max-energy-error",
-             step, fabs(drift), bound, engine->model->dt);
+/* The error goes as dt^2 until it runs away. The advice aims at a twentieth of the bound. */
+void fail_on_energy_error(const Engine *engine, const Carried *carried, const Observables *seen,
+                          int64_t step) {
+    const Model *model = engine->model;
+    bool gravity = model->interaction == INTERACTION_GRAVITY;
+    bool recent = !(fabs(seen->energy_drift) > model->max_energy_error);
+    double share = sqrt(0.05 * model->max_energy_error / guard_error(model, seen));
+    fail(engine->job, STATUS_FAILED,
+         "step %" PRId64
+         ": the energy %s by %.3g of %s, %s the bound of %g; use --dt %g or less%s, "
+         "or raise --max-energy-error",
+         step, recent ? "has run away" : "is off",
+         fabs(recent ? seen->recent_drift : seen->energy_drift),
+         gravity ? "its initial K + |W|" : "the thermal energy", recent ? "too fast for" : "past",
+         model->max_energy_error,
+         gravity ? advisable(share * model->dt) : md_advice(model, carried, share),
+         model->gravity.solver == SOLVER_TREE ? " or a smaller --theta" : "");
 }

@@ -8,6 +8,7 @@
 #include "domain/domain.h"
 #include "gravity/gravity.h"
 #include "io/h5.h"
+#include "physics/digest.h"
 #include "run/pci.h"
 
 #include <stdio.h>
@@ -59,20 +60,17 @@ static bool choose_gpu(const Job *job, DeviceChoice choice, const GpuInfo *gpu) 
 
 #ifdef NBODY_CUDA
 
-/* With `as_nccl_sees_it`, ranks under different NCCL_HOSTIDs count as being on different hosts. */
+/* NCCL tells GPUs apart by host and bus, so the slices of a MIG card are one to it. With
+ * `as_nccl_sees_it`, an NCCL_HOSTID stands for the host. */
 static bool ranks_share_a_gpu(const Job *job, const GpuInfo *gpu, bool as_nccl_sees_it) {
-    struct Seat {
-        char uuid[sizeof gpu->uuid];
-        char host[NAME_SIZE];
-    } mine = {0};
-    memcpy(mine.uuid, gpu->uuid, sizeof mine.uuid);
     const char *host = as_nccl_sees_it ? getenv("NCCL_HOSTID") : NULL;
-    snprintf(mine.host, sizeof mine.host, "%s", host ? host : "");
-    struct Seat *all = ALLOCATE(job, struct Seat, job->ranks);
+    uint64_t mine = digest_word(host ? digest_text(0, host) : digest_word(0, (uint64_t)job->node),
+                                (uint64_t)gpu->bus);
+    uint64_t *all = ALLOCATE(job, uint64_t, job->ranks);
     job_gather_to_all(job, &mine, sizeof mine, all);
     bool shared = false;
     for (int rank = 0; rank < job->rank; rank++)
-        shared |= memcmp(&all[rank], &mine, sizeof mine) == 0;
+        shared |= all[rank] == mine;
     free(all);
     return job_reduce_integer(job, REDUCE_MAX, shared);
 }
@@ -134,20 +132,20 @@ static void open_cpu(Machine *machine, const Job *job, const Parameters *paramet
 void machine_connect(Machine *machine, const Job *job, const Parameters *parameters) {
     if (parameters->loopback && job->ranks > 1)
         fail(job, STATUS_BAD_INPUT, "--loopback is for one rank; leave it out");
-    *machine = (Machine){.simd = cpu_simd_name(cpu_simd()),
-                         .nodes = (int)job_reduce_integer(job, REDUCE_SUM, job->node_rank == 0)};
+    *machine = (Machine){.simd = cpu_simd_name(cpu_simd()), .nodes = job->nodes};
     cpu_describe(machine->cpu_name);
-    if (parameters->device == DEVICE_CPU) {
-        open_cpu(machine, job, parameters, "as asked");
-        return;
-    }
-    GpuInfo gpu = machine_probe_gpu(job->gpu_index);
-    if (!choose_gpu(job, parameters->device, &gpu))
+    GpuInfo gpu = {.reason = "as asked"};
+    if (parameters->device != DEVICE_CPU)
+        gpu = machine_probe_gpu(job->gpu_index);
+    if (parameters->device == DEVICE_CPU || !choose_gpu(job, parameters->device, &gpu))
         open_cpu(machine, job, parameters, gpu.reason);
 #ifdef NBODY_CUDA
     else
         open_gpu(machine, job, parameters, &gpu);
 #endif
+    /* NCCL has a proxy thread. */
+    int busy_threads = strcmp(machine->transport_name, "nccl") == 0 ? 2 : 1;
+    job_set_cores_suffice(job, cpu_cores(job).share + 1e-6 >= busy_threads);
 }
 
 Executor *machine_create_executor(const Machine *machine, const Job *job) {
@@ -235,6 +233,15 @@ double machine_gpu_peak_bytes(const Machine *machine) {
 #ifdef NBODY_CUDA
     if (machine->gpu)
         return gpu_peak_bytes(machine->gpu);
+#endif
+    (void)machine;
+    return 0;
+}
+
+double machine_gpu_free_bytes(const Machine *machine) {
+#ifdef NBODY_CUDA
+    if (machine->gpu)
+        return gpu_free_bytes(machine->gpu);
 #endif
     (void)machine;
     return 0;

@@ -37,7 +37,10 @@ void machine_unload(Machine *machine);
 
 /* Memory and loops on the connected device. */
 struct Executor *machine_create_executor(const Machine *machine, const Job *job);
+
+/* Both are 0 on the CPU. */
 double machine_gpu_peak_bytes(const Machine *machine);
+double machine_gpu_free_bytes(const Machine *machine);
 
 /* As gpu_identify() and gpu_probe(), in any build, and with what the PCI bus shows. */
 GpuInfo machine_identify_gpu(int index);

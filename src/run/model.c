@@ -2,6 +2,9 @@
 
 #include "comm/failure.h"
 #include "domain/totals.h"
+#include "init/thermal.h"
+
+#include <stdio.h>
 
 static void require_parameters(const Job *job, const Frame *frame) {
     const Parameters *parameters = &frame->parameters;
@@ -74,33 +77,66 @@ void model_match_list(Model *model, const Job *job, const Particles *particles, 
          option, list->count, species);
 }
 
-double model_weigh(Model *model, const Job *job, const Particles *particles) {
-    double extremes[2] = {-INFINITY, -INFINITY};
+void model_weigh(Model *model, const Job *job, const Particles *particles) {
+    double extremes[3] = {-INFINITY, -INFINITY, -INFINITY};
     ExactSum total = {0};
     for (int64_t i = 0; i < particles->count; i++) {
         double mass = particles->items[i].mass;
         extremes[0] = -mass > extremes[0] ? -mass : extremes[0];
         extremes[1] = mass > extremes[1] ? mass : extremes[1];
+        extremes[2] = mass > 0 && -mass > extremes[2] ? -mass : extremes[2];
         exact_sum_add(&total, mass);
     }
-    job_reduce_doubles(job, REDUCE_MAX, extremes, 2);
+    job_reduce_doubles(job, REDUCE_MAX, extremes, 3);
     exact_sums_reduce(job, &total, 1);
     model->common_mass = -extremes[0] == extremes[1] ? extremes[1] : 0;
-    return exact_sum_value(&total);
+    model->least_mass = -extremes[2];
+    model->total_mass = exact_sum_value(&total);
 }
 
+/* The velocities of a generated input stand for its temperature, so they follow the masses. */
 static void impose_masses(const Job *job, Frame *frame) {
     const Numbers *masses = &frame->parameters.mass;
     if (masses->count == 0)
         return;
     Model found = {.kinds.count = 1};
     model_match_list(&found, job, &frame->particles, "--mass", masses);
+    bool thermal = frame->generated && frame->periodic;
+    Heat heat = thermal ? heat_of(job, &frame->particles) : (Heat){0};
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
-        particle->mass =
+        double mass =
             masses->values[masses->count > 1 ? kind_of(&found.kinds, particle->label.species) : 0];
+        for (int k = 0; k < 3 && thermal; k++)
+            particle->motion.velocity[k] =
+                (particle->motion.velocity[k] - heat.drift[k]) * sqrt(particle->mass / mass);
+        particle->mass = mass;
     }
+    if (thermal)
+        heat_impose(job, &frame->particles, heat);
     frame->has_masses = true;
+}
+
+/* A chain can only scale velocities, so it needs some. */
+static void start_velocities(const Model *model, const Job *job, Frame *frame) {
+    const Parameters *parameters = &frame->parameters;
+    double temperature = parameters->initial_temperature;
+    if (!parameters_have(parameters, "initial-temperature")) {
+        if (model->thermostat.kind != THERMOSTAT_NOSE_HOOVER || frame->carried.chain.kinetic != 0)
+            return;
+        temperature = model->thermostat.temperature;
+        double wanted = degrees_of_freedom(model) * model->units.boltzmann * temperature;
+        if (heat_of(job, &frame->particles).mv2 * model->units.energy_per_mv2 > 1e-9 * wanted)
+            return;
+        if (job->rank == 0)
+            printf("note: the input has no heat for Nose-Hoover to scale, so its velocities are "
+                   "drawn at %g\n",
+                   temperature);
+    }
+    if (model->particles < 2 && temperature > 0)
+        fail(job, STATUS_BAD_INPUT, "one particle has no temperature; give it a velocity instead");
+    heat_draw(job, model, &frame->particles, temperature,
+              carried_noise_key(&frame->carried, (uint64_t)parameters->seed));
 }
 
 void model_create(Model *model, const Job *job, Frame *frame) {
@@ -127,5 +163,7 @@ void model_create(Model *model, const Job *job, Frame *frame) {
     impose_masses(job, frame);
     (gravity ? model_set_gravity : model_set_short_range)(model, job, frame);
     frame_divide_momenta(frame);
+    if (!gravity)
+        start_velocities(model, job, frame);
     parameters->precision = (int)model->precision;
 }

@@ -23,5 +23,12 @@ void model_list_species(const Model *model, char *message);
 void model_match_list(Model *model, const Job *job, const Particles *particles, const char *option,
                       const Numbers *list);
 
-/* Sets common_mass, and returns the total. */
-double model_weigh(Model *model, const Job *job, const Particles *particles);
+/* A mass below which bodies pull on each other too weakly for a float to hold that beside the pull
+ * of the others, or 0. The particles are in order of id. */
+double model_lost_mass(const Model *model, const Job *job, const Particles *particles);
+
+/* What `auto` comes to for this many particles. */
+Solver model_solver(const Parameters *parameters, int64_t particles);
+
+/* Sets the model's masses. */
+void model_weigh(Model *model, const Job *job, const Particles *particles);

@@ -1,11 +1,19 @@
 #include "base/order.h"
 #include "comm/failure.h"
 #include "gravity/body_stages.h"
+#include "physics/elementary.h"
+#include "physics/kepler.h"
 #include "run/model.h"
 
 #include <inttypes.h>
 
 enum { MOST_FOR_DIRECT = 16384, SCALE_SAMPLES = 255 };
+
+/* In scaled lengths: how far from the origin a body's pull stays in the range of each arithmetic.
+ */
+static const double FARTHEST_IN_TILES = 0x1p24;
+static const double FARTHEST_IN_FLOAT = 0x1p36;
+static const double FARTHEST_IN_DOUBLE = 0x1p50;
 
 /* The power of two that brings a positive value into [1/2, 1). */
 static double scale_for(double value) {
@@ -65,36 +73,80 @@ static void set_softenings(Model *model, const Job *job, Frame *frame) {
     law->one_softening = least == most;
 }
 
-static void check_range(const Job *job, const GravityLaw *law, const Particles *particles) {
+/* The lowest id of a particle that is further out, or INT64_MAX. */
+static int64_t find_beyond(const Job *job, GravityLaw *law, const Particles *particles,
+                           double farthest) {
+    law->farthest = farthest;
     int64_t i = 0;
     while (i < particles->count && position_in_range(law, particles->items[i].motion.position))
         i++;
-    fail_if_any(job, i < particles->count, STATUS_BAD_INPUT,
-                "particle %" PRId64 " is over 1e15 times further out than the others; remove it",
-                i < particles->count ? particles->items[i].label.id : 0);
+    return job_reduce_integer(job, REDUCE_MIN,
+                              i < particles->count ? particles->items[i].label.id : INT64_MAX);
+}
+
+/* A run that goes on was judged at its start. */
+static void choose_precision(Model *model, const Job *job, const Particles *particles,
+                             bool goes_on) {
+    GravityLaw *law = &model->gravity;
+    if (model->precision == PRECISION_AUTO && law->least_softening < LEAST_MIXED_SOFTENING)
+        model->precision = PRECISION_DOUBLE;
+    char cause[MESSAGE_SIZE] = "";
+    if (model->precision != PRECISION_DOUBLE) {
+        double farthest = law->solver == SOLVER_TREE ? FARTHEST_IN_FLOAT : FARTHEST_IN_TILES;
+        int64_t far = find_beyond(job, law, particles, farthest);
+        double light = goes_on ? 0 : model_lost_mass(model, job, particles);
+        if (far != INT64_MAX)
+            message_append(cause,
+                           "the pull on particle %" PRId64 ", which is over %.0e times "
+                           "further out than the others",
+                           far, farthest / 2);
+        else if (light > 0)
+            message_append(cause, "the gravity among the bodies lighter than %.3g", light);
+    }
+    if (*cause && model->precision == PRECISION_MIXED)
+        fail(job, STATUS_BAD_INPUT, "mixed precision would lose %s; use --precision double", cause);
+    if (model->precision == PRECISION_AUTO)
+        model->precision = *cause ? PRECISION_DOUBLE : PRECISION_MIXED;
+    if (model->precision == PRECISION_MIXED)
+        return;
+    int64_t far = find_beyond(job, law, particles, FARTHEST_IN_DOUBLE);
+    if (far != INT64_MAX)
+        fail(job, STATUS_BAD_INPUT,
+             "particle %" PRId64 " is over 1e15 times further out than the others; remove it", far);
+}
+
+Solver model_solver(const Parameters *parameters, int64_t particles) {
+    if (parameters->solver != SOLVER_AUTO)
+        return parameters->solver;
+    return particles <= MOST_FOR_DIRECT ? SOLVER_DIRECT : SOLVER_TREE;
 }
 
 void model_set_gravity(Model *model, const Job *job, Frame *frame) {
     Parameters *parameters = &frame->parameters;
     GravityLaw *law = &model->gravity;
-    if (parameters->solver == SOLVER_AUTO)
-        parameters->solver = frame->total <= MOST_FOR_DIRECT ? SOLVER_DIRECT : SOLVER_TREE;
-    law->solver = parameters->solver;
+    law->solver = parameters->solver = model_solver(parameters, frame->total);
+    if (law->solver == SOLVER_DIRECT && frame->total > MOST_TILED_SOURCES)
+        fail(job, STATUS_BAD_INPUT, "the direct sum takes up to %d particles; use --solver tree",
+             MOST_TILED_SOURCES);
     law->spline = parameters->softening_kernel == KERNEL_SPLINE;
     law->theta = parameters->theta;
+    bool goes_on = frame->carried.length_scale != 0;
     set_softenings(model, job, frame);
-    check_range(job, law, &frame->particles);
 
-    double mass = model_weigh(model, job, &frame->particles);
+    model_weigh(model, job, &frame->particles);
+    double mass = model->total_mass;
     law->mass_scale = mass > 0 ? scale_for(mass) : 1;
     /* The more particles, the smoother each cell and the better their errors average out. */
     law->light_mass = mass * law->mass_scale * fmin((double)frame->total * 0x1p-26, 0x1p-6);
     law->potential_unit = parameters->gravity_constant * (law->length_scale / law->mass_scale);
     law->acceleration_unit = law->potential_unit * law->length_scale;
-    if (model->precision == PRECISION_AUTO)
-        model->precision =
-            law->least_softening >= LEAST_MIXED_SOFTENING ? PRECISION_MIXED : PRECISION_DOUBLE;
-    if (law->solver == SOLVER_DIRECT && frame->total > MOST_TILED_SOURCES)
-        fail(job, STATUS_BAD_INPUT, "the direct sum takes up to %d particles; use --solver tree",
-             MOST_TILED_SOURCES);
+    choose_precision(model, job, &frame->particles, goes_on);
+
+    /* A step of this angle puts a body's energy off by about a twentieth of its square. */
+    model->max_energy_error = parameters->max_energy_error;
+    double angle2 = 20 * orbit_tolerance(model);
+    law->tide_limit = angle2 / (model->dt * model->dt * tide_unit(law));
+    law->least_orbit =
+        mass > 0 ? 0.5 * portable_cube_root(model->least_mass * law->mass_scale / law->tide_limit)
+                 : 0;
 }

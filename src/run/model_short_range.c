@@ -14,6 +14,8 @@ static const double LONGEST_CUTOFF = 1024;
 /* In cutoffs. The first bounds the number of images, the second the error of cell coordinates. */
 static const double THINNEST_BOX = 0.125;
 static const double LONGEST_EDGE = 0x1p20;
+/* Four times the density of a crystal whose neighbours are half a diameter apart. */
+static const double MOST_PER_CUBIC_DIAMETER = 45;
 
 /* The last that names both species, in either order. Pairs of absent species do no harm. */
 static LjPair find_pair(const Job *job, const Model *model, const Numbers *rows, int one,
@@ -36,6 +38,10 @@ static void set_lennard_jones(Model *model, const Job *job, const Frame *frame) 
     bool mixture = parameters_have(parameters, "pair");
     if (mixture)
         model_find_kinds(model, job, &frame->particles, "--pair");
+    if (parameters->shift && parameters->tail)
+        fail(job, STATUS_BAD_INPUT,
+             "--tail corrects the unshifted potential, so with --shift the energy would be of "
+             "neither model; add --no-shift or --no-tail");
     model->shift = parameters->shift;
     model->tail = parameters->tail;
     model->diameter = INFINITY;
@@ -101,6 +107,7 @@ static void set_eam(Model *model, const Job *job, Frame *frame) {
         fail(job, STATUS_BAD_INPUT, "EAM potentials are in metal units; use --units metal");
     frame_load_potential(job, frame);
     const EamTables *tables = model->eam = &frame->eam;
+    model->extrapolate = parameters->extrapolate;
     model->cutoff = tables->cutoff;
     model->diameter = fmin(2.5, tables->cutoff);
     model_find_kinds(model, job, &frame->particles, "EAM");
@@ -152,6 +159,12 @@ static void check_box(const Model *model, const Job *job) {
                  "same unit as the cutoff",
                  length, LONGEST_EDGE);
     }
+    double crowding = (double)model->particles * pow(model->diameter, 3) / model->box.volume;
+    if (crowding > MOST_PER_CUBIC_DIAMETER)
+        fail(job, STATUS_BAD_INPUT,
+             "there are %.3g particles in a cube of their diameter %g, over the limit of %g; lower "
+             "the density, or give the box and the potential one unit of length",
+             crowding, model->diameter, MOST_PER_CUBIC_DIAMETER);
 }
 
 static void set_thermostat(Model *model, const Job *job, Parameters *parameters) {
@@ -183,4 +196,8 @@ void model_set_short_range(Model *model, const Job *job, Frame *frame) {
     check_box(model, job);
     set_thermostat(model, job, &frame->parameters);
     model_weigh(model, job, &frame->particles);
+    parameters_suggest(&frame->parameters, "max-energy-error", "0.1");
+    model->max_energy_error = model->thermostat.kind == THERMOSTAT_LANGEVIN
+                                  ? INFINITY
+                                  : frame->parameters.max_energy_error;
 }

@@ -5,18 +5,28 @@
 #include "comm/failure.h"
 #include "init/generators.h"
 #include "io/input.h"
-#include "physics/model.h"
+#include "run/model.h"
 
 #include <inttypes.h>
 
 static void refuse_reading_options(const Job *job, const char *path, const Parameters *options) {
-    static const char *const names[] = {"boundary", "group", "mass", "renumber"};
+    static const char *const names[] = {"boundary", "group", "mass", "renumber",
+                                        "initial-temperature"};
     for (size_t k = 0; k < sizeof names / sizeof names[0]; k++)
         if (parameters_have(options, names[k]))
             fail(job, STATUS_BAD_INPUT,
                  "--%s would change the checkpoint %s; leave it out, or add --edited for a new "
                  "start",
                  names[k], path);
+}
+
+/* The solver may follow from the number of particles. */
+static void refuse_idle_theta(const Job *job, const Frame *frame, const Parameters *options) {
+    if (parameters_have(options, "theta") &&
+        model_solver(&frame->parameters, frame->total) == SOLVER_DIRECT)
+        fail(job, STATUS_BAD_INPUT,
+             "--theta has no effect in this run, which is a direct sum; leave it out, or add "
+             "--solver tree");
 }
 
 Frame start_from_file(const Job *job, const char *path, const Parameters *options) {
@@ -31,16 +41,23 @@ Frame start_from_file(const Job *job, const char *path, const Parameters *option
     Parameters stored = frame.parameters;
     frame.parameters = *options;
     parameters_fill(&frame.parameters, &stored);
+    if (*frame.parameters.potential || frame.eam.elements > 0)
+        parameters_suggest(&frame.parameters, "interaction", "eam");
     parameters_check_options(&frame.parameters, options, false, &problem);
     fail_on_problem(job, &problem, STATUS_BAD_INPUT);
     if (frame.sealed && frame.parameters.precision == PRECISION_AUTO)
         frame.parameters.precision = stored.precision;
     if (frame.sealed && frame.parameters.solver == SOLVER_AUTO)
         frame.parameters.solver = stored.solver;
+    refuse_idle_theta(job, &frame, options);
     /* Under other physics, the chain and the conserved quantities start anew. */
     if (parameters_digest(&frame.parameters, SHAPES_BITS) !=
         parameters_digest(&stored, SHAPES_BITS))
-        frame.carried = (Carried){0};
+        frame.carried = (Carried){.noise_stream = frame.carried.noise_stream,
+                                  .beyond_table = frame.carried.beyond_table};
+    /* Its steps count from 0 again, so it would repeat the noise of the run that it continues. */
+    if (frame.continued && frame.periodic && !frame.sealed)
+        frame.carried.noise_stream = (double)(frame_state_hash(job, &frame) >> 12 | 1);
     if (frame.parameters.dt != stored.dt)
         frame.epoch = (Epoch){frame.step, frame.time};
     return frame;
@@ -58,7 +75,9 @@ Frame start_benchmark(const Job *job, const char *system, const Parameters *opti
         fail(job, STATUS_BAD_INPUT,
              "--warmup %" PRId64 " leaves none of the %" PRId64 " steps to time; raise --steps",
              parameters.warmup, parameters.steps);
-    return generate(job, generator, &parameters);
+    Frame frame = generate(job, generator, &parameters);
+    refuse_idle_theta(job, &frame, options);
+    return frame;
 }
 
 char *stem_of(const Job *job, const char *path) {

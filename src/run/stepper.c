@@ -4,12 +4,28 @@
 #include "physics/forecast.h"
 #include "run/faults.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 static void post_verdict(Stepper *stepper) {
     Engine *engine = stepper->engine;
     timers_enter(engine->timers, PHASE_FORCES);
     stepper->verdict = (Verdict){engine->await_outcome(engine), stepper->wish};
     job_start_maximum(engine->job, (int64_t *)&stepper->verdict, sizeof(Verdict) / sizeof(int64_t));
     stepper->posted = true;
+}
+
+static void note_beyond_table(Stepper *stepper, int64_t step) {
+    int64_t mark = stepper->verdict.outcome.faulty[FAULT_BEYOND_TABLE];
+    Carried *carried = &stepper->frame->carried;
+    if (mark == NO_FAULT_MARK || carried->beyond_table != 0)
+        return;
+    carried->beyond_table = 1;
+    if (stepper->engine->job->rank == 0)
+        printf("warning: step %" PRId64 ": the density at particle %" PRId64
+               " is beyond the potential's table; the embedding energy goes on in a straight line "
+               "there\n",
+               step, fault_mark(mark));
 }
 
 /* Reads the verdict on the pass that computed the forces of `step`. */
@@ -21,9 +37,8 @@ static void await_verdict(Stepper *stepper, int64_t step) {
     timers_enter(engine->timers, PHASE_REDUCE);
     job_finish_maximum(engine->job);
     stepper->posted = false;
-    fail_on_fault(engine, &verdict->outcome, step, !stepper->lagging);
-    if (!stepper->beyond_table)
-        stepper->beyond_table = warn_beyond_table(engine, &verdict->outcome, step);
+    fail_on_fault(engine, &stepper->frame->carried, &verdict->outcome, step, !stepper->lagging);
+    note_beyond_table(stepper, step);
     if ((Request)verdict->request > stepper->agreed)
         stepper->agreed = (Request)verdict->request;
 }
@@ -49,12 +64,23 @@ static void collect_totals(const Stepper *stepper, Totals *totals) {
     exact_sums_reduce(stepper->engine->job, totals->sums, TOTAL_COUNT);
 }
 
+/* The chain leaves the centre of mass alone. */
+static Scaling scaling_by(const Stepper *stepper, double factor) {
+    Scaling scaling = {factor, {0, 0, 0}};
+    for (int k = 0; k < 3 && stepper->chain; k++)
+        scaling.offset[k] = (1 - factor) * stepper->chain->drift[k];
+    return scaling;
+}
+
 static Pass pass_of(const Stepper *stepper, Measure measure) {
-    return (Pass){.step = stepper->step,
-                  .measure = measure,
-                  .close = stepper->lagging,
-                  .closing_factor = stepper->closing_factor > 0 ? stepper->closing_factor : 1,
-                  .opening_factor = 1};
+    uint64_t seed = stepper->engine->model->thermostat.seed;
+    return (Pass){
+        .step = stepper->step,
+        .measure = measure,
+        .close = stepper->lagging,
+        .closing = scaling_by(stepper, stepper->closing_factor > 0 ? stepper->closing_factor : 1),
+        .opening = scaling_by(stepper, 1),
+        .noise_key = carried_noise_key(&stepper->frame->carried, seed)};
 }
 
 static void measure_in_place(Stepper *stepper, Measure measure, Totals *totals) {
@@ -72,45 +98,44 @@ static bool close_chain(Stepper *stepper) {
     const Model *model = stepper->engine->model;
     Totals totals;
     measure_in_place(stepper, MEASURE_KINETIC, &totals);
-    stepper->chain->kinetic =
-        0.5 * model->units.energy_per_mv2 * exact_sum_value(&totals.sums[TOTAL_MV2]);
+    chain_take_kinetic(stepper->chain, model, exact_sum_value(&totals.sums[TOTAL_MV2]));
     stepper->closing_factor = chain_half_step(stepper->chain, model);
     fail_on_runaway_chain(stepper->engine, stepper->closing_factor, stepper->step);
     return true;
 }
 
-enum { STEPS_PER_ENERGY_CHECK = 64 };
-
-static bool is_guarded(const Stepper *stepper, int64_t step) {
-    return stepper->engine->model->interaction == INTERACTION_GRAVITY &&
-           step % STEPS_PER_ENERGY_CHECK == 0;
-}
-
+/* `carried` is as it was at that step. */
 static Observables judge(Stepper *stepper, int64_t step, const Totals *totals,
                          const Carried *carried) {
-    Observables seen = observe(stepper->engine->model, totals, carried);
-    double bound = stepper->frame->parameters.max_energy_error;
-    stepper->sound = !(fabs(seen.energy_drift) > bound);
-    if (is_guarded(stepper, step))
-        fail_on_energy_error(stepper->engine, seen.energy_drift, bound, step);
+    const Model *model = stepper->engine->model;
+    Observables seen = observe(model, totals, carried);
+    stepper->sound = !(guard_error(model, &seen) > model->max_energy_error);
+    if (!guard_is_due(carried, step))
+        return seen;
+    if (!stepper->sound)
+        fail_on_energy_error(stepper->engine, carried, &seen, step);
+    guard_schedule(&stepper->frame->carried, model, &seen, step);
     return seen;
 }
 
 void stepper_advance(Stepper *stepper, Observables *seen) {
     Engine *engine = stepper->engine;
+    if (stepper->lost_orbit.found)
+        fail_on_orbit(engine, stepper->lost_orbit.id, 0, stepper->step);
     bool has_forces = close_chain(stepper);
-    bool totals = seen || is_guarded(stepper, stepper->step);
     const Carried carried = stepper->frame->carried;
-    Pass pass = pass_of(stepper, totals ? MEASURE_ALL : MEASURE_NOTHING);
+    Pass pass = pass_of(stepper, seen                                    ? MEASURE_ALL
+                                 : guard_is_due(&carried, stepper->step) ? MEASURE_ENERGY
+                                                                         : MEASURE_NOTHING);
     pass.open = true;
-    pass.reuse = has_forces && !totals;
+    pass.reuse = has_forces && !pass.measure;
     if (stepper->chain) {
-        pass.opening_factor = chain_half_step(stepper->chain, engine->model);
-        fail_on_runaway_chain(engine, pass.opening_factor, stepper->step);
+        pass.opening = scaling_by(stepper, chain_half_step(stepper->chain, engine->model));
+        fail_on_runaway_chain(engine, pass.opening.factor, stepper->step);
     }
 
     /* A launch ahead would probably be wasted. */
-    if (stepper->lists == LISTS_AGEING)
+    if (stepper->lists == LISTS_AGEING || engine->synchronous)
         stepper_settle(stepper);
     refresh_lists(stepper);
     pass.horizon = forecast_horizon(stepper->list_age + 1);
@@ -127,7 +152,7 @@ void stepper_advance(Stepper *stepper, Observables *seen) {
     stepper->closing_factor = 0;
     stepper->lagging = stepper->in_flight = true;
 
-    if (totals) {
+    if (pass.measure) {
         stepper_settle(stepper);
         Totals sums;
         collect_totals(stepper, &sums);
@@ -158,16 +183,27 @@ Observables stepper_observe(Stepper *stepper) {
 }
 
 Observables stepper_start(Stepper *stepper, Engine *engine, Frame *frame) {
+    const Model *model = engine->model;
     Carried *carried = &frame->carried;
-    bool chained = engine->model->thermostat.kind == THERMOSTAT_NOSE_HOOVER;
+    bool chained = model->thermostat.kind == THERMOSTAT_NOSE_HOOVER;
     *stepper = (Stepper){.engine = engine,
                          .frame = frame,
                          .step = frame->step,
                          .chain = chained ? &carried->chain : NULL};
+    bool unguarded = carried->guard_next == 0;
+    if (model->interaction != INTERACTION_GRAVITY && unguarded)
+        carried->safe_dt = guard_safe_dt(engine->job, model, &frame->particles);
+    if (model->interaction == INTERACTION_GRAVITY && frame->step == frame->epoch.step)
+        stepper->lost_orbit = guard_first_step(engine->job, model, &frame->particles);
+
     engine->start(engine, &frame->particles);
     Totals totals;
     measure_for_output(stepper, &totals);
-    if (carried->energy_scale == 0 && carried->chain.kinetic == 0)
-        carried_begin(carried, engine->model, &totals);
+    Observables first = observe(model, &totals, carried);
+    if (chained && carried->chain.kinetic == 0)
+        chain_begin(&carried->chain, model, exact_sum_value(&totals.sums[TOTAL_MV2]),
+                    first.momentum);
+    if (unguarded)
+        guard_take_baseline(carried, model, &first, frame->step);
     return judge(stepper, stepper->step, &totals, carried);
 }

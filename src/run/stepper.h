@@ -5,6 +5,7 @@
 
 #include "domain/engine.h"
 #include "io/frame.h"
+#include "run/guards.h"
 
 /* In order of precedence. */
 typedef enum Request {
@@ -35,9 +36,9 @@ typedef struct Stepper {
     bool posted;    /* and its reduction has begun */
     Verdict verdict;
     ListAge lists;
+    LostOrbit lost_orbit;  /* which only a run that takes a step fails for */
     int64_t list_age;      /* in steps */
     double closing_factor; /* of the present step; 0 until the chain has given it */
-    bool beyond_table;     /* some density has left the embedding table */
 } Stepper;
 
 /* All calls are collective. A fault in the physics ends the job. */

@@ -117,7 +117,7 @@ TEST(a_site_moves_on_smoothly_where_its_particle_wraps) {
     Motion motion = {{7.29, 0.01, 3}, {4, -4, 0}};
     Site site = site_at(&rules.lattice, motion.position, 0);
     const Felt nothing = {0};
-    const Pass pass = {.open = true, .opening_factor = 1};
+    const Pass pass = {.open = true, .opening.factor = 1};
     const Label unmoved = {0};
     Mover mover = {motion, site, anchor_at(&rules.lattice, anchor_position(motion.position, 0, 0)),
                    1, &unmoved};

@@ -1,0 +1,103 @@
+#include "run/guards.h"
+
+#include "domain/redistribute.h"
+#include "physics/kepler.h"
+
+/* In steps. A check costs about two more steps in MD, and half of one in gravity. */
+enum { FIRST_MD_WAIT = 8, LONGEST_MD_WAIT = 256, LONGEST_GRAVITY_WAIT = 64 };
+
+/* A start shifts the energy once, and a long run lets it creep. What it gains in one window after
+ * the first steps is neither, so that may be only a third of the bound, unless the particles are
+ * so few that it fluctuates. */
+enum { SETTLING_STEPS = 64, WINDOW_STEPS = 4096, FEW_PARTICLES = 64 };
+
+/* In eV: the depth of a metal's bond. */
+static const double METAL_WELL = 0.4;
+
+/* No particle covers over a fiftieth of a diameter, at five thermal speeds or at its own. */
+double guard_safe_dt(const Job *job, const Model *model, const Particles *particles) {
+    double energy = model->eam ? METAL_WELL : 0;
+    for (int a = 0; a < model->kinds.count; a++)
+        for (int b = 0; b < model->kinds.count; b++)
+            energy = fmax(energy, model->pairs[a][b].epsilon);
+    energy += model->units.boltzmann * model->thermostat.temperature;
+    double speed = 5 * sqrt(energy / (model->least_mass * model->units.energy_per_mv2));
+    for (int64_t i = 0; i < particles->count; i++)
+        speed = fmax(speed, sqrt(length_squared(particles->items[i].motion.velocity)));
+    speed = job_reduce_double(job, REDUCE_MAX, speed);
+    return speed > 0 ? 0.02 * model->diameter / speed : model->dt;
+}
+
+static double mass_of(const Particle *particle, const void *context) {
+    (void)context;
+    return particle->mass;
+}
+
+/* An eccentric orbit survives steps that pass its pericentre far better than a start there. What
+ * the other bodies add to its binding counts too, which leaves star clusters alone. */
+LostOrbit guard_first_step(const Job *job, const Model *model, const Particles *particles) {
+    const Particle centre = particles_find_best(job, particles, mass_of, NULL);
+    const GravityLaw *law = &model->gravity;
+    int64_t lowest = INT64_MAX;
+    for (int64_t i = 0; i < particles->count; i++) {
+        const Particle *body = &particles->items[i];
+        Orbit orbit = orbit_of(model, body, &centre);
+        double energy = orbit_energy(&orbit);
+        double others = (model->total_mass - centre.mass - body->mass) * law->mass_scale;
+        double binding = others * law->potential_unit - energy +
+                         1e-4 * length_squared(orbit.velocity); /* a parabola has none */
+        double error = fabs(orbit_energy_offset(&orbit)) * model->dt * model->dt;
+        if (body->label.id != centre.label.id && body->label.id < lowest && energy < 0 &&
+            error > 10 * orbit_tolerance(model) * binding)
+            lowest = body->label.id;
+    }
+    lowest = job_reduce_integer(job, REDUCE_MIN, lowest);
+    return (LostOrbit){lowest != INT64_MAX, lowest};
+}
+
+void guard_take_baseline(Carried *carried, const Model *model, const Observables *seen,
+                         int64_t step) {
+    bool gravity = model->interaction == INTERACTION_GRAVITY;
+    carried->guard_since = (double)step;
+    carried->guard_next = model->thermostat.kind == THERMOSTAT_LANGEVIN
+                              ? -1
+                              : (double)(step + (gravity ? 1 : FIRST_MD_WAIT));
+    /* A checkpoint from before there was a schedule has gravity's quantities already. */
+    if (carried->energy_scale != 0)
+        return;
+    carried->energy = seen->guarded_energy;
+    carried->energy_scale = gravity ? seen->kinetic - seen->potential : seen->internal_kinetic;
+    if (!gravity)
+        return;
+    memcpy(carried->momentum, seen->momentum, sizeof seen->momentum);
+    memcpy(carried->angular_momentum, seen->angular_momentum, sizeof seen->angular_momentum);
+}
+
+double guard_error(const Model *model, const Observables *seen) {
+    double count = (double)model->particles;
+    return fmax(fabs(seen->energy_drift),
+                3 * count / (count + FEW_PARTICLES) * fabs(seen->recent_drift));
+}
+
+/* Checks come closer as the error nears its bound, so a run that ends between two is not far past
+ * it. MD starts densely, since a crystal's first steps show no error yet. */
+void guard_schedule(Carried *carried, const Model *model, const Observables *seen, int64_t step) {
+    double elapsed = (double)step - carried->guard_since;
+    double error = guard_error(model, seen);
+    bool gravity = model->interaction == INTERACTION_GRAVITY;
+    double wait = gravity ? LONGEST_GRAVITY_WAIT : fmin(elapsed, LONGEST_MD_WAIT);
+    if (error > 0)
+        wait =
+            fmin(wait, 0.25 * fmin(elapsed, WINDOW_STEPS) * (model->max_energy_error / error - 1));
+    wait = fmax(1, floor(wait));
+    carried->guard_next = (double)step + wait;
+    if (gravity)
+        return;
+    carried->energy_scale = fmax(carried->energy_scale, seen->internal_kinetic);
+    bool window_ends = fmod(elapsed, WINDOW_STEPS) + wait >= WINDOW_STEPS;
+    if (window_ends || (carried->recent_energy == 0 && elapsed >= SETTLING_STEPS))
+        carried->recent_energy = seen->guarded_energy;
+    /* A thermostat takes away the heat of the creep. */
+    if (window_ends && model->thermostat.kind == THERMOSTAT_NOSE_HOOVER)
+        carried->energy = seen->guarded_energy;
+}

@@ -1,0 +1,32 @@
+/* Guards against a time step that is too long. When they look, and what they find, follows from the
+ * input and the step alone: their state is in Carried, and no output moves it. */
+#pragma once
+
+#include "comm/job.h"
+#include "physics/observables.h"
+
+/* A body whose orbit about the heaviest one is lost in the very first step. */
+typedef struct LostOrbit {
+    bool found;
+    int64_t id;
+} LostOrbit;
+
+/* These two are collective, and take the particles of the step that the guards start from. */
+
+/* A time step with which an MD run from here would be sound. */
+double guard_safe_dt(const Job *job, const Model *model, const Particles *particles);
+LostOrbit guard_first_step(const Job *job, const Model *model, const Particles *particles);
+
+/* Takes from a step what later ones are compared with. */
+void guard_take_baseline(Carried *carried, const Model *model, const Observables *seen,
+                         int64_t step);
+
+static inline bool guard_is_due(const Carried *carried, int64_t step) {
+    return carried->guard_next == (double)step;
+}
+
+/* What the model's max_energy_error bounds. */
+double guard_error(const Model *model, const Observables *seen);
+
+/* After a check that passed, chooses the step of the next. */
+void guard_schedule(Carried *carried, const Model *model, const Observables *seen, int64_t step);
