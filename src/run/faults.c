@@ -75,7 +75,7 @@ void fail_on_orbit(Engine *engine, int64_t id, int64_t worst_tide, int64_t step)
     char remedy[MESSAGE_SIZE] = "";
     double distance = distance_from(&encounter, &encounter.partner);
     if (orbit.softening == 0 && orbit_pericentre(&orbit) < 1e-5 * distance) {
-        orbit.softening = advisable(0.1 * distance);
+        orbit.softening = advisable(0.5 * distance);
         message_append(remedy, "they meet head-on, so give --softening %g and ", orbit.softening);
     }
     double rate2 = double_from_bits((uint64_t)worst_tide) * tide_unit(&model->gravity);

@@ -174,6 +174,7 @@ static void measure_for_output(Stepper *stepper, Totals *totals) {
     const Timers before = *timers;
     measure_in_place(stepper, MEASURE_ALL, totals);
     *timers = before;
+    timers_enter(timers, PHASE_OUTPUT);
 }
 
 Observables stepper_observe(Stepper *stepper) {
