@@ -150,7 +150,7 @@ void fail_on_energy_error(const Engine *engine, const Carried *carried, const Ob
     const Model *model = engine->model;
     bool gravity = model->interaction == INTERACTION_GRAVITY;
     bool recent = !(fabs(seen->energy_drift) > model->max_energy_error);
-    double share = sqrt(0.05 * model->max_energy_error / guard_error(model, seen));
+    double share = sqrt(0.05 * model->max_energy_error / guard_error(carried, model, seen, step));
     fail(engine->job, STATUS_FAILED,
          "step %" PRId64
          ": the energy %s by %.3g of %s, %s the bound of %g; use --dt %g or less%s, "

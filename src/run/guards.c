@@ -11,6 +11,9 @@ enum { FIRST_MD_WAIT = 8, LONGEST_MD_WAIT = 256, LONGEST_GRAVITY_WAIT = 64 };
  * so few that it fluctuates. */
 enum { SETTLING_STEPS = 64, WINDOW_STEPS = 4096, FEW_PARTICLES = 64 };
 
+/* A system that starts at rest has little heat to compare with at first. */
+enum { WARMING_STEPS = 32 };
+
 /* In eV: the depth of a metal's bond. */
 static const double METAL_WELL = 0.4;
 
@@ -73,9 +76,12 @@ void guard_take_baseline(Carried *carried, const Model *model, const Observables
     memcpy(carried->angular_momentum, seen->angular_momentum, sizeof seen->angular_momentum);
 }
 
-double guard_error(const Model *model, const Observables *seen) {
+double guard_error(const Carried *carried, const Model *model, const Observables *seen,
+                   int64_t step) {
     double count = (double)model->particles;
-    return fmax(fabs(seen->energy_drift),
+    bool warming = model->interaction != INTERACTION_GRAVITY &&
+                   (double)step - carried->guard_since < WARMING_STEPS;
+    return fmax(fabs(seen->energy_drift) / (warming ? 3 : 1),
                 3 * count / (count + FEW_PARTICLES) * fabs(seen->recent_drift));
 }
 
@@ -83,7 +89,7 @@ double guard_error(const Model *model, const Observables *seen) {
  * it. MD starts densely, since a crystal's first steps show no error yet. */
 void guard_schedule(Carried *carried, const Model *model, const Observables *seen, int64_t step) {
     double elapsed = (double)step - carried->guard_since;
-    double error = guard_error(model, seen);
+    double error = guard_error(carried, model, seen, step);
     bool gravity = model->interaction == INTERACTION_GRAVITY;
     double wait = gravity ? LONGEST_GRAVITY_WAIT : fmin(elapsed, LONGEST_MD_WAIT);
     if (error > 0)

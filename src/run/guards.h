@@ -26,7 +26,8 @@ static inline bool guard_is_due(const Carried *carried, int64_t step) {
 }
 
 /* What the model's max_energy_error bounds. */
-double guard_error(const Model *model, const Observables *seen);
+double guard_error(const Carried *carried, const Model *model, const Observables *seen,
+                   int64_t step);
 
 /* After a check that passed, chooses the step of the next. */
 void guard_schedule(Carried *carried, const Model *model, const Observables *seen, int64_t step);

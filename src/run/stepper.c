@@ -109,7 +109,7 @@ static Observables judge(Stepper *stepper, int64_t step, const Totals *totals,
                          const Carried *carried) {
     const Model *model = stepper->engine->model;
     Observables seen = observe(model, totals, carried);
-    stepper->sound = !(guard_error(model, &seen) > model->max_energy_error);
+    stepper->sound = !(guard_error(carried, model, &seen, step) > model->max_energy_error);
     if (!guard_is_due(carried, step))
         return seen;
     if (!stepper->sound)

@@ -1,9 +1,10 @@
 """What only a GPU can show. The other files also run their `device` tests there."""
 
 import shutil
+import subprocess
 
 import pytest
-from harness import AS_SEPARATE_HOSTS
+from harness import AS_SEPARATE_HOSTS, RANK
 
 pytestmark = pytest.mark.gpu
 
@@ -25,6 +26,17 @@ def test_the_direct_sum_in_double_has_one_result_for_both_launch_shapes(gpu, nbo
     assert nbody.run(*words).bits == nbody.run(*words, ranks=2).bits
 
 
+@pytest.mark.parametrize("system", ["lj --cells 8", "plummer --particles 3000 --precision double"])
+def test_an_older_nccl_gets_its_exchanges_in_waves(gpu, nbody, system):
+    (nbody.directory / "older.c").write_text("int ncclGetVersion(int *v) { *v = 22700; return 0; }")
+    subprocess.run("cc -shared -o older.so older.c".split(), cwd=nbody.directory, check=True)
+    older = [*AS_SEPARATE_HOSTS, "env", "LD_PRELOAD=./older.so"]
+    words = ["bench", *system.split(), "--steps", 12]
+    results = nbody.run(*words, "--transport", "nccl", ranks=9, wrapper=older)
+    assert results.report["versions"]["nccl"] == "2.27.0"
+    assert results.hash == nbody.run(*words, device="cpu").hash
+
+
 def test_ranks_that_share_a_gpu_take_mpi(gpu, nbody):
     one_card = {"CUDA_VISIBLE_DEVICES": "0"}
     report = nbody.run(nbody.melt(), ranks=4, device="auto", env=one_card).report
@@ -33,12 +45,7 @@ def test_ranks_that_share_a_gpu_take_mpi(gpu, nbody):
 
 
 def test_one_rank_without_a_gpu_is_an_error(gpu, nbody):
-    blind = [
-        "sh",
-        "-c",
-        '[ "$OMPI_COMM_WORLD_RANK" = 1 ] && export CUDA_VISIBLE_DEVICES=; exec "$@"',
-        "sh",
-    ]
+    blind = ["sh", "-c", f'[ {RANK} = 1 ] && export CUDA_VISIBLE_DEVICES=; exec "$@"', "sh"]
     nbody.refuses(nbody.melt(), ranks=2, wrapper=blind, status=1, saying=["rank 1", "--device cpu"])
 
 
@@ -63,6 +70,7 @@ def test_memory_stays_under_450_bytes_an_atom(gpu, nbody):
         (1, "lj --cells 2 --cutoff 12 --steps 11 --skin 0"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree"),
         (1, "galaxies --particles 700 --steps 2"),
+        (2, "galaxies --particles 1200 --steps 8 --solver tree --dt 0.18 --softening 0.1"),
     ],
 )
 def test_compute_sanitizer_is_clean(gpu, nbody, tool, ranks, options):
