@@ -1,9 +1,36 @@
 #include "check/json_lookup.h"
 
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SPACE " \t\r\n"
+
+enum { MOST_BYTES = 1 << 20 };
+
+char *json_load(const Job *job, int directory, const char *path) {
+    int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    char *text = ALLOCATE(job, char, MOST_BYTES + 1);
+    ssize_t length = 1;
+    for (size_t done = 0; length > 0; done += (size_t)length)
+        length = read(descriptor, text + done, MOST_BYTES - done);
+    int error = errno;
+    close(descriptor);
+    if (length == 0)
+        return text;
+    free(text);
+    errno = error;
+    return NULL;
+}
 
 static const char *skip_space(const char *at) {
     return at + strspn(at, SPACE);
@@ -44,4 +71,32 @@ bool json_scalar(const char *value, char *text, size_t size) {
     int quotes = *value == '"';
     snprintf(text, size, "%.*s", (int)(skip_scalar(value) - value) - 2 * quotes, value + quotes);
     return true;
+}
+
+bool json_is(const char *value, const char *text) {
+    char found[NAME_SIZE];
+    return json_scalar(value, found, sizeof found) && strcmp(found, text) == 0;
+}
+
+bool json_is_digest(const char *value, uint64_t digest) {
+    char text[NAME_SIZE];
+    snprintf(text, sizeof text, "%016" PRIx64, digest);
+    return json_is(value, text);
+}
+
+double json_number(const char *object, const char *key) {
+    const char *value = json_member(object, key);
+    char *end = NULL;
+    double number = value ? strtod(value, &end) : NAN;
+    return value && end > value && end == skip_scalar(value) ? number : NAN;
+}
+
+const char *json_skip(const char *value) {
+    int depth = 0;
+    do {
+        depth += (*value == '{' || *value == '[') - (*value == '}' || *value == ']');
+        const char *end = skip_scalar(value);
+        value = end > value ? end : value + 1;
+    } while (depth > 0);
+    return value;
 }

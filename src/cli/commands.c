@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "init/generators.h"
-#include "io/files.h"
+#include "io/h5md.h"
 #include "io/input.h"
 #include "io/save.h"
 #include "run/machine.h"
@@ -10,9 +10,13 @@
 #include "run/run.h"
 #include "run/start.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+
+#define FILE_EXISTS "%s exists; replace it with --overwrite, or choose another -o"
 
 ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
     const char *operand = arguments->operands[0];
@@ -22,7 +26,7 @@ ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
     char *stem = from_file ? stem_of(job, operand) : memory_format(job, "bench-%s", operand);
 
     Run run;
-    run_prepare(&run, job, from_file ? operand : NULL, &frame, started);
+    run_prepare(&run, job, from_file ? operand : NULL, &arguments->options, &frame, started);
     run_choose_machine(&run);
     run_begin(&run, stem);
     free(stem);
@@ -36,20 +40,60 @@ ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
     }
 }
 
-ExitStatus command_init(const Job *job, const Arguments *arguments) {
-    const char *path = arguments->options.output;
+static void check_file_to_make(const Job *job, const Parameters *options) {
+    const char *path = options->output;
     if (!*path)
         fail(job, STATUS_BAD_INPUT, "init needs the file to make: add -o input.h5");
-    fail_if_any(job, job->rank == 0 && !arguments->options.overwrite && file_exists(path),
-                STATUS_BAD_INPUT, "%s exists; replace it with --overwrite, or choose another -o",
-                path);
+    struct stat file = {0};
+    struct stat potential = {0};
+    Problem problem = {0};
+    if (job->rank == 0 && lstat(path, &file) == 0) {
+        if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+            problem_set(&problem, "%s is not a regular file; choose another -o", path);
+        if (stat(options->potential, &potential) == 0 && potential.st_dev == file.st_dev &&
+            potential.st_ino == file.st_ino)
+            problem_set(&problem, "%s is the potential, an input; choose another -o", path);
+        if (!options->overwrite)
+            problem_set(&problem, FILE_EXISTS, path);
+    }
+    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
+}
+
+/* Another init may be making the same file, and then only one of the two succeeds. */
+static void save_input(const Job *job, Frame *frame, const Parameters *options) {
+    char parent[PATH_MAX];
+    char name[PATH_MAX];
+    path_split(options->output, parent, name);
+    Directory directory = {0};
+    bool failed = job->rank == 0 && !directory_open(&directory, NULL, parent);
+    fail_if_any(job, failed, STATUS_FAILED, "%s was not written: %s; " DISK_REMEDY, options->output,
+                strerror(errno));
+    directory_open_on_all_ranks(job, &directory);
+    char *unfinished = unique_name(job, name);
+    Save save = {.frame = frame,
+                 .layout = h5md_lay_out,
+                 .directory = &directory,
+                 .name = name,
+                 .unfinished = unfinished,
+                 .only_if_absent = !options->overwrite};
+    if (!save_now(job, &save))
+        fail_if_any(job, job->rank == 0 && save.only_if_absent && file_exists(&directory, name),
+                    STATUS_BAD_INPUT, FILE_EXISTS, options->output);
+    fail_on_problem(job, &save.problem, STATUS_FAILED);
+    free(unfinished);
+    directory_close(&directory);
+}
+
+ExitStatus command_init(const Job *job, const Arguments *arguments) {
+    const char *path = arguments->options.output;
+    check_file_to_make(job, &arguments->options);
     Frame frame = generate(job, generator_find(job, arguments->operands[0]), &arguments->options);
     Model model;
     Parameters as_given = frame.parameters;
     model_create(&model, job, &frame);
     /* What is automatic stays so, for options that a run may add. */
     frame.parameters = as_given;
-    frame_save(job, &frame, path, NULL);
+    save_input(job, &frame, &arguments->options);
     uint64_t hash = frame_state_hash(job, &frame);
     if (job->rank == 0)
         printf("wrote %s: %" PRId64 " particles, hash %016" PRIx64 "\n", path, frame.total, hash);
@@ -73,6 +117,12 @@ static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
     }
     for (int element = 0; element < frame->eam.elements; element++)
         printf("%s %s", element ? "" : "\npotential ", frame->eam.names[element]);
+    const char *lead = "\nunits      ";
+    for (int unit = 0; unit < UNIT_COUNT; unit++)
+        if (*frame->unit_names[unit]) {
+            printf("%s%s", lead, frame->unit_names[unit]);
+            lead = ", ";
+        }
     printf("\nparameters");
     EACH_PARAMETER(row) {
         char text[FORMATTED_SIZE];

@@ -1,78 +1,49 @@
 #include "io/blocks.h"
 
 #include "base/memory.h"
-#include "comm/channels.h"
 #include "io/files.h"
 
 #include <stdlib.h>
 
-typedef struct Filling {
-    H5File file;
-    hid_t transfer;
-    bool collective;
-    const Particles *particles;
-    char *values; /* room for the widest column */
-} Filling;
+/* Large enough for a parallel file system, and a small part of what the particles take. */
+enum { ROWS_AT_ONCE = 1 << 19 };
 
-static void write_block(Filling *filling, const Block *block) {
-    H5File *file = &filling->file;
-    const Column *column = block->column;
-    file->subject = column->name;
-    hid_t dataset = H5_KEEP(file, H5Dopen2(file->id, block->dataset, H5P_DEFAULT));
-    Slab slab = slab_of(file, dataset, block->framed);
-    Selection rows = slab_select(file, &slab, block->first, block->count);
-    size_t bytes = column_row_bytes(column);
-    for (int64_t i = 0; i < block->count; i++) {
-        const Particle *particle = &filling->particles->items[block->picks ? block->picks[i] : i];
-        memcpy(filling->values + (size_t)i * bytes, (const char *)particle + column->offset, bytes);
+void blocks_locate(const Job *job, const char *path, Blocks *blocks, Problem *problem) {
+    if (job->rank == 0) {
+        H5File file = h5_begin(job, "write", problem);
+        file.id = H5_KEEP(&file, H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
+        for (int k = 0; k < blocks->count; k++) {
+            hid_t set = H5_KEEP(&file, H5Dopen2(file.id, blocks->items[k].dataset, H5P_DEFAULT));
+            blocks->offsets[k] = H5_CALL(&file, (int64_t)H5Dget_offset(set));
+        }
+        h5_close(&file);
     }
-    /* A rank that skipped a collective write after an error would leave the others in it. */
-    if (filling->collective)
-        job_agree(file->job, file->problem);
-    H5_CALL(file, H5Dwrite(dataset, column_type(column), rows.in_memory, rows.in_file,
-                           filling->transfer, filling->values));
+    job_broadcast(job, 0, blocks->offsets, sizeof blocks->offsets);
 }
 
-static void fill(Filling filling, const char *path, const Block *blocks, int count) {
-    H5File *file = &filling.file;
-    hid_t access = h5_writing_access(file);
-    filling.transfer = H5_KEEP(file, H5Pcreate(H5P_DATASET_XFER));
-#ifdef H5_HAVE_PARALLEL
-    if (filling.collective) {
-        H5_CALL(file, H5Pset_fapl_mpio(access, file->job->channels->all, MPI_INFO_NULL));
-        H5_CALL(file, H5Pset_dxpl_mpio(filling.transfer, H5FD_MPIO_COLLECTIVE));
-        job_agree(file->job, file->problem);
+static bool write_block(int descriptor, const Block *block, int64_t offset,
+                        const Particles *particles, char *values) {
+    size_t bytes = column_row_bytes(block->column);
+    for (int64_t row = 0; row < block->count;) {
+        int64_t place = offset + (block->first + row) * (int64_t)bytes;
+        size_t filled = 0;
+        for (; row < block->count && filled < ROWS_AT_ONCE * bytes; row++, filled += bytes) {
+            const Particle *particle = &particles->items[block->picks ? block->picks[row] : row];
+            memcpy(values + filled, (const char *)particle + block->column->offset, bytes);
+        }
+        if (!file_write_at(descriptor, values, filled, place))
+            return false;
     }
-#endif
-    file->id = H5_KEEP(file, H5Fopen(path, H5F_ACC_RDWR, access));
-    filling.values = memory_allocate(file->job, filling.particles->count, sizeof(double[3]));
-    for (int k = 0; k < count; k++)
-        write_block(&filling, &blocks[k]);
-    free(filling.values);
-    if (h5_close(file))
-        file_sync(path, file->problem);
+    return true;
 }
 
-static bool can_write_collectively(const Job *job, const char *path) {
-#ifdef H5_HAVE_PARALLEL
-    /* Open MPI 4 overruns a buffer on a long path, and ROMIO takes a colon for a prefix. */
-    return job->ranks > 1 && strlen(path) < 200 && !strchr(path, ':');
-#else
-    (void)job, (void)path;
-    return false;
-#endif
-}
-
-bool blocks_write(const Job *job, const char *path, const Particles *particles, const Block *blocks,
-                  int count, Problem *problem) {
-    if (job->rank == 0 && !problem->found)
-        file_reserve(path, problem);
-    bool collective = can_write_collectively(job, path);
-    for (int turn = 0; job_agree(job, problem) && turn < (collective ? 1 : job->ranks); turn++)
-        if (collective || (turn == job->rank && particles->count > 0))
-            fill((Filling){.file = h5_begin(job, "write", problem),
-                           .collective = collective,
-                           .particles = particles},
-                 path, blocks, count);
-    return !problem->found;
+bool blocks_write(const Job *job, int descriptor, const Blocks *blocks,
+                  const Particles *particles) {
+    int64_t rows = particles->count < ROWS_AT_ONCE ? particles->count : ROWS_AT_ONCE;
+    char *values = memory_allocate(job, rows, sizeof(double[3]));
+    bool written = true;
+    for (int k = 0; k < blocks->count && written; k++)
+        written = write_block(descriptor, &blocks->items[k], blocks->offsets[k], particles, values);
+    free(values);
+    return written;
 }

@@ -1,5 +1,5 @@
-/* Rank 0 lays out a file, and its room is reserved. Then all ranks fill in their rows: collectively
- * with parallel HDF5, in turns with serial. So a full disk is met on one rank, outside MPI-IO. */
+/* Rank 0 lays out an HDF5 file, and every rank then puts its rows straight at their place in it.
+ * That needs no MPI-IO, which a second thread may not call, and no rank reads metadata. */
 #pragma once
 
 #include "io/columns.h"
@@ -8,12 +8,27 @@
 typedef struct Block {
     char dataset[VALUE_SIZE];
     const Column *column;
-    bool framed;
     int64_t first, count;
     const int64_t *picks; /* the particle for each row; NULL for all in turn */
 } Block;
 
-/* Collective, with the same datasets on every rank. `problem` may come with rank 0's from the
- * layout. The file is on disk when this returns true. */
-bool blocks_write(const Job *job, const char *path, const Particles *particles, const Block *blocks,
-                  int count, Problem *problem);
+enum { MOST_BLOCKS = 64 };
+
+/* Every rank has the same datasets. */
+typedef struct Blocks {
+    int count;
+    Block items[MOST_BLOCKS];
+    int64_t *picks;               /* what the items point into, to be freed; or NULL */
+    int64_t offsets[MOST_BLOCKS]; /* of each dataset in the file */
+} Blocks;
+
+/* A file format. Collective, for particles in order of id: rank 0 writes all of the file but their
+ * rows, and every rank lists its blocks. */
+typedef void FileLayout(const Job *job, const char *path, const Frame *frame, uint64_t checksum,
+                        Blocks *blocks, Problem *problem);
+
+/* Collective. Finds the offsets in the file that rank 0 has laid out. */
+void blocks_locate(const Job *job, const char *path, Blocks *blocks, Problem *problem);
+
+/* Calls no MPI. False, with errno. */
+bool blocks_write(const Job *job, int descriptor, const Blocks *blocks, const Particles *particles);

@@ -63,8 +63,11 @@ uint64_t frame_state_hash(const Job *job, const Frame *frame) {
     return job_sum_digests(job, digest_state(&frame->particles));
 }
 
-uint64_t frame_origin(const Job *job, const Frame *frame) {
-    uint64_t digest = job_sum_digests(job, digest_everything(&frame->particles));
+static uint64_t digest_particles(const Job *job, const Frame *frame) {
+    return job_sum_digests(job, digest_everything(&frame->particles));
+}
+
+static uint64_t digest_system(uint64_t digest, const Frame *frame) {
     digest = digest_word(digest, (uint64_t)frame->total);
     digest = digest_word(digest, (uint64_t)frame->step);
     digest = digest_word(digest, frame->periodic);
@@ -73,14 +76,22 @@ uint64_t frame_origin(const Job *job, const Frame *frame) {
     return eam_digest(digest, &frame->eam);
 }
 
+uint64_t frame_origin(const Job *job, const Frame *frame) {
+    return digest_system(digest_particles(job, frame), frame);
+}
+
 uint64_t frame_checksum(const Job *job, const Frame *frame) {
+    return frame_checksum_of(frame, digest_particles(job, frame));
+}
+
+uint64_t frame_checksum_of(const Frame *frame, uint64_t particles_digest) {
     const uint64_t words[] = {parameters_digest(&frame->parameters, STORED),
                               double_to_bits(frame->time),
                               (uint64_t)frame->numerics_version,
                               (uint64_t)frame->epoch.step,
                               double_to_bits(frame->epoch.time),
                               frame->origin};
-    uint64_t digest = frame_origin(job, frame);
+    uint64_t digest = digest_system(particles_digest, frame);
     for (size_t k = 0; k < sizeof words / sizeof words[0]; k++)
         digest = digest_word(digest, words[k]);
     for (const CarriedField *field = CARRIED_FIELDS; field->name; field++)

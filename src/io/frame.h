@@ -35,7 +35,7 @@ typedef struct Frame {
     /* Checkpoints and snapshots only. */
     bool sealed; /* has a checksum */
     bool whole;  /* which holds */
-    int64_t numerics_version;
+    int64_t format_version, numerics_version;
     Epoch epoch;
     Carried carried;
     uint64_t origin; /* frame_origin() of the input that the run started from */
@@ -59,6 +59,9 @@ extern const CarriedField CARRIED_FIELDS[];
 const double *carried_values(const Carried *carried, const CarriedField *field);
 
 uint64_t eam_digest(uint64_t digest, const EamTables *tables);
+
+/* As frame_checksum(), given the sum of digest_everything() over the ranks. */
+uint64_t frame_checksum_of(const Frame *frame, uint64_t particles_digest);
 
 /* These are collective. */
 uint64_t frame_state_hash(const Job *job, const Frame *frame);

@@ -1,6 +1,7 @@
 /* The HDF5 snapshots of GADGET, and of SWIFT, AREPO and GIZMO, which share their layout. */
 #pragma once
 
+#include "io/blocks.h"
 #include "io/survey.h"
 
 enum { MOST_TYPES = MOST_KINDS };
@@ -14,6 +15,4 @@ void gadget_survey_physics(Survey *survey, const int64_t counts[MOST_TYPES]);
 /* Names the frame's units. `to_cgs` has what the datasets say of theirs, or 0. */
 void gadget_survey_units(Survey *survey, const double to_cgs[COLUMN_COUNT]);
 
-/* Collective. Orders the particles by id, and writes a file that is on disk when this returns true.
- */
-bool gadget_write(const Job *job, const char *path, Frame *frame, Problem *problem);
+FileLayout gadget_lay_out;

@@ -1,11 +1,8 @@
 #include "base/memory.h"
-#include "domain/redistribute.h"
-#include "io/blocks.h"
 #include "io/gadget.h"
 #include "io/settings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { TYPES = 6 };
 
@@ -136,9 +133,10 @@ static void lay_out(const Job *job, const char *path, const Frame *frame,
     h5_close(file);
 }
 
-bool gadget_write(const Job *job, const char *path, Frame *frame, Problem *problem) {
-    Particles *particles = &frame->particles;
-    particles_order_by_id(job, particles);
+void gadget_lay_out(const Job *job, const char *path, const Frame *frame, uint64_t checksum,
+                    Blocks *blocks, Problem *problem) {
+    (void)checksum;
+    const Particles *particles = &frame->particles;
     int spare = find_spare_type(job, particles);
     int64_t totals[TYPES];
     count_types(particles, spare, totals);
@@ -146,10 +144,8 @@ bool gadget_write(const Job *job, const char *path, Frame *frame, Problem *probl
     if (job->rank == 0)
         lay_out(job, path, frame, totals, problem);
 
-    int64_t *picks = ALLOCATE(job, int64_t, particles->count);
+    int64_t *picks = blocks->picks = ALLOCATE(job, int64_t, particles->count);
     int64_t picked = 0;
-    Block blocks[TYPES * DATASET_COUNT];
-    int count = 0;
     for (int type = 0; type < TYPES; type++) {
         if (totals[type] == 0)
             continue;
@@ -162,10 +158,7 @@ bool gadget_write(const Job *job, const char *path, Frame *frame, Problem *probl
         for (int k = 0; k < DATASET_COUNT; k++) {
             rows.column = &COLUMNS[DATASETS[k].column];
             snprintf(rows.dataset, sizeof rows.dataset, "PartType%d/%s", type, DATASETS[k].name);
-            blocks[count++] = rows;
+            blocks->items[blocks->count++] = rows;
         }
     }
-    bool written = blocks_write(job, path, particles, blocks, count, problem);
-    free(picks);
-    return written;
 }

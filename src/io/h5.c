@@ -40,13 +40,23 @@ H5File h5_begin(const Job *job, const char *verb, Problem *problem) {
     return file;
 }
 
+static bool is_hdf5(const char *path) {
+#if H5_VERSION_GE(1, 12, 0)
+    return H5Fis_accessible(path, H5P_DEFAULT) > 0;
+#else
+    return H5Fis_hdf5(path) > 0;
+#endif
+}
+
 double h5_open(H5File *file, const char *path) {
     struct stat status = {0};
+    bool several_hosts = file->job->node_ranks < file->job->ranks;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        problem_set(file->problem, "%s; check the path", strerror(errno));
+        problem_set(file->problem, "%s%s%s; check the path", strerror(errno),
+                    several_hosts ? " on " : "", several_hosts ? file->job->host : "");
     else if (S_ISDIR(status.st_mode))
         problem_set(file->problem, "is a directory; name a file in it, such as checkpoint.h5");
-    else if (!S_ISREG(status.st_mode) || H5Fis_hdf5(path) <= 0)
+    else if (!S_ISREG(status.st_mode) || !is_hdf5(path))
         problem_set(file->problem, "is not an HDF5 file; convert it with nbody-import, or make an "
                                    "input with nbody init or h5py");
     file->subject = "the file, which is truncated or damaged; use a complete copy";
@@ -221,16 +231,15 @@ void h5_read_values(H5File *file, hid_t object, const char *name, hid_t type, in
     H5_CALL(file, H5Aread(attribute, type, values));
 }
 
-hid_t h5_writing_access(H5File *file) {
-    hid_t access = H5_KEEP(file, H5Pcreate(H5P_FILE_ACCESS));
-    H5_CALL(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
-    return access;
-}
-
+/* The format of HDF5 1.8 puts a checksum on all metadata, and every reader in use opens it. Large
+ * datasets start where a parallel file system's stripes do. */
 void h5_create(H5File *file, const char *path) {
     hid_t creation = H5_KEEP(file, H5Pcreate(H5P_FILE_CREATE));
     H5_CALL(file, H5Pset_obj_track_times(creation, false));
-    hid_t access = h5_writing_access(file);
+    hid_t access = H5_KEEP(file, H5Pcreate(H5P_FILE_ACCESS));
+    H5_CALL(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const hsize_t stripe = 1 << 20;
+    H5_CALL(file, H5Pset_alignment(access, 16 * stripe, stripe));
     file->id = H5_KEEP(file, H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
 }
 

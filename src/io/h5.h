@@ -56,8 +56,6 @@ void h5_read_text(H5File *file, hid_t object, const char *name, char *text, size
 void h5_read_values(H5File *file, hid_t object, const char *name, hid_t type, int count,
                     void *values);
 
-/* The format of HDF5 1.8 puts a checksum on all metadata, and every reader in use opens it. */
-hid_t h5_writing_access(H5File *file);
 void h5_create(H5File *file, const char *path);
 
 /* Object times are left out, so that the same content gives the same bytes. */

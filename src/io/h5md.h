@@ -1,10 +1,8 @@
-/* H5MD 1.1 files: one layout for inputs, checkpoints and snapshots. Each rank reads and writes its
- * own rows. All calls are collective, and every rank gets the same problem. */
+/* H5MD 1.1 files: one layout for inputs, checkpoints and snapshots. */
 #pragma once
 
-#include "io/frame.h"
+#include "io/blocks.h"
 
-/* Orders the particles by id, and writes a file that is on disk when this returns true. */
-bool h5md_write(const Job *job, const char *path, Frame *frame, Problem *problem);
+FileLayout h5md_lay_out;
 
 #define PARTICLES_GROUP "particles/all"

@@ -1,5 +1,3 @@
-#include "domain/redistribute.h"
-#include "io/blocks.h"
 #include "io/h5md.h"
 #include "io/settings.h"
 
@@ -110,23 +108,17 @@ static void lay_out(const Job *job, const char *path, const Frame *frame, uint64
     h5_close(file);
 }
 
-bool h5md_write(const Job *job, const char *path, Frame *frame, Problem *problem) {
-    Particles *particles = &frame->particles;
-    particles_order_by_id(job, particles);
-    int64_t first = job_sum_of_lower_ranks(job, particles->count);
-    uint64_t checksum = frame->sealed ? frame_checksum(job, frame) : 0;
+void h5md_lay_out(const Job *job, const char *path, const Frame *frame, uint64_t checksum,
+                  Blocks *blocks, Problem *problem) {
+    int64_t first = job_sum_of_lower_ranks(job, frame->particles.count);
     if (job->rank == 0)
         lay_out(job, path, frame, checksum, problem);
-    Block blocks[COLUMN_COUNT];
-    int count = 0;
     for (const Column *column = COLUMNS; column->name; column++) {
         if (!frame_has_column(frame, column))
             continue;
-        Block *block = &blocks[count++];
-        *block = (Block){
-            .column = column, .framed = column->series, .first = first, .count = particles->count};
+        Block *block = &blocks->items[blocks->count++];
+        *block = (Block){.column = column, .first = first, .count = frame->particles.count};
         snprintf(block->dataset, sizeof block->dataset, PARTICLES_GROUP "/%s%s", column->name,
                  column->series ? "/value" : "");
     }
-    return blocks_write(job, path, particles, blocks, count, problem);
 }

@@ -54,6 +54,11 @@ void json_text(Json *json, const char *key, const char *text) {
     fputc('"', json->stream);
 }
 
+void json_digest(Json *json, const char *key, uint64_t digest) {
+    begin_item(json, key);
+    fprintf(json->stream, "\"%016" PRIx64 "\"", digest);
+}
+
 void json_integer(Json *json, const char *key, int64_t value) {
     begin_item(json, key);
     fprintf(json->stream, "%" PRId64, value);

@@ -2,14 +2,12 @@
 
 #include "base/memory.h"
 #include "check/checks.h"
-#include "io/files.h"
+#include "check/json_lookup.h"
 #include "io/json.h"
 #include "io/readings.h"
-#include "io/save.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
+#include <stdlib.h>
 
 static Spread spread_of(const Job *job, double value) {
     return (Spread){job_reduce_double(job, REDUCE_MIN, value),
@@ -57,6 +55,8 @@ static void write_results(Json *json, const Run *run, const Summary *summary) {
     snprintf(hash, sizeof hash, "%016" PRIx64, run->hash);
     json_text(json, "hash", summary ? hash : NULL);
     json_integer(json, "numerics_version", NUMERICS_VERSION);
+    json_real(json, "numerics_crossed_from",
+              run->oldest_numerics < NUMERICS_VERSION ? (double)run->oldest_numerics : NAN);
     json_open(json, "energy", '{');
     json_real(json, "kinetic", seen->kinetic);
     json_real(json, "potential", seen->potential);
@@ -160,9 +160,17 @@ static const char *verdict_of(const Run *run, const Summary *summary) {
     return summary && !*summary->failed_checks ? "passed" : "failed";
 }
 
-/* Takes a summary, or the error of a run that has none. */
-static void write_document(FILE *stream, const Run *run, const Summary *summary,
-                           const char *error) {
+/* Has a summary, or the error of a run that has none. */
+typedef struct Report {
+    const Run *run;
+    const Summary *summary;
+    const char *error;
+} Report;
+
+static void write_document(FILE *stream, const void *context) {
+    const Report *report = context;
+    const Run *run = report->run;
+    const Summary *summary = report->summary;
     Json document = {.stream = stream};
     Json *json = &document;
     char text[FORMATTED_SIZE];
@@ -171,7 +179,7 @@ static void write_document(FILE *stream, const Run *run, const Summary *summary,
     bool stopped = summary && !summary->finished;
     json_text(json, "stop_reason", stopped ? stopping_reason(run->stepper.agreed) : NULL);
     json_text(json, "verdict", verdict_of(run, summary));
-    json_text(json, "error", summary ? or_null(summary->failed_checks) : error);
+    json_text(json, "error", summary ? or_null(summary->failed_checks) : report->error);
     json_text(json, "input", run->input);
     json_integer(json, "particles", run->frame.total);
     json_integer(json, "step", run->stepper.step);
@@ -185,40 +193,68 @@ static void write_document(FILE *stream, const Run *run, const Summary *summary,
     write_results(json, run, summary);
     if (summary)
         write_costs(json, run, summary);
+    work_write(json, &run->work);
     write_parameters(json, run);
     write_platform(json, run);
     json_close(json, '}');
 }
 
-/* Allocates nothing that could fail in turn, since it may be reporting a lack of memory. */
-static void save_document(const Run *run, const Summary *summary, const char *error,
-                          Problem *problem) {
-    char unfinished[PATH_MAX];
-    snprintf(unfinished, sizeof unfinished, "%s" UNFINISHED_SUFFIX, run->directory.report);
-    FILE *stream = fopen(unfinished, "w");
-    if (!stream) {
-        problem_set(problem, "%s", strerror(errno));
-        return;
+/* The timing, and the machine that it is of. */
+static const char *const TIMING_KEYS[] = {"ranks",
+                                          "threads",
+                                          "device",
+                                          "transport",
+                                          "interactions_per_second",
+                                          "rate",
+                                          "steps_timed",
+                                          "loop_seconds",
+                                          "rebuilds",
+                                          "rebalances",
+                                          "phases",
+                                          "particles_per_rank",
+                                          "pairs_per_rank",
+                                          "imbalance",
+                                          "sent_per_step",
+                                          "peak_memory",
+                                          "versions",
+                                          "hardware"};
+
+static void write_with_earlier_timing(FILE *stream, const void *context) {
+    const Run *run = ((const Report *)context)->run;
+    char *text = NULL;
+    FILE *memory = open_memstream(&text, &(size_t){0});
+    if (memory)
+        write_document(memory, context);
+    if (!memory || fclose(memory) != 0)
+        fail(run->job, STATUS_FAILED, "out of host memory for the report; ask for more");
+    for (size_t k = 0; k < sizeof TIMING_KEYS / sizeof TIMING_KEYS[0]; k++) {
+        const char *ours = json_member(text, TIMING_KEYS[k]);
+        const char *earlier = json_member(run->directory.earlier_report, TIMING_KEYS[k]);
+        if (!ours || !earlier)
+            continue;
+        char *merged = memory_format(run->job, "%.*s%.*s%s", (int)(ours - text), text,
+                                     (int)(json_skip(earlier) - earlier), earlier, json_skip(ours));
+        free(text);
+        text = merged;
     }
-    write_document(stream, run, summary, error);
-    bool failed = ferror(stream);
-    if (fclose(stream) != 0 || failed)
-        problem_set(problem, "%s", strerror(errno));
-    if (problem->found || !file_sync(unfinished, problem) ||
-        !file_replace(unfinished, run->directory.report, problem))
-        file_remove(unfinished, problem);
+    fputs(text, stream);
+    free(text);
 }
 
 void report_write(const Run *run, const Summary *summary) {
+    /* A job that found no step left has timed nothing, so the timing of the one before stands. */
+    bool repeats = run->directory.resumed && run->stepper.step == run->first_step &&
+                   json_is_digest(json_member(run->directory.earlier_report, "hash"), run->hash);
     Problem problem = {0};
     if (run->job->rank == 0)
-        save_document(run, summary, NULL, &problem);
-    fail_if_any(run->job, problem.found, STATUS_FAILED, "%s was not written: %s; " DISK_REMEDY,
-                run->directory.report, problem.message);
+        file_write_text(&run->directory.results, REPORT_NAME,
+                        repeats ? write_with_earlier_timing : write_document,
+                        &(Report){run, summary, NULL}, &problem);
+    fail_on_problem(run->job, &problem, STATUS_FAILED);
 }
 
-void report_write_failure(void *run, const char *message) {
+void report_write_failure(const Run *run, const char *message) {
     /* The error is on the screen already, and a second one would only hide it. */
-    Problem ignored = {0};
-    save_document(run, NULL, message, &ignored);
+    file_write_text(&run->directory.results, REPORT_NAME, write_document,
+                    &(Report){run, NULL, message}, &(Problem){0});
 }

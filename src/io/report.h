@@ -22,5 +22,5 @@ typedef struct Summary {
 Summary report_summarise(Run *run, bool finished);
 void report_write(const Run *run, const Summary *summary);
 
-/* A Job's on_failure, with the Run as its context. */
-void report_write_failure(void *run, const char *message);
+/* On any one rank, and without MPI. */
+void report_write_failure(const Run *run, const char *message);

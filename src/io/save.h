@@ -1,17 +1,44 @@
+/* Writes a frame so that its file is at all times either its old self or complete. The work comes
+ * in stages: all ranks begin one together, and each then does its part without MPI. */
 #pragma once
 
-#include "io/frame.h"
+#include "io/blocks.h"
+#include "io/files.h"
 
-#define DISK_REMEDY "check the disk's space, quota and permissions"
+typedef enum SaveStage {
+    SAVE_NOT_BEGUN,
+    SAVE_DIGEST,
+    SAVE_ORDER,
+    SAVE_WRITE,
+    SAVE_RENAME,
+    SAVE_OVER
+} SaveStage;
 
-/* h5md_write() or gadget_write(). */
-typedef bool FrameWriter(const Job *job, const char *path, Frame *frame, Problem *problem);
+typedef struct Save {
+    Frame *frame; /* its particles end up in order of id */
+    FileLayout *layout;
+    const Directory *directory;
+    const char *name;
+    const char *previous;   /* if set, where the old file moves */
+    const char *unfinished; /* if set, the name to write under */
+    bool only_if_absent;
 
-/* As frame_save(), in any format, but a failure is every rank's problem. */
-bool frame_try_to_save(const Job *job, Frame *frame, FrameWriter *write, const char *path,
-                       const char *previous, Problem *problem);
+    SaveStage stage;
+    uint64_t digest; /* of this rank's particles */
+    Blocks blocks;
+    Problem problem; /* every rank's, once the save is over */
+} Save;
 
-/* Collective. Writes a frame so that `path` is at all times either its old self or complete.
- * With `previous`, the old file moves there. A failure ends the job and leaves both as they were.
- */
-void frame_save(const Job *job, Frame *frame, const char *path, const char *previous);
+/* Collective. False once the save is over, which a problem on any rank brings about. */
+bool save_begin_stage(const Job *job, Save *save);
+void save_do_stage(const Job *job, Save *save);
+
+/* Collective. All stages in turn; true if the file is on disk. */
+bool save_now(const Job *job, Save *save);
+
+/* Collective. Opens the directory on every rank, or ends the job if a rank sees another one at that
+ * path, or none. Rank 0 has opened it already. */
+void directory_open_on_all_ranks(const Job *job, Directory *directory);
+
+/* Collective. A name for an unfinished file that no other process has; release with free(). */
+char *unique_name(const Job *job, const char *stem);

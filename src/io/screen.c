@@ -2,26 +2,46 @@
 
 #include "base/clock.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool parent_writes_to_terminal(int descriptor) {
-    char link[PATH_MAX];
-    char target[PATH_MAX] = "";
-    snprintf(link, sizeof link, "/proc/%d/fd/%d", (int)getppid(), descriptor);
+static bool writes_to_terminal(long process, int descriptor) {
+    char link[NAME_SIZE];
+    char target[NAME_SIZE] = "";
+    snprintf(link, sizeof link, "/proc/%ld/fd/%d", process, descriptor);
     return readlink(link, target, sizeof target - 1) > 0 &&
-           (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
+           fnmatch("/dev/@(pts/|tty)*", target, FNM_EXTMATCH) == 0;
 }
 
-/* Open MPI gives ranks a terminal even in a batch job, so there it is mpirun's own that counts. */
+/* The launcher among this process's ancestors, or 0. */
+static long find_launcher(void) {
+    for (long process = getppid(); process > 1;) {
+        char text[NAME_SIZE];
+        snprintf(text, sizeof text, "/proc/%ld/stat", process);
+        FILE *file = fopen(text, "r");
+        if (!file)
+            return 0;
+        /* "PID (NAME) STATE PARENT ..." */
+        const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+        fclose(file);
+        if (fnmatch("+([0-9]) [(]@(mpirun|mpiexec|orterun|prterun)*", text, FNM_EXTMATCH) == 0)
+            return process;
+        process = name_end ? strtol(name_end + strlen(") S"), NULL, 10) : 0;
+    }
+    return 0;
+}
+
+/* Open MPI gives ranks a terminal even in a batch job, and Hydra a pipe even at a desk, so it is
+ * the launcher's own output that counts. A terminal that a daemon makes up, as for srun
+ * --unbuffered, does not control the process. */
 static bool someone_is_watching(void) {
-    if (!isatty(STDOUT_FILENO))
-        return false;
-    if (!getenv("OMPI_COMM_WORLD_SIZE"))
-        return isatty(STDERR_FILENO);
-    return parent_writes_to_terminal(STDOUT_FILENO) && parent_writes_to_terminal(STDERR_FILENO);
+    long launcher = find_launcher();
+    if (launcher)
+        return writes_to_terminal(launcher, STDOUT_FILENO) &&
+               writes_to_terminal(launcher, STDERR_FILENO);
+    return tcgetpgrp(STDOUT_FILENO) > 0 && isatty(STDERR_FILENO);
 }
 
 static void clear_progress(Screen *screen) {
@@ -50,7 +70,14 @@ void screen_begin(Run *run) {
     printf("device     %s (%s)\n", machine->device, machine->device_reason);
     printf("ranks      %d on %d node%s, over %s (%s)\n", run->job->ranks, machine->nodes,
            machine->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
-    printf("output     %s\n\n", run->directory.path);
+    printf("output     %s\n", run->directory.home.path);
+    if (run->directory.replacing)
+        printf("           its results stay until this run, in %s, has a checkpoint\n",
+               run->directory.results.path);
+    if (run->oldest_numerics < NUMERICS_VERSION)
+        printf("numerics   %d, from a state of numerics %" PRId64 ": the hash is that of neither\n",
+               NUMERICS_VERSION, run->oldest_numerics);
+    putchar('\n');
     if (run->model.interaction == INTERACTION_GRAVITY)
         printf("%10s %15s %10s %11s %11s %11s %11s %15s\n", "step", "energy", "2K/|W|",
                "dE/(K+|W|)", "|dP|", "|dL|", "force error", "interactions/s");
@@ -129,7 +156,7 @@ void screen_end(Run *run, const Summary *summary) {
         printf(" and %.0f MB on the GPU", summary->gpu_bytes.max / 1e6);
     printf(", for the largest rank\n");
     if (!summary->finished && !run->frame.parameters.resume)
-        printf("To go on, repeat the command with --resume and -o %s\n", run->directory.path);
+        printf("To go on, repeat the command with --resume and -o %s\n", run->directory.home.path);
     const Baseline *baseline = &run->baseline;
     if (summary->finished && baseline->rate > 0)
         printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n",

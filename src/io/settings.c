@@ -152,14 +152,13 @@ uint64_t settings_read_seal(H5File *file, Frame *frame) {
     frame->sealed = seal >= 0;
     if (!frame->sealed)
         return 0;
-    int64_t format = 0;
     uint64_t checksum = 0;
-    h5_read_values(file, seal, "format_version", H5T_NATIVE_INT64, 1, &format);
-    if (format != FORMAT_VERSION)
+    h5_read_values(file, seal, "format_version", H5T_NATIVE_INT64, 1, &frame->format_version);
+    if (frame->format_version != FORMAT_VERSION)
         problem_set(file->problem,
                     "has format version %" PRId64
                     ", and this nbody reads up to %d; use a newer one",
-                    format, FORMAT_VERSION);
+                    frame->format_version, FORMAT_VERSION);
     h5_read_values(file, seal, "numerics_version", H5T_NATIVE_INT64, 1, &frame->numerics_version);
     h5_read_values(file, seal, "epoch_step", H5T_NATIVE_INT64, 1, &frame->epoch.step);
     h5_read_values(file, seal, "epoch_time", H5T_NATIVE_DOUBLE, 1, &frame->epoch.time);

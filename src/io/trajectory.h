@@ -2,30 +2,24 @@
  * one, and a resumed run replaces a frame rather than doubles it. */
 #pragma once
 
+#include "io/files.h"
 #include "io/frame.h"
 
 #include <inttypes.h>
 
 #define SNAPSHOT_PREFIX "snapshot-"
 #define SNAPSHOT_NAME SNAPSHOT_PREFIX "%010" PRId64 ".h5"
+#define GADGET_NAME "gadget-%010" PRId64 ".hdf5"
 #define INDEX_NAME "snapshots.xdmf"
 
 /* For fnmatch() with FNM_EXTMATCH. */
 #define SNAPSHOT_FILES SNAPSHOT_PREFIX "+([0-9]).h5"
 #define TRAJECTORY_FILES SNAPSHOT_FILES "|gadget-+([0-9]).hdf5|" INDEX_NAME
 
-enum { AS_H5MD = 1, AS_GADGET = 2 };
+/* xdmf.c. One rank calls these. */
 
-typedef struct Trajectory {
-    const char *directory;
-    bool indexed;      /* by this job, on rank 0 */
-    int64_t last_step; /* in the index */
-} Trajectory;
+/* Lists the snapshots that are there up to the frame's step. A killed job may have gone further. */
+void index_rewrite(const Directory *directory, const Frame *frame, Problem *problem);
 
-/* Collective, and every rank gets the same problem. */
-bool trajectory_add(Trajectory *trajectory, const Job *job, Frame *frame, int formats,
-                    Problem *problem);
-
-/* xdmf.c. Brings the index up to date after the snapshot of `frame` was saved. One rank calls it.
- */
-bool trajectory_index(Trajectory *trajectory, const Job *job, const Frame *frame, Problem *problem);
+/* Adds the frame's snapshot, which is later than all that are listed. */
+void index_append(const Directory *directory, const Frame *frame, Problem *problem);

@@ -5,6 +5,10 @@
 #include "comm/channels.h"
 #include "comm/failure.h"
 #include "domain/redistribute.h"
+#include "io/gadget.h"
+#include "io/h5md.h"
+#include "io/save.h"
+#include "io/trajectory.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -12,49 +16,91 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const double LINGER_SECONDS = 4;
 enum { THREADS_OF_A_CORE = 2 };
 
 struct Writer {
     const Job *job;
-    bool threaded, started;
-    pthread_t thread;
-    atomic_bool busy, failed;
-
-    /* The thread's, from its start until it is joined. */
+    const Directory *directory;
+    /* With a communicator of its own, it can finish whatever the step loop was in the middle of. */
     Job own_job;
     struct JobChannels channels;
-    Trajectory trajectory;
+    pthread_t thread;
+    bool has_thread;
+    atomic_bool busy;
+
+    /* The thread's, from its start until it is joined. */
     Frame frame;
-    int formats;
-    Problem problem;
+    int formats; /* still to be saved; `save` has the first of them */
+    char name[NAME_SIZE];
+    Save save;
+    int64_t indexed_step;
     double seconds;
 };
 
-Writer *writer_create(const Job *job, const char *directory) {
+void writer_rewrite_index(const Writer *writer, const Frame *frame) {
+    Problem problem = {0};
+    if (writer->job->rank == 0)
+        index_rewrite(writer->directory, frame, &problem);
+    fail_on_problem(writer->job, &problem, STATUS_FAILED);
+}
+
+Writer *writer_create(const Job *job, const Directory *directory, const Frame *frame) {
     Writer *writer = ALLOCATE(job, Writer, 1);
     writer->job = job;
-    writer->trajectory.directory = directory;
-    writer->own_job = (Job){.rank = job->rank,
-                            .ranks = job->ranks,
-                            .node_rank = job->node_rank,
-                            .node_ranks = job->node_ranks,
-                            .channels = &writer->channels};
-    memcpy(writer->own_job.host, job->host, sizeof job->host);
+    writer->directory = directory;
+    writer->channels = *job->channels;
     MPI_CHECK(job, MPI_Comm_dup(job->channels->all, &writer->channels.all));
-    MPI_CHECK(job, MPI_Comm_dup(job->channels->node, &writer->channels.node));
-    int threading = 0;
-    MPI_CHECK(job, MPI_Query_thread(&threading));
-    writer->threaded = job_reduce_integer(job, REDUCE_MIN, threading == MPI_THREAD_MULTIPLE);
+    writer->own_job = *job;
+    writer->own_job.channels = &writer->channels;
+    writer->own_job.wind_up = NULL;
+    writer_rewrite_index(writer, frame);
+    snprintf(writer->name, sizeof writer->name, SNAPSHOT_NAME, frame->step);
+    writer->indexed_step =
+        job->rank == 0 && file_exists(directory, writer->name) ? frame->step : -1;
     return writer;
 }
 
 void writer_destroy(Writer *writer) {
-    writer_await(writer);
-    MPI_CHECK(writer->job, MPI_Comm_free(&writer->channels.node));
     MPI_CHECK(writer->job, MPI_Comm_free(&writer->channels.all));
     particles_release(&writer->frame.particles);
     free(writer);
+}
+
+static void take_up_format(Writer *writer) {
+    bool h5md = writer->formats & AS_H5MD;
+    snprintf(writer->name, sizeof writer->name, h5md ? SNAPSHOT_NAME : GADGET_NAME,
+             writer->frame.step);
+    writer->save = (Save){.frame = &writer->frame,
+                          .layout = h5md ? h5md_lay_out : gadget_lay_out,
+                          .directory = writer->directory,
+                          .name = writer->name};
+}
+
+static void take_up_frame(Writer *writer, Frame *frame, int formats) {
+    writer->frame = *frame;
+    frame->particles = (Particles){0};
+    writer->formats = formats;
+    take_up_format(writer);
+}
+
+/* False once the frame is saved in all formats, or has failed. */
+static bool begin_stage(Writer *writer) {
+    while (writer->formats && !save_begin_stage(&writer->own_job, &writer->save)) {
+        writer->formats &= writer->save.problem.found ? 0 : writer->formats - 1;
+        if (writer->formats)
+            take_up_format(writer);
+    }
+    return writer->formats;
+}
+
+static void do_stage(Writer *writer) {
+    Job without_mpi = writer->own_job;
+    without_mpi.channels = NULL;
+    Save *save = &writer->save;
+    save_do_stage(&without_mpi, save);
+    if (save->stage == SAVE_RENAME && (writer->formats & AS_H5MD) && without_mpi.rank == 0 &&
+        !save->problem.found && writer->frame.step > writer->indexed_step)
+        index_append(writer->directory, &writer->frame, &save->problem);
 }
 
 /* mpirun often binds a rank to one core, which the step loop needs. The launcher's own cores are
@@ -66,68 +112,75 @@ static void leave_the_core(void) {
         sched_setaffinity(0, sizeof cores, &cores);
 }
 
-static void *work(void *context) {
+static void *do_stage_behind(void *context) {
     Writer *writer = context;
     double since = clock_seconds();
     leave_the_core();
-    writer->failed = !trajectory_add(&writer->trajectory, &writer->own_job, &writer->frame,
-                                     writer->formats, &writer->problem);
-    writer->seconds = clock_seconds() - since;
+    do_stage(writer);
+    writer->seconds += clock_seconds() - since;
     writer->busy = false;
     return NULL;
 }
 
-double writer_await(Writer *writer) {
-    if (!writer->started)
-        return writer->seconds;
-    int error = pthread_join(writer->thread, NULL);
+static void join(Writer *writer) {
+    int error = writer->has_thread ? pthread_join(writer->thread, NULL) : 0;
     if (error != 0)
-        problem_set(&writer->problem, "the snapshot's thread was lost: %s", strerror(error));
-    writer->started = false;
-    fail_on_problem(writer->job, &writer->problem, STATUS_FAILED);
-    return writer->seconds;
+        fail(&writer->own_job, STATUS_FAILED, "the snapshot's thread was lost: %s",
+             strerror(error));
+    writer->has_thread = false;
 }
 
-void writer_save_now(Writer *writer, Frame *frame, int formats) {
-    writer_await(writer);
-    trajectory_add(&writer->trajectory, writer->job, frame, formats, &writer->problem);
-    fail_on_problem(writer->job, &writer->problem, STATUS_FAILED);
+/* All ranks have the same problem, if any. */
+static void fail_if_unsaved(Writer *writer) {
+    if (writer->save.problem.found)
+        fail_on_problem(writer->job, &writer->save.problem, STATUS_FAILED);
+}
+
+bool writer_can_advance(const Writer *writer) {
+    return writer->formats && !job_reduce_integer(&writer->own_job, REDUCE_MAX, writer->busy);
+}
+
+void writer_advance(Writer *writer) {
+    join(writer);
+    if (!begin_stage(writer)) {
+        fail_if_unsaved(writer);
+        return;
+    }
+    writer->busy = true;
+    int error = pthread_create(&writer->thread, NULL, do_stage_behind, writer);
+    if (error != 0)
+        fail(&writer->own_job, STATUS_FAILED,
+             "cannot start the thread that writes snapshots: %s; raise ulimit -u", strerror(error));
+    writer->has_thread = true;
+}
+
+void writer_wind_up(Writer *writer) {
+    join(writer);
+    while (begin_stage(writer))
+        do_stage(writer);
+}
+
+double writer_await(Writer *writer) {
+    writer_wind_up(writer);
+    fail_if_unsaved(writer);
+    double seconds = writer->seconds;
+    writer->seconds = 0;
+    return seconds;
 }
 
 void writer_save_behind(Writer *writer, Frame *frame, int formats) {
-    if (!writer->threaded) {
-        writer_save_now(writer, frame, formats);
-        return;
-    }
+    take_up_frame(writer, frame, formats);
+    writer_advance(writer);
+}
+
+void writer_save_now(Writer *writer, Frame *frame, int formats) {
+    take_up_frame(writer, frame, formats);
     writer_await(writer);
-    writer->own_job.on_failure = writer->job->on_failure;
-    writer->own_job.failure_context = writer->job->failure_context;
-    writer->frame = *frame;
-    writer->formats = formats;
-    frame->particles = (Particles){0};
-    writer->started = true;
-    writer->busy = true;
-    int error = pthread_create(&writer->thread, NULL, work, writer);
-    if (error == 0)
-        return;
-    writer->busy = false;
-    fail(writer->job, STATUS_FAILED,
-         "cannot start the thread that writes snapshots: %s; raise ulimit -u", strerror(error));
+    frame->particles = writer_take_spare(writer);
 }
 
 Particles writer_take_spare(Writer *writer) {
     Particles spare = writer->frame.particles;
     writer->frame.particles = (Particles){0};
     return spare;
-}
-
-bool writer_has_failed(const Writer *writer) {
-    return writer->failed;
-}
-
-void writer_linger(const Writer *writer) {
-    double deadline = clock_seconds() + LINGER_SECONDS;
-    while (writer->busy && !pthread_equal(pthread_self(), writer->thread) &&
-           clock_seconds() < deadline)
-        clock_sleep(0.01);
 }

@@ -1,27 +1,36 @@
-/* Saves snapshots behind the run: a thread with communicators of its own sorts, seals and writes
- * one frame at a time. While it does, no other thread may call HDF5. */
+/* Saves snapshots behind the run, one frame at a time. A thread sorts, seals and writes it, and
+ * calls neither MPI nor HDF5: the step loop does that between the stages of save.h. */
 #pragma once
 
-#include "io/trajectory.h"
+#include "io/files.h"
+#include "io/frame.h"
 
 typedef struct Writer Writer;
 
-/* These are collective, and a snapshot that failed ends the job in the next of them. */
-Writer *writer_create(const Job *job, const char *directory);
+enum { AS_H5MD = 1, AS_GADGET = 2 };
+
+/* All calls are collective, and a snapshot that fails ends the job. */
+
+/* `frame` is the one that the run starts from. */
+Writer *writer_create(const Job *job, const Directory *directory, const Frame *frame);
 void writer_destroy(Writer *writer);
 
-/* Takes the frame's particles. Without MPI_THREAD_MULTIPLE, it saves them before it returns. */
+/* Of an idle writer: makes the index list the snapshots that are there, up to the frame's step. */
+void writer_rewrite_index(const Writer *writer, const Frame *frame);
+
+/* The first takes the frame's particles. The writer must be idle. */
 void writer_save_behind(Writer *writer, Frame *frame, int formats);
 void writer_save_now(Writer *writer, Frame *frame, int formats);
 
-/* Returns the seconds that the last snapshot took. */
+/* Ask once a step. If the threads of all ranks wait for their next stage, advance. */
+bool writer_can_advance(const Writer *writer);
+void writer_advance(Writer *writer);
+
+/* Leaves the writer idle. Returns the seconds that it has worked behind the run since last time. */
 double writer_await(Writer *writer);
 
-/* After writer_await(): the last snapshot's particles, whose pages are worth reusing. */
+/* The same for a job that is failing already. */
+void writer_wind_up(Writer *writer);
+
+/* Of an idle writer: the last snapshot's particles, whose pages are worth reusing. */
 Particles writer_take_spare(Writer *writer);
-
-/* These concern this rank alone. */
-bool writer_has_failed(const Writer *writer);
-
-/* For a job that is failing: gives the snapshot under way some time to be finished. */
-void writer_linger(const Writer *writer);

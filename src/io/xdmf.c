@@ -1,9 +1,7 @@
 /* The index by which ParaView opens the snapshots as one time series. It names them relative to
  * itself, so it holds no text of the user's and the directory may be moved. */
-#include "base/memory.h"
 #include "cli/values.h"
 #include "io/columns.h"
-#include "io/files.h"
 #include "io/h5md.h"
 #include "io/trajectory.h"
 
@@ -50,12 +48,6 @@ static void write_grid(FILE *stream, const Frame *frame, int64_t step) {
     fputs("</Grid>\n", stream);
 }
 
-static bool finish(FILE *stream, Problem *problem) {
-    fputs(TAIL, stream);
-    bool failed = ferror(stream);
-    return (fclose(stream) == 0 && !failed) || problem_set(problem, "%s", strerror(errno));
-}
-
 static int is_snapshot(const struct dirent *entry) {
     return fnmatch(SNAPSHOT_FILES, entry->d_name, FNM_EXTMATCH) == 0;
 }
@@ -66,61 +58,60 @@ static int by_step(const struct dirent **a, const struct dirent **b) {
     return longer ? longer : strcmp((*a)->d_name, (*b)->d_name);
 }
 
-static bool write_anew(Trajectory *trajectory, const Frame *frame, const char *path,
-                       Problem *problem) {
-    struct dirent **entries = NULL;
-    int count = scandir(trajectory->directory, &entries, is_snapshot, by_step);
-    FILE *stream = count < 0 ? NULL : fopen(path, "w");
-    if (stream)
-        fputs(HEAD, stream);
-    else
-        problem_set(problem, "%s", strerror(errno));
-    for (int k = 0; k < count; k++) {
-        trajectory->last_step = strtoll(entries[k]->d_name + strlen(SNAPSHOT_PREFIX), NULL, 10);
-        if (stream)
-            write_grid(stream, frame, trajectory->last_step);
-        free(entries[k]);
-    }
-    free((void *)entries);
-    return stream && finish(stream, problem) && file_sync(path, problem);
+static int64_t step_of(const struct dirent *entry) {
+    return strtoll(entry->d_name + strlen(SNAPSHOT_PREFIX), NULL, 10);
 }
 
-static bool write_at(int descriptor, const char *text, off_t offset) {
-    errno = ENOSPC; /* which a short write does not set */
-    return pwrite(descriptor, text, strlen(text), offset) == (ssize_t)strlen(text);
+typedef struct Listing {
+    const Frame *frame;
+    struct dirent **entries;
+    int count;
+} Listing;
+
+static void write_index(FILE *stream, const void *context) {
+    const Listing *listing = context;
+    fputs(HEAD, stream);
+    for (int k = 0; k < listing->count && step_of(listing->entries[k]) <= listing->frame->step; k++)
+        write_grid(stream, listing->frame, step_of(listing->entries[k]));
+    fputs(TAIL, stream);
+}
+
+void index_rewrite(const Directory *directory, const Frame *frame, Problem *problem) {
+    Listing listing = {.frame = frame};
+    listing.count = scandirat(directory->descriptor, ".", &listing.entries, is_snapshot, by_step);
+    if (listing.count < 0)
+        file_blame(directory, INDEX_NAME, strerror(errno), problem);
+    else if (listing.count > 0 && step_of(listing.entries[0]) <= frame->step)
+        file_write_text(directory, INDEX_NAME, write_index, &listing, problem);
+    else if (file_exists(directory, INDEX_NAME))
+        file_remove(directory, INDEX_NAME, problem);
+    for (int k = 0; k < listing.count; k++)
+        free(listing.entries[k]);
+    free((void *)listing.entries);
 }
 
 /* One write over the closing tags, which is as quick for the thousandth snapshot as for the second.
  * If it fails, the tags are put back. */
-static bool append(const char *path, const Frame *frame) {
+static bool append(const Directory *directory, const Frame *frame) {
     char text[BUFSIZ];
     FILE *stream = fmemopen(text, sizeof text, "w");
     if (!stream)
         return false;
     write_grid(stream, frame, frame->step);
-    int descriptor = finish(stream, &(Problem){0}) ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+    fputs(TAIL, stream);
+    int descriptor =
+        fclose(stream) == 0 ? openat(directory->descriptor, INDEX_NAME, O_WRONLY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         return false;
     off_t size = lseek(descriptor, 0, SEEK_END);
     off_t tail = size - (off_t)strlen(TAIL);
-    bool written = write_at(descriptor, text, tail);
+    bool written = file_write_at(descriptor, text, strlen(text), tail);
     if (!written && ftruncate(descriptor, size) == 0)
-        write_at(descriptor, TAIL, tail);
+        file_write_at(descriptor, TAIL, strlen(TAIL), tail);
     return close(descriptor) == 0 && written;
 }
 
-bool trajectory_index(Trajectory *trajectory, const Job *job, const Frame *frame,
-                      Problem *problem) {
-    char *path = memory_format(job, "%s/" INDEX_NAME, trajectory->directory);
-    char *unfinished = memory_format(job, "%s" UNFINISHED_SUFFIX, path);
-    /* A job starts from what is there: an earlier one may have been killed, or gone further. */
-    if (trajectory->indexed && frame->step > trajectory->last_step && append(path, frame))
-        trajectory->last_step = frame->step;
-    else if (!write_anew(trajectory, frame, unfinished, problem) ||
-             !file_replace(unfinished, path, problem))
-        file_remove(unfinished, problem);
-    trajectory->indexed = true;
-    free(unfinished);
-    free(path);
-    return !problem->found;
+void index_append(const Directory *directory, const Frame *frame, Problem *problem) {
+    if (!append(directory, frame))
+        index_rewrite(directory, frame, problem);
 }

@@ -1,176 +1,126 @@
 #include "run/directory.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "check/json_lookup.h"
 #include "comm/failure.h"
-#include "io/files.h"
+#include "io/h5md.h"
 #include "io/save.h"
-#include "io/trajectory.h"
 #include "physics/digest.h"
 #include "run/resume.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The files that nbody makes, and so the only ones that it ever removes. */
-enum { CHECKPOINTS = 1, LOGS = 2, REPORT = 4, UNFINISHED = 8 };
-
-static int kind_of_file(const char *name) {
-    static const struct {
-        const char *pattern;
-        int kind;
-    } kinds[] = {
-        {"checkpoint?(.previous).h5", CHECKPOINTS},
-        {"@(thermo.csv|" TRAJECTORY_FILES ")", LOGS},
-        {"report.json", REPORT},
-        {"@(checkpoint.h5|report.json|" TRAJECTORY_FILES ")" UNFINISHED_SUFFIX, UNFINISHED}};
-    for (size_t k = 0; k < sizeof kinds / sizeof kinds[0]; k++)
-        if (fnmatch(kinds[k].pattern, name, FNM_EXTMATCH) == 0)
-            return kinds[k].kind;
-    return 0;
+static bool is_keeper(const RunDirectory *directory) {
+    return directory->job->rank == 0;
 }
 
-/* What rank 0 finds in a directory. */
-typedef struct Survey {
-    int kinds;
-    bool holds_input;
-    bool is_ours;     /* by the identity in the lock file */
-    bool superseding; /* as the last run left it */
-} Survey;
-
-/* Notes the kinds of file present, and removes those of the kinds in `doomed`. */
-static void scan(const RunDirectory *directory, const char *input, int doomed, Survey *survey,
-                 Problem *problem) {
-    DIR *listing = opendir(directory->path);
-    if (!listing) {
-        problem_set(problem, "cannot list %s: %s", directory->path, strerror(errno));
-        return;
-    }
-    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
-        int kind = kind_of_file(entry->d_name);
-        char *path = memory_format(directory->job, "%s/%s", directory->path, entry->d_name);
-        survey->kinds |= kind;
-        survey->holds_input |= kind && input && files_are_same(input, path);
-        if (kind & doomed)
-            file_remove(path, problem);
-        free(path);
-    }
-    closedir(listing);
-}
-
-static void set_path(RunDirectory *directory, const char *path) {
+static void open_and_lock(RunDirectory *directory, const char *path) {
     const Job *job = directory->job;
-    directory->path = memory_format(job, "%s", path);
-    directory->checkpoint = memory_format(job, "%s/checkpoint.h5", path);
-    directory->previous = memory_format(job, "%s/checkpoint.previous.h5", path);
-    directory->thermo = memory_format(job, "%s/thermo.csv", path);
-    directory->report = memory_format(job, "%s/report.json", path);
-    directory->stop = memory_format(job, "%s/stop", path);
-}
-
-/* The ranks of a job that was just killed take a moment to go. A file system without locks gives
- * another error, and the run goes on without one. */
-static bool is_locked_by_another(int descriptor) {
-    for (int attempt = 0; attempt < 20; attempt++) {
-        if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-            return false;
-        clock_sleep(0.1);
-    }
-    return true;
-}
-
-static void lock(RunDirectory *directory) {
-    const Job *job = directory->job;
-    char *path = memory_format(job, "%s/run.lock", directory->path);
-    if (job->rank == 0)
-        directory->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    fail_if_any(job, job->rank == 0 && directory->lock < 0, STATUS_FAILED,
-                "cannot write in %s: %s; " DISK_REMEDY ", or choose another -o", directory->path,
-                strerror(errno));
-    fail_if_any(job, job->rank == 0 && is_locked_by_another(directory->lock), STATUS_BAD_INPUT,
-                "another run is writing to %s; wait for it to end, or choose another -o",
-                directory->path);
-    free(path);
-}
-
-enum { CLAIM_SIZE = 19 }; /* 16 digits, a space, the superseding flag and a newline */
-
-static void write_claim(const RunDirectory *directory) {
-    char claim[CLAIM_SIZE + 1];
-    snprintf(claim, sizeof claim, "%016" PRIx64 " %d\n", directory->identity,
-             directory->superseding);
-    bool failed =
-        directory->lock >= 0 && (pwrite(directory->lock, claim, CLAIM_SIZE, 0) != CLAIM_SIZE ||
-                                 (fsync(directory->lock) != 0 && errno != EINVAL));
-    fail_if_any(directory->job, failed, STATUS_FAILED, "cannot write in %s: %s; " DISK_REMEDY,
-                directory->path, strerror(errno));
-}
-
-static Survey take_survey(RunDirectory *directory, const char *input) {
-    Survey survey = {0};
     Problem problem = {0};
-    if (directory->job->rank == 0) {
-        scan(directory, input, 0, &survey, &problem);
-        char claim[CLAIM_SIZE + 1] = "";
-        if (pread(directory->lock, claim, CLAIM_SIZE, 0) == CLAIM_SIZE) {
-            survey.is_ours = strtoull(claim, NULL, 16) == directory->identity;
-            survey.superseding = claim[CLAIM_SIZE - 2] == '1';
-        }
+    if (is_keeper(directory) && !directory_open(&directory->home, NULL, path))
+        problem_set(&problem, "cannot write in %s: %s; " DISK_REMEDY ", or choose another -o", path,
+                    strerror(errno));
+    else if (is_keeper(directory))
+        lock_take(&directory->lock, job, &directory->home, &problem);
+    bool refused = job_reduce_integer(job, REDUCE_MAX, directory->lock.is_anothers);
+    fail_on_problem(job, &problem, refused ? STATUS_BAD_INPUT : STATUS_FAILED);
+    directory_open_on_all_ranks(job, &directory->home);
+    directory->results = directory->home;
+    directory->is_open = true;
+}
+
+static void refuse_inputs_among_results(const RunDirectory *directory, const char *input,
+                                        const Parameters *parameters) {
+    const char *const inputs[][3] = {
+        {"input", input ? input : "", "give the first input with --resume"},
+        {"potential", parameters->potential, "move it"},
+        {"baseline", parameters->baseline, "copy it elsewhere"}};
+    Problem problem = {0};
+    for (size_t k = 0; k < sizeof inputs / sizeof inputs[0] && is_keeper(directory); k++)
+        if (*inputs[k][1] && results_include(&directory->home, inputs[k][1], &problem))
+            problem_set(&problem,
+                        "the %s %s is one of the results in %s, which this run would replace; %s, "
+                        "or choose another -o",
+                        inputs[k][0], inputs[k][1], directory->home.path, inputs[k][2]);
+    fail_on_problem(directory->job, &problem, STATUS_BAD_INPUT);
+}
+
+/* Reads the claim, and returns the kinds of result that are there. */
+static int survey(RunDirectory *directory) {
+    Problem problem = {0};
+    int kinds = 0;
+    if (is_keeper(directory)) {
+        directory->claim = claim_read(&directory->lock);
+        results_replace(&directory->lock, &directory->claim, &problem);
+        kinds = results_find(&directory->home, &problem);
     }
     fail_on_problem(directory->job, &problem, STATUS_FAILED);
-    job_broadcast(directory->job, 0, &survey, sizeof survey);
-    survey.kinds &= ~UNFINISHED;
-    return survey;
+    job_broadcast(directory->job, 0, &directory->claim, sizeof directory->claim);
+    job_broadcast(directory->job, 0, &kinds, sizeof kinds);
+    return kinds;
 }
 
 static void refuse_results(const RunDirectory *directory) {
     fail(directory->job, STATUS_BAD_INPUT,
-         "%s already holds results; continue them with --resume, replace them with --overwrite, or "
-         "choose another -o",
-         directory->path);
+         "%s already holds results; continue them with --resume, " ALTERNATIVES,
+         directory->home.path);
 }
 
-void directory_inspect(RunDirectory *directory, const Job *job, const char *input, Frame *frame) {
-    const Parameters *parameters = &frame->parameters;
-    *directory = (RunDirectory){
-        .job = job,
-        .lock = -1,
-        .identity = digest_word(frame->origin, parameters_digest(parameters, SHAPES_BITS))};
-    if (!*parameters->output ||
-        !job_reduce_integer(job, REDUCE_MAX, job->rank == 0 && file_exists(parameters->output)))
-        return;
-    set_path(directory, parameters->output);
-    lock(directory);
-    Survey survey = take_survey(directory, input);
-    if (survey.holds_input)
-        fail(job, STATUS_BAD_INPUT,
-             "the input %s is one of the results in %s, which this run would replace; give the "
-             "first input with --resume, or choose another -o",
-             input, directory->path);
+/* A run that ends with a hash has saved its last step, unless it was told not to. */
+static bool has_had_checkpoint(const RunDirectory *directory) {
+    const char *report = directory->earlier_report;
+    return directory->claim.progress == HAS_HAD_CHECKPOINT ||
+           (json_scalar(json_member(report, "hash"), (char[VALUE_SIZE]){0}, VALUE_SIZE) &&
+            json_is(json_member(json_member(report, "parameters"), "no_checkpoint"), "false"));
+}
 
-    if (parameters->overwrite || (parameters->resume && survey.is_ours && survey.superseding)) {
-        directory->clear_logs = true;
-        directory->superseding = survey.kinds & CHECKPOINTS;
-    } else if (!parameters->resume) {
-        if (survey.kinds)
-            refuse_results(directory);
-    } else if (survey.kinds & CHECKPOINTS) {
-        directory->checkpoint_whole = resume_newest(directory, frame);
-        directory->clear_logs = survey.superseding;
-    } else if (survey.kinds && !survey.is_ours) {
-        fail(job, STATUS_BAD_INPUT,
-             "%s holds results of another input or other physics; replace them with --overwrite, "
-             "or choose another -o",
-             directory->path);
-    }
+/* A run that was killed before its first checkpoint has only to start again. */
+static void require_unsaved_start(const RunDirectory *directory) {
+    const char *path = directory->home.path;
+    fail_if_any(
+        directory->job, has_had_checkpoint(directory), STATUS_BAD_INPUT,
+        "%s has lost its checkpoints, which were deleted or moved; restore one, " ALTERNATIVES,
+        path);
+    if (directory->claim.run != directory->identity)
+        fail(directory->job, STATUS_BAD_INPUT,
+             "%s holds results of another input or other physics; " ALTERNATIVES, path);
+}
+
+static bool output_exists(const Job *job, const Parameters *parameters) {
+    return job_reduce_integer(job, REDUCE_MAX,
+                              job->rank == 0 && access(parameters->output, F_OK) == 0);
+}
+
+void directory_inspect(RunDirectory *directory, const Job *job, const char *input,
+                       const Parameters *options, Frame *frame) {
+    const Parameters *parameters = &frame->parameters;
+    uint64_t identity = digest_word(frame->origin, parameters_digest(parameters, SHAPES_BITS));
+    *directory = (RunDirectory){.job = job, .identity = identity};
+    if (!output_exists(job, parameters))
+        return;
+    open_and_lock(directory, parameters->output);
+    refuse_inputs_among_results(directory, input, parameters);
+    int kinds = survey(directory) & RESULTS;
+    const Claim *claim = &directory->claim;
+    bool was_replacing = claim->replacing_run == identity && claim->run != identity;
+    directory->replacing =
+        kinds && (parameters->overwrite || (parameters->resume && was_replacing));
+    if (!kinds || directory->replacing)
+        return;
+    if (!parameters->resume)
+        refuse_results(directory);
+    if (is_keeper(directory))
+        directory->earlier_report = json_load(job, directory->home.descriptor, REPORT_NAME);
+    directory->resumed = kinds & CHECKPOINTS;
+    if (directory->resumed)
+        directory->checkpoint_whole = resume_newest(job, &directory->home, options, frame);
+    else
+        require_unsaved_start(directory);
 }
 
 static bool make_with_parents(char *path) {
@@ -184,93 +134,160 @@ static bool make_with_parents(char *path) {
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }
 
-static char *numbered_name(const Job *job, const char *stem, int64_t number) {
-    return number == 1 ? memory_format(job, "%s.out", stem)
-                       : memory_format(job, "%s.out.%" PRId64, stem, number);
-}
-
 /* mkdir is atomic, so concurrent runs never take the same number. */
-static char *make_first_free(const Job *job, const char *stem, int *error) {
-    int64_t number = 0;
-    while (job->rank == 0 && (number == 0 || *error == EEXIST)) {
-        char *name = numbered_name(job, stem, ++number);
-        *error = mkdir(name, 0777) == 0 ? 0 : errno;
-        free(name);
+static bool make_first_free(const char *stem, char path[PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s.out", stem);
+    for (int64_t number = 2; mkdir(path, 0777) != 0; number++) {
+        if (errno != EEXIST)
+            return false;
+        snprintf(path, PATH_MAX, "%s.out.%" PRId64, stem, number);
     }
-    job_broadcast(job, 0, &number, sizeof number);
-    return numbered_name(job, stem, number);
+    return true;
 }
 
 static void create(RunDirectory *directory, const char *output, const char *stem) {
-    const Job *job = directory->job;
-    int error = 0;
-    char *path = output ? memory_format(job, "%s", output) : make_first_free(job, stem, &error);
-    if (output && job->rank == 0 && !make_with_parents(path))
-        error = errno;
-    fail_if_any(job, error != 0, STATUS_FAILED,
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", output);
+    bool failed =
+        is_keeper(directory) && !(*output ? make_with_parents(path) : make_first_free(stem, path));
+    fail_if_any(directory->job, failed, STATUS_FAILED,
                 "cannot make the directory %s: %s; " DISK_REMEDY ", or choose another with -o",
-                path, strerror(error));
-    set_path(directory, path);
-    free(path);
-    lock(directory);
-    /* Another run may have come and gone while this one was setting up. */
-    if (take_survey(directory, NULL).kinds)
-        refuse_results(directory);
+                path, strerror(errno));
+    open_and_lock(directory, path);
 }
 
-static void remove_files(const RunDirectory *directory, int kinds) {
+/* A job script dates its own stop file 1970. One that is left is from a job that was killed. */
+static void remove_stale_stop_file(const Directory *home, Problem *problem) {
+    struct stat status;
+    if (fstatat(home->descriptor, STOP_NAME, &status, 0) == 0 && status.st_mtime == 0)
+        file_remove(home, STOP_NAME, problem);
+}
+
+/* A report that stayed while the run moved on would tell of a state that is gone. */
+static void clear_the_way(RunDirectory *directory, bool moves_on, Problem *problem) {
+    const Directory *home = &directory->home;
+    int outdated = directory->claim.progress == LOGS_ARE_ANOTHERS ? LOGS : 0;
+    outdated |= moves_on ? REPORT : 0;
+    results_remove(home, UNFINISHED | (directory->replacing ? 0 : outdated), problem);
+    results_discard_replacement(home, problem);
+    remove_stale_stop_file(home, problem);
+    if (directory->replacing && mkdirat(home->descriptor, REPLACEMENT_NAME, 0777) != 0 &&
+        errno != EEXIST)
+        file_blame(home, REPLACEMENT_NAME, strerror(errno), problem);
+}
+
+static void set_claim(RunDirectory *directory, Claim claim, Problem *problem) {
+    directory->claim = claim;
+    if (is_keeper(directory) && !problem->found)
+        claim_write(&directory->lock, claim, problem);
+    fail_on_problem(directory->job, problem, STATUS_FAILED);
+}
+
+void directory_take(RunDirectory *directory, const Frame *frame, const char *stem) {
+    if (!directory->is_open) {
+        create(directory, frame->parameters.output, stem);
+        /* Another run may have come and gone while this one was setting up. */
+        if (survey(directory) & RESULTS)
+            refuse_results(directory);
+    }
+    directory_confirm(directory);
     Problem problem = {0};
-    if (directory->job->rank == 0)
-        scan(directory, NULL, kinds, &(Survey){0}, &problem);
+    if (is_keeper(directory))
+        clear_the_way(directory, frame->step < frame->parameters.steps, &problem);
+    Claim claim = {directory->identity, directory->resumed ? HAS_HAD_CHECKPOINT : NO_CHECKPOINT_YET,
+                   0};
+    if (directory->replacing)
+        claim = (Claim){directory->claim.run, directory->claim.progress, directory->identity};
+    set_claim(directory, claim, &problem);
+    if (directory->replacing &&
+        !directory_open(&directory->results, &directory->home, REPLACEMENT_NAME))
+        file_blame(&directory->home, REPLACEMENT_NAME, strerror(errno), &problem);
     fail_on_problem(directory->job, &problem, STATUS_FAILED);
 }
 
-static void remove_file(const RunDirectory *directory, const char *path) {
+void directory_take_for_report(RunDirectory *directory, const Job *job,
+                               const Parameters *parameters, const char *stem) {
+    *directory = (RunDirectory){.job = job};
+    create(directory, parameters->output, stem);
+    int kinds = survey(directory);
+    bool is_a_runs = kinds & (CHECKPOINTS | LOGS);
+    if (!is_a_runs && (!kinds || parameters->overwrite))
+        return;
+    directory_abandon(directory);
+    fail(job, STATUS_BAD_INPUT, "%s already holds results%s", directory->home.path,
+         is_a_runs ? " of a run; choose another -o" : "; " ALTERNATIVES);
+}
+
+bool directory_is_held(RunDirectory *directory, Problem *problem) {
+    Lock *lock = &directory->lock;
+    if (lock_confirm(lock, problem)) {
+        Claim found = claim_read(lock);
+        if (found.run == 0 && found.replacing_run == 0) /* run.lock was deleted */
+            return claim_write(lock, directory->claim, problem);
+        if (found.run == directory->claim.run &&
+            found.replacing_run == directory->claim.replacing_run)
+            return true;
+    } else if (!lock->is_anothers) {
+        return false;
+    }
+    directory->lost = true;
+    *problem = (Problem){0};
+    return problem_set(problem,
+                       "another run has taken %s, whose lock was deleted or had lapsed; this one "
+                       "writes no more there",
+                       directory->home.path);
+}
+
+void directory_confirm(RunDirectory *directory) {
     Problem problem = {0};
-    if (directory->job->rank == 0)
-        file_remove(path, &problem);
+    if (is_keeper(directory))
+        directory_is_held(directory, &problem);
     fail_on_problem(directory->job, &problem, STATUS_FAILED);
 }
 
-void directory_take(RunDirectory *directory, const Parameters *parameters, const char *stem) {
-    if (!directory->path)
-        create(directory, *parameters->output ? parameters->output : NULL, stem);
-    remove_files(directory, UNFINISHED | REPORT | (directory->clear_logs ? LOGS : 0));
-    write_claim(directory);
-}
-
-static void end_superseding(RunDirectory *directory) {
-    directory->superseding = false;
-    write_claim(directory);
+static void replace_results(RunDirectory *directory) {
+    Problem problem = {0};
+    Claim *claim = &directory->claim;
+    set_claim(directory, (Claim){claim->run, REMOVING_OLD_RESULTS, directory->identity}, &problem);
+    directory_close(&directory->results);
+    directory->results = directory->home;
+    directory->replacing = false;
+    if (is_keeper(directory))
+        results_replace(&directory->lock, claim, &problem);
+    fail_on_problem(directory->job, &problem, STATUS_FAILED);
+    job_broadcast(directory->job, 0, claim, sizeof *claim);
 }
 
 void directory_save_checkpoint(RunDirectory *directory, Frame *frame) {
-    const Job *job = directory->job;
-    frame_save(job, frame, directory->checkpoint,
-               directory->checkpoint_whole ? directory->previous : NULL);
+    Save save = {.frame = frame,
+                 .layout = h5md_lay_out,
+                 .directory = &directory->results,
+                 .name = CHECKPOINT_NAME,
+                 .previous = directory->checkpoint_whole ? PREVIOUS_NAME : NULL};
+    save_now(directory->job, &save);
+    fail_on_problem(directory->job, &save.problem, STATUS_FAILED);
     directory->checkpoint_whole = true;
-    if (!directory->superseding)
-        return;
-    remove_file(directory, directory->previous);
-    end_superseding(directory);
+    if (directory->replacing)
+        replace_results(directory);
+    else if (directory->claim.progress != HAS_HAD_CHECKPOINT)
+        set_claim(directory, (Claim){directory->identity, HAS_HAD_CHECKPOINT, 0}, &save.problem);
 }
 
 void directory_finish(RunDirectory *directory, bool obeyed_stop_file) {
-    if (obeyed_stop_file)
-        remove_file(directory, directory->stop);
-    if (!directory->superseding)
-        return;
-    remove_files(directory, CHECKPOINTS);
-    end_superseding(directory);
+    if (directory->replacing)
+        replace_results(directory);
+    Problem problem = {0};
+    if (obeyed_stop_file && is_keeper(directory))
+        file_remove(&directory->home, STOP_NAME, &problem);
+    fail_on_problem(directory->job, &problem, STATUS_FAILED);
+}
+
+void directory_abandon(const RunDirectory *directory) {
+    lock_abandon(&directory->lock);
 }
 
 void directory_release(RunDirectory *directory) {
-    if (directory->lock >= 0)
-        close(directory->lock);
-    free(directory->path);
-    free(directory->checkpoint);
-    free(directory->previous);
-    free(directory->thermo);
-    free(directory->report);
-    free(directory->stop);
+    lock_release(&directory->lock);
+    directory_close(&directory->home);
+    free(directory->earlier_report);
 }

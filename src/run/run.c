@@ -12,46 +12,68 @@ static bool falls_on(int64_t step, int64_t interval) {
     return interval > 0 && step % interval == 0;
 }
 
+/* A log that was taken away is begun again, unless it is another run that has taken it. */
+static void reattach_log(Run *run, int64_t step) {
+    if (!thermo_is_detached(&run->thermo))
+        return;
+    thermo_close(&run->thermo);
+    if (directory_is_held(&run->directory, &run->thermo.problem))
+        thermo_open(&run->thermo, step);
+}
+
 static void log_step(Run *run, int64_t step) {
     Engine *engine = run->machine.engine;
     timers_enter(&run->timers, PHASE_OUTPUT);
     if (engine->audit)
         run->seen.force_error = engine->audit(engine);
     run->last_logged_step = step;
+    reattach_log(run, step);
     thermo_write(&run->thermo, step, frame_time_of_step(&run->frame, step), &run->seen);
     screen_log(run, step);
 }
 
-static void await_snapshot(Run *run) {
-    run->stopwatch.longest_write = fmax(run->stopwatch.longest_write, writer_await(run->writer));
+static void advance_snapshot(Run *run) {
+    if (!writer_can_advance(run->writer))
+        return;
+    Phase phase = run->timers.current;
+    double since = clock_seconds();
+    timers_enter(&run->timers, PHASE_OUTPUT);
+    writer_advance(run->writer);
+    timers_enter(&run->timers, phase);
+    stopping_note_write(&run->stopwatch, since, false);
 }
 
-/* A snapshot that failed behind the run asks for a checkpoint, since that brings all ranks to wait
- * for the writer at one step. */
-static void look_after_writer(Run *run) {
-    Stepper *stepper = &run->stepper;
-    if (stepper->wish == REQUEST_NONE && writer_has_failed(run->writer))
-        stepper->wish = REQUEST_CHECKPOINT;
-    if (stepper->agreed == REQUEST_CHECKPOINT && run->frame.parameters.no_checkpoint) {
-        await_snapshot(run);
-        stepper->agreed = REQUEST_NONE;
-        run->stopwatch.last_checkpoint = clock_seconds();
-    }
+/* A log that has failed asks for a checkpoint, and ends the run once that is safe. */
+static void make_wish(Run *run) {
+    Request wish = stopping_wish(&run->stopwatch, &run->frame.parameters);
+    run->stepper.wish =
+        wish == REQUEST_NONE && run->thermo.problem.found ? REQUEST_CHECKPOINT : wish;
+}
+
+static void close_checkpoint_request(Run *run) {
+    fail_on_problem(run->job, &run->thermo.problem, STATUS_FAILED);
+    if (run->stepper.agreed == REQUEST_CHECKPOINT)
+        run->stepper.agreed = REQUEST_NONE;
 }
 
 Duties run_duties(Run *run) {
     const Parameters *parameters = &run->frame.parameters;
     Stepper *stepper = &run->stepper;
     int64_t step = stepper->step;
-    stepper->wish = stopping_wish(&run->stopwatch, parameters);
-    look_after_writer(run);
+    if (stepper->agreed == REQUEST_CHECKPOINT && parameters->no_checkpoint) {
+        close_checkpoint_request(run);
+        run->stopwatch.last_checkpoint = clock_seconds();
+    }
+    make_wish(run);
+    advance_snapshot(run);
     Duties duties = {.end = step == parameters->steps || stopping_reason(stepper->agreed),
                      .snapshot = falls_on(step, parameters->snapshot_every)};
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
     bool opens_log = step == run->first_step && run->thermo.is_empty;
     duties.log = duties.end || opens_log || falls_on(step, parameters->log_every);
+    bool is_saved = step == run->first_step && run->directory.checkpoint_whole;
     duties.checkpoint =
-        !parameters->no_checkpoint &&
+        !parameters->no_checkpoint && !(is_saved && duties.end) &&
         (duties.end || stepper->agreed == REQUEST_CHECKPOINT ||
          (step > run->first_step && falls_on(step, parameters->checkpoint_every.steps)));
     return duties;
@@ -66,8 +88,10 @@ void run_write(Run *run, Duties duties) {
     /* A state that the next energy check may refuse does not push out a sound checkpoint. */
     duties.checkpoint &= stepper->sound || duties.end;
 
+    timers_enter(&run->timers, PHASE_OUTPUT);
     double since = clock_seconds();
-    await_snapshot(run);
+    directory_confirm(&run->directory);
+    double behind = writer_await(run->writer);
     frame->step = stepper->step;
     frame->time = frame_time_of_step(frame, frame->step);
     frame->particles = stepper->engine->particles(stepper->engine, writer_take_spare(run->writer));
@@ -85,12 +109,12 @@ void run_write(Run *run, Duties duties) {
     if (duties.checkpoint) {
         thermo_sync(&run->thermo);
         directory_save_checkpoint(&run->directory, frame);
-        if (stepper->agreed == REQUEST_CHECKPOINT)
-            stepper->agreed = REQUEST_NONE;
+        close_checkpoint_request(run);
     }
     particles_release(&frame->particles);
     stopping_note_write(&run->stopwatch, since, duties.checkpoint);
-    stepper->wish = stopping_wish(&run->stopwatch, &frame->parameters);
+    stopping_note_snapshot(&run->stopwatch, behind);
+    make_wish(run);
 }
 
 void run_step(Run *run, Duties duties) {
@@ -119,8 +143,11 @@ ExitStatus run_finish(Run *run) {
              "stopped at step %" PRId64 " of %" PRId64
              ", and --no-checkpoint leaves nothing to resume from",
              run->stepper.step, parameters->steps);
-    directory_finish(&run->directory, run->stepper.agreed == REQUEST_STOP_FOR_FILE);
     thermo_close(&run->thermo);
+    fail_on_problem(run->job, &run->thermo.problem, STATUS_FAILED);
+    directory_finish(&run->directory, run->stepper.agreed == REQUEST_STOP_FOR_FILE);
+    writer_rewrite_index(run->writer, &run->frame);
+    suspensions_unwatch(run->stopwatch.suspensions);
     Summary summary = report_summarise(run, finished);
     if (finished)
         checks_judge(run, &summary);
@@ -128,6 +155,7 @@ ExitStatus run_finish(Run *run) {
     screen_end(run, &summary);
 
     run->job->on_failure = NULL;
+    run->job->wind_up = NULL;
     writer_destroy(run->writer);
     directory_release(&run->directory);
     machine_close(&run->machine);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/baseline.h"
+#include "check/work.h"
 #include "comm/failure.h"
 #include "io/thermo.h"
 #include "io/writer.h"
@@ -28,9 +29,11 @@ typedef struct Run {
     Screen screen;
     Timers timers;
     Stopwatch stopwatch;
+    Work work; /* of the input */
     Baseline baseline;
 
-    bool from_checkpoint; /* or from a snapshot; not from a fresh input */
+    bool from_checkpoint;    /* or from a snapshot; not from a fresh input */
+    int64_t oldest_numerics; /* that has shaped the state */
     int64_t first_step, first_timed_step, last_logged_step;
     double interactions; /* of this rank, in the timed steps */
     Observables seen;
@@ -43,7 +46,8 @@ typedef struct Duties {
 } Duties;
 
 /* setup.c. Takes over the frame; `started` is when the program began. */
-void run_prepare(Run *run, Job *job, const char *input, Frame *frame, double started);
+void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
+                 double started);
 void run_choose_machine(Run *run);
 
 /* Checks the first forces, and only then touches the directory. */

@@ -1,8 +1,10 @@
 #include "base/clock.h"
 #include "check/checks.h"
+#include "check/json_lookup.h"
 #include "io/report.h"
 #include "io/screen.h"
 #include "run/model.h"
+#include "run/resume.h"
 #include "run/run.h"
 
 #include <inttypes.h>
@@ -15,7 +17,29 @@ static void check_output_options(const Job *job, const Parameters *parameters) {
              parameters->resume ? "resume" : "overwrite");
 }
 
-void run_prepare(Run *run, Job *job, const char *input, Frame *frame, double started) {
+/* The last snapshot before a failure is the one that its user will want to see. */
+static void wind_up(void *context) {
+    Run *run = context;
+    run->job->wind_up = NULL;
+    writer_wind_up(run->writer);
+}
+
+static void leave_after_failure(void *context, const char *message) {
+    Run *run = context;
+    if (run->writer && !run->directory.lost)
+        report_write_failure(run, message);
+    directory_abandon(&run->directory);
+}
+
+/* The checkpoints that follow a crossing bear the new version, so the report hands it on. */
+static int64_t find_oldest_numerics(const Run *run) {
+    double version = run->frame.sealed ? (double)run->frame.numerics_version : NUMERICS_VERSION;
+    return (int64_t)fmin(version,
+                         json_number(run->directory.earlier_report, "numerics_crossed_from"));
+}
+
+void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
+                 double started) {
     *run = (Run){.job = job,
                  .input = input,
                  .frame = *frame,
@@ -26,16 +50,21 @@ void run_prepare(Run *run, Job *job, const char *input, Frame *frame, double sta
     frame = &run->frame;
     Parameters *parameters = &frame->parameters;
     check_output_options(job, parameters);
+    refuse_later_release(job, input ? input : "", frame);
     model_create(&run->model, job, frame);
 
     frame->origin = frame_origin(job, frame);
-    directory_inspect(&run->directory, job, input, frame);
+    run->work = work_of(job, frame);
+    job->on_failure = leave_after_failure;
+    job->failure_context = run;
+    directory_inspect(&run->directory, job, input, options, frame);
     if (frame->step > parameters->steps)
         fail(job, STATUS_BAD_INPUT,
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
     run->from_checkpoint = frame->sealed;
+    run->oldest_numerics = find_oldest_numerics(run);
     frame->sealed = true;
     frame->numerics_version = NUMERICS_VERSION;
     run->first_step = run->first_timed_step = frame->step;
@@ -49,11 +78,13 @@ void run_choose_machine(Run *run) {
 /* Until a write has been timed. */
 static const double ASSUMED_BYTES_PER_SECOND = 1e8;
 
-/* The last snapshot before a failure is the one that its user will want to see. */
-static void wind_up_failure(void *context, const char *message) {
-    Run *run = context;
-    report_write_failure(run, message);
-    writer_linger(run->writer);
+static void open_log(Run *run) {
+    ThermoLog *log = &run->thermo;
+    *log = (ThermoLog){.directory = &run->directory.results, .model = &run->model};
+    if (run->job->rank == 0)
+        thermo_open(log, run->first_step);
+    fail_on_problem(run->job, &log->problem, STATUS_FAILED);
+    job_broadcast(run->job, 0, &log->is_empty, sizeof log->is_empty);
 }
 
 void run_begin(Run *run, const char *stem) {
@@ -61,13 +92,13 @@ void run_begin(Run *run, const char *stem) {
     timers_discount_loop(&run->timers, PHASE_SETUP);
     timers_enter(&run->timers, PHASE_SETUP);
 
-    directory_take(&run->directory, &run->frame.parameters, stem);
-    run->writer = writer_create(run->job, run->directory.path);
-    run->job->on_failure = wind_up_failure;
-    run->job->failure_context = run;
-    run->thermo = thermo_open(run->job, run->directory.thermo, &run->model, run->first_step);
+    directory_take(&run->directory, &run->frame, stem);
+    run->writer = writer_create(run->job, &run->directory.results, &run->frame);
+    run->job->wind_up = wind_up;
+    open_log(run);
     screen_begin(run);
-    run->stopwatch.stop_file = run->job->rank == 0 ? run->directory.stop : NULL;
+    run->stopwatch.directory = run->job->rank == 0 ? &run->directory.home : NULL;
+    run->stopwatch.suspensions = suspensions_watch(run->job, &run->timers);
     run->stopwatch.last_look = run->stopwatch.last_checkpoint = clock_seconds();
     run->stopwatch.longest_write =
         (double)run->frame.total * sizeof(Particle) / ASSUMED_BYTES_PER_SECOND;

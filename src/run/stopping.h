@@ -2,16 +2,22 @@
 #pragma once
 
 #include "cli/parameters.h"
+#include "io/files.h"
 #include "run/stepper.h"
+#include "run/suspension.h"
 
 /* Call first. A stop signal then waits for the step loop. */
 void stopping_catch_signals(void);
+bool stopping_signalled(void);
 
 typedef struct Stopwatch {
     double started; /* the program */
     double last_checkpoint;
     double last_look, last_look_for_file;
-    const char *stop_file; /* on the one rank that watches for it */
+    const Directory *directory; /* on the one rank that watches for its stop file */
+    Suspensions *suspensions;
+    int64_t looks;
+    double suspended; /* seconds, since the last snapshot */
     double longest_step, longest_write;
 } Stopwatch;
 
@@ -20,6 +26,9 @@ Request stopping_wish(Stopwatch *watch, const Parameters *parameters);
 
 /* Call after a write that began at `since`. */
 void stopping_note_write(Stopwatch *watch, double since, bool checkpoint);
+
+/* Call after that, with the seconds that the last snapshot took behind the run. */
+void stopping_note_snapshot(Stopwatch *watch, double seconds);
 
 /* NULL unless the request is for a stop. */
 const char *stopping_reason(Request request);

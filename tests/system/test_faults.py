@@ -3,13 +3,16 @@
 import errno
 import os
 import re
+import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from harness import (
     BINARY,
     MPIRUN,
+    RANK,
     SANITIZED,
     Results,
     environment,
@@ -37,9 +40,18 @@ def file_fault(nbody, kind, at, path, rank=None):
     }
 
 
-def count_operations(nbody, *words):
-    nbody.call(*words, "-o", "counted", env=file_fault(nbody, "kill", 10**9, "counted"))
-    return (nbody.directory / "counter").stat().st_size
+def names_and_log(directory):
+    names = {path.name for path in directory.iterdir() if "report" not in path.name}
+    return names, (directory / "thermo.csv").read_text()
+
+
+def operations(nbody, kind, *words):
+    """The numbers of the command's file operations, but for the middle of a row of writes."""
+    nbody.call(*words, "-o", "counted", env=file_fault(nbody, kind, 10**9, "counted"))
+    made = (nbody.directory / "counter").read_text()
+    numbers = [at for at in range(1, len(made) + 1) if made[at - 2 : at + 1] != "www"]
+    assert len(numbers) > 15
+    return numbers
 
 
 @pytest.mark.parametrize("dt", [0.04, 0.2, 5, 1e30])
@@ -60,21 +72,9 @@ def test_a_blow_up_in_the_last_step_is_no_success(device, nbody):
     )
 
 
-def test_a_failed_run_keeps_the_checkpoint_it_was_to_overwrite(nbody):
-    good = nbody.run(nbody.melt(), out="out")
-    before = good.checkpoint.read_bytes()
-    nbody.run("melt.h5", "--dt", 0.2, "--overwrite", out="out", status=1)
-    assert good.checkpoint.read_bytes() == before
-    resumed = nbody.run("melt.h5", "--resume", "--steps", 120, out="out")
-    assert resumed.report["steps_run"] == 20
-    assert resumed.column("step") == [100, 120]
-
-
 def test_sigkill_at_every_file_operation(nbody):
     expected = nbody.run(nbody.melt(cells=3), *CHAIN[1:])
-    operations = count_operations(nbody, *CHAIN)
-    assert operations > 30
-    for at in range(1, operations + 1):
+    for at in operations(nbody, "kill", *CHAIN):
         out = f"killed{at}"
         nbody.call(
             *CHAIN, "-o", out, env=file_fault(nbody, "kill", at, out), status=-signal.SIGKILL
@@ -86,11 +86,29 @@ def test_sigkill_at_every_file_operation(nbody):
         assert not list(resumed.path.glob("*.unfinished"))
 
 
-@pytest.mark.parametrize("at", [1, 3, 9, 30])
-def test_sigkill_while_overwriting_another_run(nbody, at):
+def test_sigkill_at_every_file_operation_of_an_overwrite(nbody):
+    """Whenever it comes, --resume finds one of the two runs, and all of it."""
+    words = [nbody.melt(cells=2), "--steps", 2, "--device", "cpu"]
+    old_words = [*words, "--dt", 0.001, "--snapshot-every", 2]
+    old, new = nbody.run(*old_words, out="old"), nbody.run(*words)
+    survivors = []
+    shutil.copytree(old.path, nbody.directory / "counted")
+    for at in operations(nbody, "kill", *words, "--overwrite"):
+        out = shutil.copytree(old.path, nbody.directory / f"killed{at}")
+        fault = file_fault(nbody, "kill", at, out.name)
+        nbody.call(*words, "-o", out, "--overwrite", env=fault, status=-signal.SIGKILL)
+        refused = nbody.call(*old_words, "-o", out, "--resume", status=None).returncode
+        survivors.append(new if refused else old)
+        assert names_and_log(out) == names_and_log(survivors[-1].path)
+        assert (out / "checkpoint.h5").read_bytes() == survivors[-1].checkpoint.read_bytes()
+    assert survivors == sorted(survivors, key=[old, new].index)
+    assert (survivors[0], survivors[-1]) == (old, new)
+
+
+def test_a_killed_overwrite_goes_on_with_resume(nbody):
     expected = nbody.run(nbody.melt(cells=3), *CHAIN[1:])
     nbody.run(*CHAIN, "--dt", 0.001, out="out")
-    fault = file_fault(nbody, "kill", at, "out/checkpoint")
+    fault = file_fault(nbody, "kill", 3, "checkpoint.h5.unfinished")
     nbody.call(*CHAIN, "-o", "out", "--overwrite", env=fault, status=-signal.SIGKILL)
     resumed = nbody.run(*CHAIN, "--resume", out="out")
     assert (resumed.bits, resumed.log) == (expected.bits, expected.log)
@@ -106,7 +124,7 @@ def test_sigkill_of_one_rank_during_a_write(nbody):
 
 def test_a_disk_that_fills_at_any_file_operation(nbody):
     expected = nbody.run(nbody.melt(cells=3), *CHAIN[1:])
-    for at in range(1, count_operations(nbody, *CHAIN) + 1, 2):
+    for at in operations(nbody, errno.ENOSPC, *CHAIN)[::2]:
         out = f"full{at}"
         fault = file_fault(nbody, errno.ENOSPC, at, out)
         nbody.refuses(*CHAIN, "-o", out, env=fault, status=1, saying=[out, "No space left"])
@@ -122,6 +140,24 @@ def test_a_write_that_fails_on_one_rank_keeps_the_checkpoint(nbody, rank):
     nbody.refuses(*CHAIN, "-o", "out", "--resume", ranks=3, env=fault, status=1, saying=saying)
     assert checkpoint.read_bytes() == before
     assert Results(checkpoint.parent).report["status"] == "failed"
+
+
+def test_a_log_that_fails_ends_the_run_after_a_checkpoint(nbody):
+    words = [nbody.melt(cells=3), "--steps", 10**9, "--log-every", 1, "--device", "cpu"]
+    limit = ["sh", "-c", 'ulimit -f 200; exec "$@"', "sh"]  # a checkpoint fits, and 300 rows
+    nbody.refuses(*words, "-o", "out", wrapper=limit, status=1, saying="thermo.csv was not written")
+    failed = Results(nbody.directory / "out")
+    assert failed.report["step"] > 100
+    assert f"step       {failed.report['step']}\n" in nbody.call("info", failed.checkpoint).stdout
+
+
+def test_a_checkpoint_that_cannot_be_read_is_not_taken_for_damaged(nbody):
+    checkpoint = nbody.run(nbody.melt(cells=3), *CHAIN[1:], out="out").checkpoint
+    before = checkpoint.read_bytes()
+    fault = {**file_fault(nbody, errno.EIO, 1, "out/checkpoint.h5"), "FAULT_READS": 1}
+    saying = ["checkpoint.h5 cannot be read", "Input/output error"]
+    nbody.refuses(*CHAIN, "-o", "out", "--resume", ranks=2, env=fault, saying=saying)
+    assert checkpoint.read_bytes() == before
 
 
 def test_a_read_only_disk_is_met_before_the_first_step(nbody):
@@ -141,7 +177,7 @@ def test_a_system_too_large_for_the_host(nbody):
 @pytest.mark.skipif(SANITIZED, reason="AddressSanitizer cannot start under a memory limit")
 @pytest.mark.parametrize("starved", ["1", "[12]", "*"])
 def test_ranks_that_run_out_of_memory_end_the_job(nbody, starved):
-    limit = f'case $OMPI_COMM_WORLD_RANK in {starved}) ulimit -d 200000;; esac; exec "$@"'
+    limit = f'case {RANK} in {starved}) ulimit -d 200000;; esac; exec "$@"'
     words = ["bench", "lj", "--cells", 80, "--device", "cpu"]
     nbody.refuses(
         *words, ranks=3, wrapper=["sh", "-c", limit, "sh"], status=1, saying="out of host memory"
@@ -217,3 +253,22 @@ def test_the_clock_and_a_stop_file_bring_checkpoints_and_stops(nbody):
     nbody.finish(process, status=75)
     assert Results(nbody.directory / "out").report["stop_reason"] == "stop file"
     assert not (nbody.directory / "out/stop").exists()
+
+
+def test_a_suspension_is_no_step(nbody):
+    words = [nbody.melt(cells=3), "--steps", 10**9, "--walltime", "5s", "--log-every", 20]
+    process = nbody.start(*words, "-o", "out", "--device", "cpu")
+    log = nbody.directory / "out/thermo.csv"
+    wait_until(log.exists)
+    began = time.monotonic()
+    wait_until(lambda: log.read_text().count("\n") > 2)
+    process.send_signal(signal.SIGSTOP)
+    time.sleep(1)  # four such steps would not fit
+    rows = log.read_text().count("\n")
+    process.send_signal(signal.SIGCONT)
+    wait_until(lambda: log.read_text().count("\n") > rows + 3 or process.poll() is not None)
+    process.send_signal(signal.SIGUSR1)
+    nbody.finish(process, status=75)
+    report = Results(log.parent).report
+    assert report["stop_reason"] == "signal"
+    assert report["loop_seconds"] < time.monotonic() - began - 0.9

@@ -1,17 +1,27 @@
 """What goes into files and what comes out, and the commands that read them."""
 
+import os
 import shutil
+import signal
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, read_frame
+from harness import ROOT, Nbody, read_frame, reference
 from systems import MELT, shaken_lattice, write_input
+from test_faults import file_fault
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    nbody = Nbody(tmp_path_factory.mktemp("original"))
+    return nbody.run(nbody.melt(cells=3), "--steps", 20, ranks=3).checkpoint
 
 
 @pytest.fixture
-def checkpoint(nbody):
-    return nbody.run(nbody.melt(cells=3), "--steps", 20, ranks=3).checkpoint
+def checkpoint(nbody, original):
+    return Path(shutil.copy(original, nbody.directory))
 
 
 def test_a_checkpoint_is_h5md(checkpoint):
@@ -141,6 +151,75 @@ def splitmix(value):
     value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
     value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
     return value ^ value >> 31
+
+
+def unmix(value):
+    for shift, factor in ((31, 0x94D049BB133111EB), (27, 0xBF58476D1CE4E5B9), (30, 1)):
+        value = (value ^ value >> shift ^ value >> 2 * shift) * pow(factor, -1, 2**64) % 2**64
+    return (value - 0x9E3779B97F4A7C15) % 2**64
+
+
+def directory_of_numerics(nbody, version):
+    """What release 0.1.0 left of format-1.h5's run, sealed again as of another version."""
+    (nbody.directory / "out").mkdir()
+    path = shutil.copy(ROOT / "tests/data/format-1.h5", nbody.directory / "out/checkpoint.h5")
+    with h5py.File(path, "r+") as file:
+        seal = file["parameters/nbody/checkpoint"].attrs
+        checksum, last_words = int(seal["checksum"]), [0, 0, int(seal["origin"])]
+        for word in reversed([1, *last_words]):
+            checksum = unmix(checksum) ^ word
+        for word in [version, *last_words]:
+            checksum = splitmix(checksum ^ word)
+        seal.modify("checksum", np.uint64(checksum))
+        seal.modify("numerics_version", version)
+    return ["bench", "lj", "--cells", 2, "--resume"]
+
+
+def test_later_numerics_are_refused(nbody):
+    words = directory_of_numerics(nbody, 2)
+    assert "whole      yes" in nbody.call("info", "out/checkpoint.h5").stdout
+    shutil.copy(ROOT / "tests/data/format-1.h5", nbody.directory / "out/checkpoint.previous.h5")
+    nbody.refuses("out/checkpoint.h5", "--steps", 30, saying="numerics version 2")
+    nbody.refuses(*words, "-o", "out", ranks=2, saying="numerics version 2")
+
+
+def test_older_numerics_go_on_and_every_later_report_says_so(nbody):
+    words = directory_of_numerics(nbody, 0)
+    for steps in (30, 40):
+        report = nbody.run(*words, "--steps", steps, out="out").report
+        assert (report["numerics_version"], report["numerics_crossed_from"]) == (1, 0)
+    whole = nbody.run(*words, "--steps", 40).report
+    assert (whole["hash"], whole["numerics_crossed_from"]) == (report["hash"], None)
+
+
+def test_released_checkpoints_open_whole_and_go_on(nbody):
+    lines = reference("released_1/expected.txt").read_text().splitlines()[1:]
+    assert len(lines) == 5
+    for name, stored, reached, energy in map(str.split, lines):
+        path = reference(f"released_1/{name}.h5")
+        assert f"hash       {stored}" in nbody.call("info", path).stdout
+        results = nbody.run(path, "--steps", 60)
+        assert results.hash == reached
+        assert results.energy["total"] == pytest.approx(float(energy), rel=1e-12)
+
+
+def test_init_replaces_only_a_regular_file_that_is_no_input(nbody):
+    os.mkfifo(nbody.directory / "pipe")
+    nbody.refuses("init", "lj", "-o", "pipe", "--overwrite", saying="not a regular file")
+    (nbody.directory / "p.eam").write_text("mine")
+    (nbody.directory / "link").symlink_to("p.eam")
+    words = ["init", "eam", "--potential", "link", "-o", "p.eam", "--overwrite"]
+    nbody.refuses(*words, saying="is the potential")
+
+
+def test_of_two_inits_at_once_the_second_is_refused(nbody):
+    fault = file_fault(nbody, "suspend", 1, "same.h5")
+    slow = nbody.start("init", "lj", "--cells", 2, "-o", "same.h5", env=fault)
+    os.waitpid(slow.pid, os.WUNTRACED)
+    winner = nbody.melt(cells=3, name="same.h5").read_bytes()
+    slow.send_signal(signal.SIGCONT)
+    assert "same.h5 exists" in nbody.finish(slow, status=2).stderr
+    assert [path.read_bytes() for path in nbody.directory.glob("same*")] == [winner]
 
 
 def test_info_gives_the_hash_that_the_manual_defines(nbody, checkpoint):

@@ -2,11 +2,12 @@
 
 import errno
 import re
+import shutil
 import signal
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, Results, read_frame
+from harness import ROOT, Nbody, Results, read_frame, wait_until
 from test_faults import file_fault
 
 WORDS = ["melt.h5", "--steps=20", "--snapshot-every=4", "--checkpoint-every=10", "--device=cpu"]
@@ -22,9 +23,16 @@ def indexed(directory):
     return [item.text.partition(":")[0] for item in items]
 
 
-@pytest.fixture
-def expected(nbody):
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    nbody = Nbody(tmp_path_factory.mktemp("original"))
     return nbody.run(nbody.melt(cells=3), *WORDS[1:]).path
+
+
+@pytest.fixture
+def expected(nbody, original):
+    shutil.copy(original.parent / "melt.h5", nbody.directory)
+    return original
 
 
 def test_a_snapshot_has_the_bytes_of_a_checkpoint(nbody, expected):
@@ -50,6 +58,28 @@ def test_a_kill_costs_no_frame_and_doubles_none(nbody, expected, path, at):
     assert finished
     assert finished.items() <= trajectory(expected).items()
     assert trajectory(nbody.run(*WORDS, "--resume", out="out").path) == trajectory(expected)
+
+
+def test_a_resumed_run_indexes_each_frame_once_and_none_ahead(nbody, expected):
+    out = shutil.copytree(expected, nbody.directory / "out")
+    shutil.copy(out / "snapshot-0000000004.h5", out / "checkpoint.h5")
+    counting = file_fault(nbody, "kill", 10**9, "snapshots.xdmf.unfinished")
+    nbody.run(*WORDS, "--resume", "--steps", 17, out="out", env=counting)
+    assert indexed(out) == indexed(expected)[:-1]
+    # A sync and a rename for each of two whole indexes, at the start and at the end.
+    assert (nbody.directory / "counter").stat().st_size == 4
+
+
+def test_a_snapshot_appears_while_the_run_goes_on(nbody, expected):
+    words = ["melt.h5", "--steps=1e12", "--snapshot-every=1e11", "--device=cpu", "-o", "out"]
+    process = nbody.start(*words, ranks=2)
+    wait_until((nbody.directory / "out/snapshots.xdmf").exists)
+    (nbody.directory / "out/stop").touch()
+    nbody.finish(process, status=75)
+    first = [
+        read_frame(path / "snapshot-0000000000.h5") for path in (expected, nbody.directory / "out")
+    ]
+    assert first[0]["force"].tobytes() == first[1]["force"].tobytes()
 
 
 @pytest.mark.parametrize("options", [[], ["--no-checkpoint"]])

@@ -1,0 +1,14 @@
+/* Schedulers suspend jobs, by SIGSTOP or by freezing them. That time is neither a step nor a write.
+ * A thread notices it, as a gap between its ticks. */
+#pragma once
+
+#include "base/timers.h"
+#include "comm/job.h"
+
+typedef struct Suspensions Suspensions;
+
+Suspensions *suspensions_watch(const Job *job, Timers *timers);
+void suspensions_unwatch(Suspensions *suspensions);
+
+/* Takes the seconds of suspension since the last call out of the timers, and returns them. */
+double suspensions_deduct(Suspensions *suspensions, double now);
