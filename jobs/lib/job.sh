@@ -16,7 +16,7 @@
 # and calls run_job with nbody's arguments.
 # shellcheck disable=SC2154 # as above
 
-readonly STOPPED=75
+readonly STOPPED=75 NO_SUCH_COMMAND=127
 script=$(realpath -- "$0")
 jobs=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/..")
 submit_directory=$PWD
@@ -44,13 +44,15 @@ fail() {
 
 # retry TIMES COMMAND... is for a scheduler's commands, which fail while its server is busy.
 retry() {
-    local attempt answer
+    local attempt answer status
     for ((attempt = 0; attempt <= $1; attempt++)); do
         ((attempt == 0)) || sleep $((2 ** (attempt - 1)))
-        answer=$("${@:2}" 2>&1) && break
+        answer=$("${@:2}" 2>&1)
+        status=$?
+        ((status != 0 && status != NO_SUCH_COMMAND)) || break
     done
     printf '%s\n' "$answer"
-    ((attempt <= $1))
+    return "$status"
 }
 
 seconds_in() {

@@ -23,11 +23,14 @@ is_requested() {
 }
 
 renew_directives() {
-    local name pair
+    local name value pair
     # Of two directives for one resource, qsub takes the first.
-    sed -E '/^#PBS/s/[[:space:]]+-l[[:space:]]*[^[:space:]]+//g; /^#PBS[[:space:]]*$/d'
+    sed -E '/^#PBS/s/\s+-l\s*("[^"]*"|[^"[:space:]])+//g; /^#PBS\s*$/d'
     grep -Po '^ *Resource_List\.\K\S+' <<<"$granted" | while read -r name; do
-        is_requested "$name" && directive "#PBS -l $name=" "$(attribute "Resource_List.$name")"
+        value=$(attribute "Resource_List.$name")
+        # qsub takes off one pair of quotes as it reads the line, and one as it splits the list.
+        [[ $value != *[,\ ]* ]] || value=\'$value\'
+        is_requested "$name" && directive "#PBS -l $name=" "$value"
     done
     directive '#PBS -q ' "$PBS_O_QUEUE"
     directive '#PBS -W group_list=' "$(attribute group_list)"
