@@ -36,6 +36,7 @@ const CarriedField CARRIED_FIELDS[] = {
     {"safe_dt", AT(safe_dt), 1},
     {"noise_stream", AT(noise_stream), 1},
     {"beyond_table", AT(beyond_table), 1},
+    {"recent_energy", AT(recent_energy), 1},
     {0},
 };
 

@@ -140,11 +140,57 @@ static void check_lists(const Job *job, Simd simd) {
     cpu->base.destroy(&cpu->base);
 }
 
-TEST(lists_match_a_search_of_all_pairs_in_each_instruction_set) {
+static double volume_of(const Region *region) {
+    double volume = 1;
+    for (int k = 0; k < 3; k++)
+        volume *= region->high[k] - region->low[k];
+    return volume;
+}
+
+/* Three nodes of four ranks, dealt out in turn. Each node gets one box, and each rank its share. */
+static void check_cuts(const Job *job) {
+    enum { NODES = 3, RANKS = 12, POINTS = 24000 };
+    const Box box = tilted_box();
+    int nodes[RANKS];
+    for (int rank = 0; rank < RANKS; rank++)
+        nodes[rank] = rank % NODES;
+    WeightedPoint *points = calloc(POINTS, sizeof *points);
+    assert_non_null(points);
+    for (int i = 0; i < POINTS; i++) {
+        const double crowded[3] = {pow(sample(i, 0) + 0.5, 3), sample(i, 1) + 0.5,
+                                   sample(i, 2) + 0.5};
+        vector_times_matrix(crowded, box.edges, points[i].position);
+        points[i].weight = 1;
+    }
+    Decomposition cuts = decomposition_create(job, &box, nodes, RANKS, points, POINTS);
+    int owned[RANKS] = {0};
+    for (int i = 0; i < POINTS; i++)
+        owned[decomposition_owner(cuts.cuts, RANKS, &box, points[i].position)]++;
+    for (int node = 0; node < NODES; node++) {
+        double volume = 0;
+        Region all = cuts.regions[node];
+        for (int rank = node; rank < RANKS; rank += NODES) {
+            const Region *region = &cuts.regions[rank];
+            assert_close(owned[rank], POINTS / RANKS, 0.05 * POINTS / RANKS);
+            volume += volume_of(region);
+            for (int k = 0; k < 3; k++) {
+                all.low[k] = fmin(all.low[k], region->low[k]);
+                all.high[k] = fmax(all.high[k], region->high[k]);
+            }
+        }
+        assert_close(volume_of(&all), volume, 1e-12);
+    }
+    decomposition_destroy(&cuts);
+    free(points);
+}
+
+/* MPI starts only once in a process. */
+TEST(lists_match_all_pairs_and_cuts_follow_nodes) {
     Job job;
     job_start(&job);
     check_lists(&job, SIMD_BASELINE);
     check_lists(&job, cpu_simd());
+    check_cuts(&job);
     job_finish(&job);
 }
 
@@ -156,6 +202,6 @@ int main(void) {
         cmocka_unit_test(any_forecast_leaves_an_anchor_within_its_lead),
         cmocka_unit_test(a_rank_swaps_counts_only_with_those_in_reach),
         cmocka_unit_test(the_curve_steps_from_each_cell_to_a_neighbour),
-        cmocka_unit_test(lists_match_a_search_of_all_pairs_in_each_instruction_set)};
+        cmocka_unit_test(lists_match_all_pairs_and_cuts_follow_nodes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
