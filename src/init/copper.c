@@ -36,6 +36,7 @@ EamTables copper_tabulate(const Job *job) {
     EamTables tables = {.elements = 1,
                         .names = {"Cu"},
                         .masses = {63.546},
+                        .lattices = {"fcc"},
                         .density_points = 1001,
                         .distance_points = 500,
                         .density_step = 0.1,

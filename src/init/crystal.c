@@ -6,6 +6,8 @@
 #include "physics/elementary.h"
 #include "physics/random.h"
 
+#include <inttypes.h>
+
 /* Multiplies the shortest edge by each prime factor in turn, largest first. */
 static void repeat_for_ranks(int64_t cells[3], int ranks) {
     int primes[32];
@@ -21,49 +23,105 @@ static void repeat_for_ranks(int64_t cells[3], int ranks) {
     }
 }
 
-static void choose_size(const Job *job, Frame *frame, int64_t cells[3]) {
-    const Parameters *parameters = &frame->parameters;
+static int count_copies(const Job *job, const Parameters *parameters) {
+    return parameters->per_rank ? job->ranks : 1;
+}
+
+static bool is_sized_by_count(const Job *job, const Parameters *parameters) {
     bool by_count = parameters_have(parameters, "particles");
     if (by_count && parameters_have(parameters, "cells"))
         fail(job, STATUS_BAD_INPUT, "--cells and --particles both set the size; give one of them");
-    int copies = parameters->per_rank ? job->ranks : 1;
-    for (int k = 0; k < 3; k++)
-        cells[k] = parameters_have(parameters, "cells") ? parameters->cells[k] : 20;
-    double total = copies * (by_count ? (double)parameters->particles
-                                      : 4 * (double)(cells[0] * cells[1] * cells[2]));
-    frame_populate(job, frame, total);
-    if (by_count) {
-        int64_t side = 1;
-        while ((double)(4 * side * side * side) < total)
-            side++;
-        cells[0] = cells[1] = cells[2] = side;
-    } else {
-        repeat_for_ranks(cells, copies);
-    }
+    return by_count;
 }
 
-void crystal_make_fcc(const Job *job, Frame *frame) {
-    static const double basis[4][3] = {{0, 0, 0}, {0.5, 0.5, 0}, {0.5, 0, 0.5}, {0, 0.5, 0.5}};
-    int64_t cells[3];
-    choose_size(job, frame, cells);
-    /* A count that fills no whole lattice leaves evenly spread vacancies. */
-    double sites_each = (double)(4 * cells[0] * cells[1] * cells[2]) / (double)frame->total;
-    double spacing = portable_cube_root(4 / (frame->parameters.density * sites_each));
+/* In cells: the longest edge of a crystal whose shape nbody chooses, over the shortest. */
+enum { MOST_ELONGATION = 4 };
+
+/* The block of that many cells that is most like a cube. False if there is none. */
+static bool stack_cells(int64_t count, int64_t cells[3]) {
+    double least = MOST_ELONGATION + 1e-9;
+    for (int64_t x = 1; x * x * x <= count; x++) {
+        if (count % x != 0 || x * x * x * MOST_ELONGATION * MOST_ELONGATION < count)
+            continue;
+        for (int64_t y = x; y * y <= count / x; y++) {
+            int64_t z = count / x / y;
+            if (x * y * z == count && (double)z / (double)x < least) {
+                least = (double)z / (double)x;
+                memcpy(cells, (const int64_t[]){x, y, z}, sizeof(int64_t[3]));
+            }
+        }
+    }
+    return least <= MOST_ELONGATION;
+}
+
+static void stack_particles(const Job *job, const UnitCell *cell, int64_t count, int64_t cells[3]) {
+    if (count % cell->atoms == 0 && stack_cells(count / cell->atoms, cells))
+        return;
+    int64_t fewer = count / cell->atoms;
+    int64_t more = fewer + 1;
+    while (fewer > 0 && !stack_cells(fewer, cells))
+        fewer--;
+    while (!stack_cells(more, cells))
+        more++;
+    char choices[MESSAGE_SIZE] = "";
+    if (fewer > 0)
+        message_append(choices, "%" PRId64 " or ", fewer * cell->atoms);
+    fail(job, STATUS_BAD_INPUT,
+         "%" PRId64 " atoms make no whole %s crystal of a compact shape; give --particles "
+         "%s%" PRId64 ", or --cells",
+         count, cell->name, choices, more * cell->atoms);
+}
+
+/* Fewer particles than sites leave evenly spread vacancies. */
+static void place_on_sites(Frame *frame, const UnitCell *cell, const int64_t cells[3]) {
+    int64_t sites = cell->atoms * cells[0] * cells[1] * cells[2];
+    double sites_each = (double)sites / (double)frame->total;
+    double constant =
+        portable_cube_root(unit_cell_density(cell) / (frame->parameters.density * sites_each));
     frame->periodic = true;
     for (int k = 0; k < 3; k++)
-        frame->box.edges[k][k] = spacing * (double)cells[k];
+        frame->box.edges[k][k] = constant * cell->edges[k] * (double)cells[k];
     box_complete(&frame->box);
 
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         int64_t site = (int64_t)((double)particle->label.id * sites_each);
-        int64_t cell = site / 4;
+        int64_t copy = site / cell->atoms;
         for (int k = 0; k < 3; k++) {
             particle->motion.position[k] =
-                spacing * ((double)(cell % cells[k]) + basis[site % 4][k]);
-            cell /= cells[k];
+                constant * cell->edges[k] *
+                ((double)(copy % cells[k]) + cell->sites[site % cell->atoms][k]);
+            copy /= cells[k];
         }
     }
+}
+
+void crystal_make_whole(const Job *job, Frame *frame, const UnitCell *cell) {
+    const Parameters *parameters = &frame->parameters;
+    int64_t cells[3];
+    for (int k = 0; k < 3; k++)
+        cells[k] = parameters_have(parameters, "cells") ? parameters->cells[k] : 20;
+    bool by_count = is_sized_by_count(job, parameters);
+    int copies = count_copies(job, parameters);
+    int64_t count = by_count ? parameters->particles : cell->atoms * cells[0] * cells[1] * cells[2];
+    frame_populate(job, frame, copies * (double)count);
+    if (by_count)
+        stack_particles(job, cell, count, cells);
+    repeat_for_ranks(cells, copies);
+    place_on_sites(frame, cell, cells);
+}
+
+void crystal_make_fcc(const Job *job, Frame *frame) {
+    const Parameters *parameters = &frame->parameters;
+    if (!is_sized_by_count(job, parameters)) {
+        crystal_make_whole(job, frame, &FCC_CELL);
+        return;
+    }
+    frame_populate(job, frame, count_copies(job, parameters) * (double)parameters->particles);
+    int64_t side = 1;
+    while (FCC_CELL.atoms * side * side * side < frame->total)
+        side++;
+    place_on_sites(frame, &FCC_CELL, (const int64_t[]){side, side, side});
 }
 
 void crystal_heat(const Job *job, Frame *frame) {

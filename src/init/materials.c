@@ -1,32 +1,71 @@
 #include "init/materials.h"
 
+#include "comm/failure.h"
 #include "init/copper.h"
 #include "init/crystal.h"
 #include "init/generators.h"
+#include "io/eam_file.h"
 #include "physics/digest.h"
 #include "run/model.h"
 
 #include <stdio.h>
+#include <strings.h>
 
-/* A state point in reduced units, turned into those of the given epsilon and sigma. */
+/* Species 0 with itself sets the scales of a mixture. */
+static LjPair find_scales(const Parameters *parameters) {
+    LjPair scales = {.epsilon = parameters->epsilon, .sigma = parameters->sigma};
+    for (int at = 0; at < parameters->pair.count; at += PAIR_WIDTH) {
+        const double *row = &parameters->pair.values[at];
+        if (row[0] == 0 && row[1] == 0 && row[2] > 0 && row[3] > 0)
+            scales = (LjPair){.epsilon = row[2], .sigma = row[3]};
+    }
+    return scales;
+}
+
+static double lightest_mass(const Parameters *parameters) {
+    double mass = parameters->mass.count > 0 ? INFINITY : 1;
+    for (int k = 0; k < parameters->mass.count; k++)
+        mass = fmin(mass, parameters->mass.values[k]);
+    return mass;
+}
+
+/* The mass, in units that make m v^2 an energy. */
+static double inertia(const Parameters *parameters) {
+    return lightest_mass(parameters) * units_of(parameters->units).energy_per_mv2;
+}
+
+/* A state point in reduced units, turned into those of the given epsilon, sigma and mass. */
 static void suggest_fluid(const Job *job, Parameters *parameters, double density,
                           double temperature) {
     parameters_suggest(parameters, "steps", "100");
     parameters_fill_defaults(parameters);
-    Units units = units_of(parameters->units);
-    double sigma = parameters->sigma;
-    double epsilon = parameters->epsilon;
+    LjPair scales = find_scales(parameters);
+    double sigma = scales.sigma;
+    double epsilon = scales.epsilon;
     suggest_real(job, parameters, "cutoff", 2.5 * sigma);
-    suggest_real(job, parameters, "dt", 0.005 * sigma * sqrt(units.energy_per_mv2 / epsilon));
+    suggest_real(job, parameters, "dt", 0.005 * sigma * sqrt(inertia(parameters) / epsilon));
     suggest_real(job, parameters, "density", density / (sigma * sigma * sigma));
-    suggest_real(job, parameters, "temperature", temperature * epsilon / units.boltzmann);
+    suggest_real(job, parameters, "temperature",
+                 temperature * epsilon / units_of(parameters->units).boltzmann);
+}
+
+/* The velocities need the masses, which the model takes from --mass or the potential. */
+static void weigh_and_heat(const Job *job, Frame *frame) {
+    Parameters *parameters = &frame->parameters;
+    if (parameters->mass.count > 0 || !frame->has_masses) {
+        int precision = parameters->precision;
+        Model model;
+        model_create(&model, job, frame);
+        parameters->precision = precision;
+    }
+    crystal_heat(job, frame);
 }
 
 /* The state point of LAMMPS's bench/in.lj. */
 void make_melt(const Job *job, Frame *frame) {
     suggest_fluid(job, &frame->parameters, 0.8442, 1.44);
     crystal_make_fcc(job, frame);
-    crystal_heat(job, frame);
+    weigh_and_heat(job, frame);
 }
 
 /* One particle in each five, at a random place among them, is of the small kind. */
@@ -42,7 +81,7 @@ void make_kob_andersen(const Job *job, Frame *frame) {
         label->species =
             digest_word(digest_word(0, (uint64_t)parameters->seed), id / 5) % 5 == id % 5;
     }
-    crystal_heat(job, frame);
+    weigh_and_heat(job, frame);
 }
 
 /* A cube of crystal melts into a drop, which drifts so that the work moves between the ranks. */
@@ -50,11 +89,11 @@ void make_droplet(const Job *job, Frame *frame) {
     Parameters *parameters = &frame->parameters;
     suggest_fluid(job, parameters, 0.8442, 1.2);
     crystal_make_fcc(job, frame);
-    crystal_heat(job, frame);
+    weigh_and_heat(job, frame);
     for (int k = 0; k < 3; k++)
         frame->box.edges[k][k] *= 3;
     box_complete(&frame->box);
-    double speed = sqrt(parameters->epsilon / units_of(parameters->units).energy_per_mv2);
+    double speed = sqrt(find_scales(parameters).epsilon / inertia(parameters));
     for (int64_t i = 0; i < frame->particles.count; i++)
         for (int k = 0; k < 3; k++) {
             frame->particles.items[i].motion.position[k] += 0.1 * frame->box.edges[k][k];
@@ -62,27 +101,62 @@ void make_droplet(const Job *job, Frame *frame) {
         }
 }
 
-/* The state point of LAMMPS's bench/in.eam. */
-void make_copper(const Job *job, Frame *frame) {
+static int choose_element(const Job *job, const Frame *frame) {
+    const char *name = frame->parameters.elements;
+    int element = !*name && frame->eam.elements == 1 ? 0 : eam_find_element(&frame->eam, name);
+    char offered[MESSAGE_SIZE] = "";
+    eam_list_elements(&frame->eam, offered);
+    if (element < 0)
+        fail(job, STATUS_BAD_INPUT,
+             "a generated crystal has one element, so --elements must name one of %s; for an "
+             "alloy, import its structure with nbody-import",
+             offered);
+    return element;
+}
+
+static UnitCell suggest_lattice(const Job *job, Frame *frame) {
+    int element = choose_element(job, frame);
+    const char *name = frame->eam.names[element];
+    const char *stated = frame->eam.lattices[element];
+    if (strncasecmp(stated, "dia", 3) == 0 || strcasecmp(stated, "sc") == 0)
+        fail(job, STATUS_BAD_INPUT,
+             "the potential's lattice for %s is '%s', and nbody makes fcc, bcc and hcp; import the "
+             "structure with nbody-import",
+             name, stated);
+    Crystal crystal = crystal_of_element(&frame->eam, element);
+    if (parameters_have(&frame->parameters, "density"))
+        return crystal.cell;
+    if (crystal.energy == 0)
+        fail(job, STATUS_BAD_INPUT,
+             "within its tables, the potential binds %s in no fcc, bcc or hcp crystal; give "
+             "--density for an fcc one, or import a structure with nbody-import",
+             name);
+    double constant = crystal.constant;
+    suggest_real(job, &frame->parameters, "density",
+                 unit_cell_density(&crystal.cell) / (constant * constant * constant));
+    if (job->rank == 0)
+        printf("note: with this potential, %s is %s with a = %.3f angstroms and %.4f eV an atom\n",
+               name, crystal.cell.name, constant, crystal.energy);
+    return crystal.cell;
+}
+
+/* For copper, the state point of LAMMPS's bench/in.eam. */
+void make_metal(const Job *job, Frame *frame) {
     Parameters *parameters = &frame->parameters;
     parameters_suggest(parameters, "steps", "100");
     parameters_suggest(parameters, "dt", "0.005");
     parameters_suggest(parameters, "temperature", "1600");
-    suggest_real(job, parameters, "density", 4 / (3.615 * 3.615 * 3.615));
     parameters_fill_defaults(parameters);
     if (!parameters_have(parameters, "potential")) {
         frame->eam = copper_tabulate(job);
+        suggest_real(job, parameters, "density", 4 / (3.615 * 3.615 * 3.615));
         if (job->rank == 0)
             puts("note: no --potential, so this is the built-in analytic copper of Zhou, Johnson "
-                 "and "
-                 "Wadley (2004), cut off at 4.95 angstroms");
+                 "and Wadley (2004), cut off at 4.95 angstroms");
     }
-    crystal_make_fcc(job, frame);
-    /* The masses come from the potential, and the velocities need them. */
-    int precision = parameters->precision;
+    frame_load_potential(job, frame);
+    UnitCell cell = suggest_lattice(job, frame);
+    crystal_make_whole(job, frame, &cell);
     frame->has_masses = false;
-    Model model;
-    model_create(&model, job, frame);
-    parameters->precision = precision;
-    crystal_heat(job, frame);
+    weigh_and_heat(job, frame);
 }

@@ -6,4 +6,4 @@
 void make_melt(const Job *job, Frame *frame);
 void make_kob_andersen(const Job *job, Frame *frame);
 void make_droplet(const Job *job, Frame *frame);
-void make_copper(const Job *job, Frame *frame);
+void make_metal(const Job *job, Frame *frame);

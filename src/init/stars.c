@@ -1,5 +1,6 @@
 #include "init/stars.h"
 
+#include "comm/failure.h"
 #include "init/generators.h"
 #include "init/thermal.h"
 #include "physics/elementary.h"
@@ -58,19 +59,28 @@ typedef struct Defaults {
     double dt;
 } Defaults;
 
-/* Returns the factor for velocities that were made for G = 1. */
+static double count_bodies(const Job *job, const Parameters *parameters) {
+    return (double)parameters->particles * (parameters->per_rank ? job->ranks : 1);
+}
+
+static double total_mass(const Job *job, const Parameters *parameters) {
+    const Numbers *mass = &parameters->mass;
+    return mass->count > 0 ? mass->values[0] * count_bodies(job, parameters) : 1;
+}
+
+/* Returns the factor for velocities that were made for G = 1 and unit mass. */
 static double begin(const Job *job, Frame *frame, Defaults defaults) {
     Parameters *parameters = &frame->parameters;
     parameters_suggest(parameters, "particles", defaults.particles);
     parameters_suggest(parameters, "softening", defaults.softening);
     parameters_suggest(parameters, "steps", defaults.steps);
     parameters_fill_defaults(parameters);
-    double speed = sqrt(parameters->gravity_constant);
+    double mass = total_mass(job, parameters);
+    double speed = sqrt(parameters->gravity_constant * mass);
     suggest_real(job, parameters, "dt", defaults.dt / speed);
-    frame_populate(job, frame,
-                   (double)parameters->particles * (parameters->per_rank ? job->ranks : 1));
+    frame_populate(job, frame, count_bodies(job, parameters));
     for (int64_t i = 0; i < frame->particles.count; i++)
-        frame->particles.items[i].mass = 1 / (double)frame->total;
+        frame->particles.items[i].mass = mass / (double)frame->total;
     return speed;
 }
 
@@ -91,7 +101,8 @@ void make_plummer(const Job *job, Frame *frame) {
         for (int k = 0; k < 3; k++)
             particle->motion.position[k] *= scale;
     }
-    motion_set_energy(job, &frame->particles, 0.5 * speed * speed);
+    motion_set_energy(job, &frame->particles,
+                      0.5 * speed * speed * total_mass(job, &frame->parameters));
 }
 
 void make_cold_collapse(const Job *job, Frame *frame) {
@@ -148,6 +159,10 @@ static void tilt_about_x(double vector[3], double sine) {
 /* Ids take turns: halo and disc of the first galaxy, then of the second. Both discs turn with the
  * orbit, which draws the longest tails. */
 void make_galaxies(const Job *job, Frame *frame) {
+    if (frame->parameters.mass.count > 0)
+        fail(job, STATUS_BAD_INPUT,
+             "the galaxies' discs and halos are in balance only with their own masses; leave out "
+             "--mass, and scale the system with --G");
     double speed = begin(job, frame, (Defaults){"32768", "0.05", "1600", 0x1p-5});
     /* A parabolic orbit from 16 apart that would pass at 2.5. */
     const double apart = 16;

@@ -5,10 +5,12 @@
 #include "io/scanner.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* Keeps the cubics, and a density's quanta, within the range of float. */
 static const double LARGEST_TABLE_VALUE = 1e30;
@@ -46,6 +48,13 @@ void eam_list_elements(const EamTables *tables, char *message) {
         message_append(message, "%s%s", element ? "," : "", tables->names[element]);
 }
 
+int eam_find_element(const EamTables *tables, const char *name) {
+    for (int element = 0; element < tables->elements; element++)
+        if (strcasecmp(name, tables->names[element]) == 0)
+            return element;
+    return -1;
+}
+
 /* A funcfl file gives its element by number alone. */
 static void name_element(int number, char name[ELEMENT_NAME_SIZE]) {
     static const char symbols[] = "X H HeLiBeB C N O F NeNaMgAlSiP S ClArK CaScTiV "
@@ -56,7 +65,20 @@ static void name_element(int number, char name[ELEMENT_NAME_SIZE]) {
     snprintf(name, ELEMENT_NAME_SIZE, "%.*s", symbol[1] == ' ' ? 1 : 2, symbol);
 }
 
-static void read_grid(const Job *job, Scanner *scanner, EamTables *tables) {
+typedef enum Format { FUNCFL, SETFL, FINNIS_SINCLAIR, FORMAT_COUNT } Format;
+
+/* One attempt to read the text. */
+typedef struct Reader {
+    const Job *job;
+    Scanner scanner;
+    Format format;
+    bool packed; /* a table starts right after the last, rather than on a new line */
+    EamTables *tables;
+} Reader;
+
+static void read_grid(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    EamTables *tables = reader->tables;
     tables->density_points =
         scanner_count(scanner, "the number of density points", MOST_TABLE_VALUES);
     tables->density_step = scanner_number(scanner, "the density step");
@@ -67,49 +89,62 @@ static void read_grid(const Job *job, Scanner *scanner, EamTables *tables) {
     Problem problem = {0};
     if (!eam_check_grid(tables, &problem))
         scanner_fail(scanner, "%s", problem.message);
+    double span = (tables->density_points - 1) * tables->density_step;
+    double lowest_density = scanner_optional_number(scanner, false) - span;
+    if (fabs(lowest_density) > 1e-6 * span)
+        scanner_fail(scanner,
+                     "a sixth number makes this an eam/he potential, whose embedding energy starts "
+                     "at a density of %g; nbody's starts at 0",
+                     lowest_density);
     scanner_skip_line(scanner);
     if (scanner_ok(scanner))
-        tables->values = ALLOCATE(job, double, (int64_t)eam_value_count(tables));
+        tables->values = ALLOCATE(reader->job, double, (int64_t)eam_value_count(tables));
 }
 
-/* Returns the atomic number. The lattice, on the rest of the line, is not needed. */
-static int read_element_line(Scanner *scanner, double *mass) {
+/* Returns the atomic number. */
+static int read_element_line(Reader *reader, int element) {
+    Scanner *scanner = &reader->scanner;
+    EamTables *tables = reader->tables;
     int number = scanner_count(scanner, "an element's atomic number", 200);
-    *mass = scanner_number(scanner, "an element's mass");
-    if (!(*mass > 0))
+    tables->masses[element] = scanner_number(scanner, "an element's mass");
+    if (!(tables->masses[element] > 0))
         scanner_fail(scanner, "an element's mass must be positive");
+    scanner_optional_number(scanner, false); /* the lattice constant, often wrong */
+    scanner_optional_word(scanner, false, tables->lattices[element], ELEMENT_NAME_SIZE);
     scanner_skip_line(scanner);
     return number;
 }
 
-static void read_table(Scanner *scanner, const char *what, double *values, int count) {
+static void read_table(Reader *reader, const char *what, double *values, int count) {
+    Scanner *scanner = &reader->scanner;
     for (int k = 0; k < count && scanner_ok(scanner); k++) {
         values[k] = scanner_number(scanner, what);
         if (!(fabs(values[k]) < LARGEST_TABLE_VALUE))
             scanner_fail(scanner, "%s is %g, but must be under %g", what, values[k],
                          LARGEST_TABLE_VALUE);
     }
+    if (reader->format == FUNCFL)
+        scanner_number(scanner, what);
+    if (!reader->packed)
+        scanner_skip_line(scanner);
 }
 
 /* Like LAMMPS, this drops each table's last point, and takes Hartree times Bohr as 27.2 times
  * 0.529, with which these potentials were fitted. */
-static void read_funcfl(const Job *job, Scanner *scanner, EamTables *tables) {
-    scanner_skip_line(scanner);
+static void read_funcfl(Reader *reader) {
+    EamTables *tables = reader->tables;
+    scanner_skip_line(&reader->scanner);
     tables->elements = 1;
-    name_element(read_element_line(scanner, &tables->masses[0]), tables->names[0]);
-    read_grid(job, scanner, tables);
-    if (!scanner_ok(scanner))
+    name_element(read_element_line(reader, 0), tables->names[0]);
+    read_grid(reader);
+    if (!scanner_ok(&reader->scanner))
         return;
     int density_points = --tables->density_points;
     int distance_points = --tables->distance_points;
     double *charges = eam_pair(tables, 0, 0);
-    double dropped = 0;
-    read_table(scanner, "an embedding energy", eam_embedding(tables, 0), density_points);
-    read_table(scanner, "an embedding energy", &dropped, 1);
-    read_table(scanner, "an effective charge", charges, distance_points);
-    read_table(scanner, "an effective charge", &dropped, 1);
-    read_table(scanner, "a density", eam_density(tables, 0, 0), distance_points);
-    read_table(scanner, "a density", &dropped, 1);
+    read_table(reader, "an embedding energy", eam_embedding(tables, 0), density_points);
+    read_table(reader, "an effective charge", charges, distance_points);
+    read_table(reader, "a density", eam_density(tables, 0, 0), distance_points);
     for (int k = 0; k < distance_points; k++)
         charges[k] = 27.2 * 0.529 * charges[k] * charges[k];
 }
@@ -129,54 +164,92 @@ static void read_names(Scanner *scanner, EamTables *tables) {
 
 /* Finnis-Sinclair files have a density for each pair of elements; the others one for each source.
  */
-static void read_setfl(const Job *job, Scanner *scanner, bool finnis_sinclair, EamTables *tables) {
+static void read_setfl(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    EamTables *tables = reader->tables;
     for (int comment = 0; comment < 3; comment++)
         scanner_skip_line(scanner);
     read_names(scanner, tables);
-    read_grid(job, scanner, tables);
+    read_grid(reader);
     int points = tables->distance_points;
     for (int source = 0; source < tables->elements && scanner_ok(scanner); source++) {
-        read_element_line(scanner, &tables->masses[source]);
-        read_table(scanner, "an embedding energy", eam_embedding(tables, source),
+        read_element_line(reader, source);
+        read_table(reader, "an embedding energy", eam_embedding(tables, source),
                    tables->density_points);
         for (int host = 0; host < tables->elements; host++)
-            if (host == 0 || finnis_sinclair)
-                read_table(scanner, "a density", eam_density(tables, source, host), points);
+            if (host == 0 || reader->format == FINNIS_SINCLAIR)
+                read_table(reader, "a density", eam_density(tables, source, host), points);
             else
                 memcpy(eam_density(tables, source, host), eam_density(tables, source, 0),
                        sizeof(double) * (size_t)points);
-        scanner_skip_line(scanner);
+        if (reader->packed)
+            scanner_skip_line(scanner);
     }
     for (int one = 0; one < tables->elements && scanner_ok(scanner); one++)
         for (int other = 0; other <= one; other++) {
-            read_table(scanner, "a pair energy", eam_pair(tables, one, other), points);
+            read_table(reader, "a pair energy", eam_pair(tables, one, other), points);
             memmove(eam_pair(tables, other, one), eam_pair(tables, one, other),
                     sizeof(double) * (size_t)points);
         }
 }
 
-typedef enum Format { FUNCFL, SETFL, FINNIS_SINCLAIR, FORMAT_COUNT } Format;
-
-static Scanner try_format(const Job *job, const char *text, size_t length, Format format,
-                          EamTables *tables) {
-    Scanner scanner = scanner_over(text, length);
-    *tables = (EamTables){0};
-    if (format == FUNCFL)
-        read_funcfl(job, &scanner, tables);
+/* Zeros and remarks may follow the tables. Other numbers are terms that nbody would leave out. */
+static void read_rest(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    Scanner ahead = *scanner;
+    int64_t count = 0;
+    int64_t zeros = 0; /* before the first other number */
+    double first = 0;
+    for (double value = 0; !isnan(value = scanner_optional_number(&ahead, true));) {
+        if (first == 0 && value != 0) {
+            first = value;
+            scanner->line = ahead.line;
+        }
+        count++;
+        zeros += first == 0;
+    }
+    if (first == 0)
+        return;
+    int64_t elements = reader->tables->elements;
+    if (reader->format == SETFL &&
+        count >= elements * (elements + 1) * reader->tables->distance_points)
+        scanner_fail(scanner, "dipole and quadrupole tables follow the pair energies, so this is "
+                              "an angular-dependent potential (adp), which nbody lacks");
+    else if (reader->format == SETFL && elements > 1 && first == (double)(count - zeros - 2))
+        scanner_fail(scanner, "a polynomial follows the pair energies, so this is a "
+                              "concentration-dependent potential (eam/cd), which nbody lacks");
     else
-        read_setfl(job, &scanner, format == FINNIS_SINCLAIR, tables);
-    /* Values may fill up the last line. */
-    scanner_skip_line(&scanner);
-    scanner_expect_end(&scanner, "the last table of a funcfl, setfl or Finnis-Sinclair file");
+        scanner_fail(scanner,
+                     "there are %" PRId64 " more numbers after the last table than the header's "
+                     "counts allow",
+                     count);
+}
+
+/* Some files fill the core with 1e20. Densities are summed in units that follow from the largest,
+ * which would then swallow every real one. The cap is still far past the embedding table's end. */
+static void cap_densities(EamTables *tables) {
+    double cap = 4096 * tables->density_step * tables->density_points;
+    for (double *value = eam_density(tables, 0, 0); value < eam_pair(tables, 0, 0); value++)
+        *value = fmax(-cap, fmin(cap, *value));
+}
+
+/* Leaves no tables unless the whole text fits. */
+static void read_text(Reader *reader) {
+    Scanner *scanner = &reader->scanner;
+    EamTables *tables = reader->tables;
+    *tables = (EamTables){0};
+    (reader->format == FUNCFL ? read_funcfl : read_setfl)(reader);
+    read_rest(reader);
     Problem problem = {0};
-    if (scanner_ok(&scanner) &&
+    if (scanner_ok(scanner) &&
         !(eam_check_grid(tables, &problem) && eam_check_values(tables, &problem)))
-        scanner_fail(&scanner, "%s", problem.message);
-    if (!scanner_ok(&scanner)) {
+        scanner_fail(scanner, "%s", problem.message);
+    if (scanner_ok(scanner)) {
+        cap_densities(tables);
+    } else {
         free(tables->values);
         *tables = (EamTables){0};
     }
-    return scanner;
 }
 
 /* LAMMPS's files say on their first line which units they are in. */
@@ -196,15 +269,18 @@ bool eam_parse(const Job *job, const char *text, size_t length, EamTables *table
                Problem *problem) {
     if (!check_units(text, length, problem))
         return false;
-    /* If no format fits, the one that got furthest is taken to be meant. */
+    /* LAMMPS drops what is left on a table's last line, so that reading goes first. It runs out of
+     * numbers if the tables are packed. If nothing fits, what got furthest is taken to be meant. */
     Scanner furthest = {0};
-    for (Format format = FUNCFL; format < FORMAT_COUNT; format++) {
-        Scanner scanner = try_format(job, text, length, format, tables);
-        if (scanner_ok(&scanner))
-            return true;
-        if (scanner.taken >= furthest.taken)
-            furthest = scanner;
-    }
+    for (int packed = 0; packed <= 1; packed++)
+        for (Format format = FUNCFL; format < FORMAT_COUNT; format++) {
+            Reader reader = {job, scanner_over(text, length), format, packed, tables};
+            read_text(&reader);
+            if (scanner_ok(&reader.scanner))
+                return true;
+            if (!packed && (format == FUNCFL || reader.scanner.taken > furthest.taken))
+                furthest = reader.scanner;
+        }
     return problem_set(problem, "%s", furthest.problem.message);
 }
 
@@ -233,7 +309,8 @@ EamTables eam_load(const Job *job, const char *path) {
     if (job->rank == 0)
         read_file(job, path, &tables, &problem);
     fail_if_any(job, problem.found, STATUS_BAD_INPUT,
-                "%s: %s; give --potential a complete EAM file", path, problem.message);
+                "%s: %s; give --potential a complete funcfl, setfl or Finnis-Sinclair file", path,
+                problem.message);
     double *values = tables.values;
     job_broadcast(job, 0, &tables, sizeof tables);
     tables.values = values ? values : ALLOCATE(job, double, (int64_t)eam_value_count(&tables));

@@ -18,3 +18,6 @@ bool eam_check_values(const EamTables *tables, Problem *problem);
 
 /* Appends the names, with commas between them. */
 void eam_list_elements(const EamTables *tables, char *message);
+
+/* In any case of letters. -1 if there is none. */
+int eam_find_element(const EamTables *tables, const char *name);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { NUMBER_SIZE = 64 };
+
 Scanner scanner_over(const char *text, size_t length) {
     return (Scanner){.at = text, .end = text + length, .line = 1};
 }
@@ -75,21 +77,40 @@ void scanner_word_on_line(Scanner *scanner, const char *what, char *word, size_t
     scanner->taken += scanner_ok(scanner);
 }
 
-double scanner_number(Scanner *scanner, const char *what) {
-    char word[64];
-    take_word(scanner, true, what, word, sizeof word);
+/* NAN if the word is no finite number. */
+static double number_in(const char *word) {
     /* Fortran writes the exponents of doubles with a D. */
-    char number[sizeof word];
+    char number[NUMBER_SIZE];
     memcpy(number, word, strlen(word) + 1);
     char *exponent = strpbrk(number, "dD");
     if (exponent)
         *exponent = 'e';
     char *end = NULL;
     double value = strtod(number, &end);
-    if (*end || !isfinite(value))
+    return *end || !isfinite(value) ? NAN : value;
+}
+
+double scanner_number(Scanner *scanner, const char *what) {
+    char word[NUMBER_SIZE];
+    take_word(scanner, true, what, word, sizeof word);
+    double value = number_in(word);
+    if (isnan(value))
         scanner_fail(scanner, "'%s' stands where %s should be", word, what);
     scanner->taken += scanner_ok(scanner);
     return scanner_ok(scanner) ? value : 0;
+}
+
+bool scanner_optional_word(Scanner *scanner, bool across_lines, char *word, size_t room) {
+    Scanner ahead = *scanner;
+    take_word(&ahead, across_lines, "a word", word, room);
+    if (scanner_ok(&ahead))
+        *scanner = ahead;
+    return scanner_ok(&ahead);
+}
+
+double scanner_optional_number(Scanner *scanner, bool across_lines) {
+    char word[NUMBER_SIZE];
+    return scanner_optional_word(scanner, across_lines, word, sizeof word) ? number_in(word) : NAN;
 }
 
 int scanner_count(Scanner *scanner, const char *what, int most) {
@@ -98,9 +119,4 @@ int scanner_count(Scanner *scanner, const char *what, int most) {
         return (int)value;
     scanner_fail(scanner, "%s is %g, but must be a whole number up to %d", what, value, most);
     return 0;
-}
-
-void scanner_expect_end(Scanner *scanner, const char *after_what) {
-    if (scanner_ok(scanner) && find_word(scanner, true))
-        scanner_fail(scanner, "there is more after %s", after_what);
 }

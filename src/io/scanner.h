@@ -26,4 +26,7 @@ void scanner_skip_line(Scanner *scanner);
 void scanner_word_on_line(Scanner *scanner, const char *what, char *word, size_t room);
 double scanner_number(Scanner *scanner, const char *what);
 int scanner_count(Scanner *scanner, const char *what, int most);
-void scanner_expect_end(Scanner *scanner, const char *after_what);
+
+/* These take the next word if there is one, and never fail. They give false or NAN otherwise. */
+bool scanner_optional_word(Scanner *scanner, bool across_lines, char *word, size_t room);
+double scanner_optional_number(Scanner *scanner, bool across_lines);

@@ -33,17 +33,48 @@ def read_data(path):
     return {"position": atoms[:, 2:5], "edges": box, **columns}
 
 
+def write_data(path, position, edges, species, velocity=None):
+    data = [f"\n{len(position)} atoms\n{species.max() + 1} atom types"]
+    data += [f"0 {edges[k]:.17g} {axis}lo {axis}hi" for k, axis in enumerate("xyz")]
+    data += ["\nAtoms\n"] + [
+        f"{i + 1} {species[i] + 1} {words(row)}" for i, row in enumerate(position)
+    ]
+    if velocity is not None:
+        data += ["\nVelocities\n"] + [f"{i + 1} {words(row)}" for i, row in enumerate(velocity)]
+    path.write_text("\n".join(data) + "\n")
+
+
+def run_script(directory, script):
+    subprocess.run(
+        [program("lmp"), "-screen", "none"],
+        input="\n".join(script) + "\n",
+        text=True,
+        cwd=directory,
+        env=environment(),
+        timeout=TIMEOUT,
+        check=True,
+    )
+
+
+def lammps_forces(directory, position, edges, cases):
+    """Energy and forces in metal units for each case of species and commands, from one process."""
+    script = []
+    for k, (species, commands) in enumerate(cases):
+        write_data(directory / f"data{k}", position, edges, species)
+        script += ["clear", "units metal", f"read_data data{k}", *commands, "run 0"]
+        script += [f"print $(pe:%.17g) file energy{k}"]
+        script += [f"write_dump all custom dump{k} fx fy fz modify sort id format float %.17g"]
+    run_script(directory, script)
+    return [
+        (np.loadtxt(directory / f"energy{k}"), np.loadtxt(directory / f"dump{k}", skiprows=9))
+        for k in range(len(cases))
+    ]
+
+
 def run_lammps(directory, frame, edges, units, commands, steps, dt):
     """Runs from a frame whose species count from 0. Returns the last state and thermo."""
     kinds = frame["species"].max() + 1
-    rows = range(len(frame["mass"]))
-    data = [f"\n{len(rows)} atoms\n{kinds} atom types"]
-    data += [f"0 {edges[k]:.17g} {axis}lo {axis}hi" for k, axis in enumerate("xyz")]
-    data += ["\nAtoms\n"] + [
-        f"{i + 1} {frame['species'][i] + 1} {words(frame['position'][i])}" for i in rows
-    ]
-    data += ["\nVelocities\n"] + [f"{i + 1} {words(frame['velocity'][i])}" for i in rows]
-    (directory / "data").write_text("\n".join(data) + "\n")
+    write_data(directory / "data", frame["position"], edges, frame["species"], frame["velocity"])
     masses = [
         f"mass {kind + 1} {frame['mass'][frame['species'] == kind][0]:.17g}"
         for kind in range(kinds)
@@ -54,16 +85,7 @@ def run_lammps(directory, frame, edges, units, commands, steps, dt):
     script += ["thermo_style custom " + " ".join(names), "thermo_modify norm no", f"run {steps}"]
     script += ['print "' + " ".join(f"$({name}:%.17g)" for name in names) + '" file thermo']
     script += ["write_dump all custom dump vx vy vz fx fy fz modify sort id format float %.17g"]
-    command = [program("lmp"), "-screen", "none"]
-    subprocess.run(
-        command,
-        input="\n".join(script) + "\n",
-        text=True,
-        cwd=directory,
-        env=environment(),
-        timeout=TIMEOUT,
-        check=True,
-    )
+    run_script(directory, script)
     state = np.loadtxt(directory / "dump", skiprows=9)
     thermo = dict(zip(names, np.loadtxt(directory / "thermo"), strict=True))
     return {"velocity": state[:, :3], "force": state[:, 3:], **thermo}

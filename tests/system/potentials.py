@@ -1,7 +1,10 @@
 """Small EAM files with known answers."""
 
+from pathlib import Path
+
 import numpy as np
 
+DEBIAN = Path("/usr/share/lammps")
 POINTS, DENSITY_STEP, DISTANCE_STEP, CUTOFF = 60, 0.1, 0.08, 4.4
 
 

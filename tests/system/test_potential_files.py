@@ -1,15 +1,14 @@
 """EAM files as people save them, and as they break."""
 
-from pathlib import Path
+import re
 
 import numpy as np
 import pytest
-from harness import skip_unless
-from lammps import run_lammps
-from potentials import DENSITY_STEP, POINTS, alloy_text, density_at, embedding
+from harness import reference, skip_unless
+from lammps import lammps_forces
+from potentials import DEBIAN, DENSITY_STEP, POINTS, alloy_text, density_at, embedding
 from systems import rms_error, shaken_lattice, write_input
 
-POTENTIALS = Path("/usr/share/lammps/potentials")
 EAM = {"interaction": "eam", "steps": 0, "precision": "double", "elements": "Cu,Ni"}
 
 
@@ -24,6 +23,20 @@ def save(nbody, text):
     return ["--potential", "pot"]
 
 
+def with_surplus(text):
+    """Each table ends with one value too many, which LAMMPS drops."""
+    lines = text.splitlines()
+    rows = [k for k, line in enumerate(lines) if "e" in line and k > 5]
+    for k in rows[POINTS // 5 - 1 :: POINTS // 5]:
+        lines[k] += " -5.0"
+    return "\n".join(lines) + "\n"
+
+
+def packed(finnis_sinclair):
+    """Each element's tables share one line, and so do the pair energies."""
+    return re.sub(r"(e[-+]\d\d)\n(?!28 |8\.)", r"\1 ", alloy_text(finnis_sinclair))
+
+
 @pytest.mark.parametrize("finnis_sinclair", [False, True])
 def test_layouts_give_the_same_run(nbody, crystal, finnis_sinclair):
     clean = alloy_text(finnis_sinclair)
@@ -36,6 +49,8 @@ def test_layouts_give_the_same_run(nbody, crystal, finnis_sinclair):
         alloy_text(finnis_sinclair, per_line=7, space="\t") + "\n\n",
         alloy_text(finnis_sinclair, per_line=POINTS).replace("e-", "D-"),
         clean.replace("fcc\n", "fcc\n\n# the tables\n"),
+        with_surplus(clean) + "0.0 0.0 0.0\nEnd of file\n",
+        packed(finnis_sinclair),
     ):
         assert nbody.run(crystal, *save(nbody, text)).bits == expected.bits
 
@@ -61,7 +76,10 @@ def with_line(number, text):
         (with_line(6, "29 0 3.6 fcc"), ["line 6", "mass"]),
         (with_line(1, "UNITS: real"), ["line 1", "'real'"]),
         (with_line(4, "2 Cu Ag"), ["line 4", "no element Ni", "Cu,Ag"]),
-        (alloy_text() + "1 2 3\n", ["line 92", "more after"]),
+        (alloy_text() + "0.5 2 3\n", ["line 92", "3 more numbers after"]),
+        (alloy_text() + "# h(x)\n2 1.1 0.2 0.3\n", ["line 93", "eam/cd"]),
+        (alloy_text() + "0.5\n" * 6 * POINTS, ["line 92", "adp"]),
+        (with_line(5, "60 0.1 60 0.08 4.4 3"), ["line 5", "eam/he", "-2.9"]),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
 )
@@ -108,27 +126,39 @@ def test_past_its_table_the_embedding_energy_is_a_line_and_the_run_says_so(devic
     assert "warning: step 0: the density at particle 0" in results.stdout
 
 
-DEBIAN = sorted(
-    path.name for kind in ("*.eam", "*.eam.alloy", "*.eam.fs") for path in POTENTIALS.glob(kind)
-)
+@pytest.mark.parametrize("name", ["exact.eam", "one-extra.eam", "trailing-zeros.eam"])
+def test_surplus_values_in_a_funcfl_file(nbody, name):
+    position = 1.8 * np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
+    path = write_input(nbody.directory / "in.h5", position, [3.6] * 3, {**EAM, "elements": "Cu"})
+    results = nbody.run(path, "--potential", reference(f"../faults/{name}"))
+    assert results.energy["potential"] == pytest.approx(-2.1781615459, abs=1e-10)  # LAMMPS's
 
 
-@pytest.mark.parametrize("name", DEBIAN or [None])
-def test_every_potential_of_lammps_data_gives_lammps_forces(nbody, name):
-    skip_unless(name, "Debian's lammps-data")
-    path = POTENTIALS / name
-    style = name.partition(".")[2].replace(".", "/")
-    elements = [] if style == "eam" else path.read_text().splitlines()[3].split()[1:]
+def test_every_potential_that_debian_ships_gives_lammps_forces(nbody):
+    found = sorted(DEBIAN.rglob("*.eam*"))
+    files = {path.name: path for path in found if not path.name.startswith(("in.", "log."))}
+    skip_unless(files, "Debian's lammps-data")
     position, edges = shaken_lattice(np.random.default_rng(0), [4, 4, 4], 2.7, closest=2.3)
-    species = np.arange(64) % max(1, len(elements))
-    parameters = {**EAM, "elements": elements, "potential": str(path)}
-    parameters = {key: value for key, value in parameters.items() if value != []}
-    results = nbody.run(
-        write_input(nbody.directory / "in.h5", position, edges, parameters, species=species)
-    )
-    commands = [f"pair_style {style}", f"pair_coeff * * {path} {' '.join(elements)}"]
-    theirs = run_lammps(nbody.directory, results.frame, edges, "metal", commands, 0, 0.001)
-    assert results.energy["potential"] == pytest.approx(theirs["pe"], rel=1e-9)
-    # Densities are good to 2^-48 of a table's largest, which for AlO is a million times the usual.
-    tolerance = 1e-8 if name == "AlO.eam.alloy" else 1e-9
-    assert rms_error(results.frame["force"], theirs["force"]) < tolerance
+    source = nbody.directory / "in.h5"
+    ours, cases = {}, []
+    for name, path in files.items():
+        count, *elements = path.read_text().splitlines()[3].split()
+        style = "eam/fs" if name.endswith(".fs") else "eam/alloy" if count.isdigit() else "eam"
+        elements = elements if count.isdigit() else []
+        species = np.arange(64) % max(1, len(elements))
+        parameters = {**EAM, "elements": elements, "potential": str(path)}
+        parameters = {key: value for key, value in parameters.items() if value != []}
+        write_input(source, position, edges, parameters, species=species)
+        if name.endswith(".he"):
+            nbody.refuses(source, saying="eam/he")
+            continue
+        ours[name] = nbody.run(source)
+        cases.append(
+            (species, [f"pair_style {style}", f"pair_coeff * * {path} {' '.join(elements)}"])
+        )
+    theirs = lammps_forces(nbody.directory, position, edges, cases)
+    for (name, results), (energy, force) in zip(ours.items(), theirs, strict=True):
+        # Densities are good to 2^-48 of a table's largest, which in these is far above the usual.
+        tolerance = 1e-8 if name.startswith(("AlO", "Na_", "ptvoter")) else 1e-9
+        assert results.energy["potential"] == pytest.approx(energy, rel=tolerance), name
+        assert rms_error(results.frame["force"], force) < tolerance, name
