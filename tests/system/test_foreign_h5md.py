@@ -171,6 +171,29 @@ def test_what_is_ambiguous_is_refused(nbody, tree, saying):
     nbody.refuses(write_tree(nbody.directory / "in.h5", tree), *LJ, saying=saying)
 
 
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_every_storage_gives_the_same_numbers(nbody, libver):
+    """HDF5 has an index of chunks for each kind of extent. Plain datasets are read without it."""
+    frames = np.array([0 * POSITION, 0 * POSITION, POSITION])
+    storages = [
+        {},
+        {"dtype": ">f8"},
+        {"chunks": frames.shape},
+        {"chunks": (2, 5, 2)},
+        {"chunks": (2, 5, 2), "maxshape": (3, None, 3), "compression": "gzip"},
+        {"chunks": (1, 5, 3), "maxshape": (None, COUNT, 3)},
+        {"chunks": (1, 5, 1), "maxshape": (None, None, 3)},
+    ]
+    tree = {}
+    for k, storage in enumerate(storages):
+        stored = {"data": frames.astype(storage.pop("dtype", "f8")), **storage}
+        tree[f"particles/{k}/position/value"] = stored
+    path = write_tree(nbody.directory / "in.h5", tree, libver=libver, userblock_size=512)
+    words = ["--interaction=gravity", "--boundary=none", "--softening=1", "--steps=0"]
+    position = nbody.run(path, *words, ranks=2).frame["position"]
+    assert (position == np.tile(POSITION, (len(storages), 1))).all()
+
+
 def test_momenta_need_a_unit_where_the_run_has_units(nbody):
     words = [*LJ, "--mass", 63.55, "--units", "metal"]
     path = write_tree(nbody.directory / "in.h5", group(velocity=None, momentum=VELOCITY))

@@ -98,6 +98,15 @@ def test_the_log_is_read_by_name_and_a_half_written_row_is_left_out(tmp_path):
     assert "no timings" in axes["Time by phase"].texts[0].get_text()
 
 
+@pytest.mark.parametrize(("ending", "rows"), [("1,1,1,2", 1), ("1,1,1,2,", 2), ("1,1,1,2,7", 2)])
+def test_a_last_row_without_a_line_end_counts_if_its_numbers_are_complete(tmp_path, ending, rows):
+    from nbody_plot.history import read_thermo
+
+    path = tmp_path / "thermo.csv"
+    path.write_text(f"\ufefftime,kinetic,potential,total,msd\r\n0,1,1,2,0\r\n\r\n{ending}")
+    assert read_thermo(path)["total"].tolist() == [2] * rows
+
+
 def test_a_long_log_takes_little_more_memory_than_its_numbers_and_keeps_its_spike(tmp_path):
     from nbody_plot.history import read_thermo
 

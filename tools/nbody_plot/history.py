@@ -15,24 +15,27 @@ from nbody_plot.snapshot import Array
 
 REQUIRED = ("time", "kinetic", "potential", "total")
 OPTIONAL = ("temperature", "conserved")
+UNENDED = "..."
 STRETCHES = 2000  # several to a pixel
 
 
 def _numbers(rows: Iterable[list[str]], header: list[str], names: list[str]) -> Iterator[float]:
     places = [header.index(name) for name in names]
-    for row in rows:
-        if len(row) == len(header):
-            yield from [float(row[place]) for place in places]
-        elif any(row):
+    for row in filter(any, rows):
+        # A live run may be in the middle of its last line.
+        if row[-1].endswith(UNENDED) and (len(row) < len(header) or len(row) - 1 in places):
+            return
+        if len(row) != len(header):
             raise ValueError(f"it has {len(row)} fields, and the header has {len(header)}")
+        yield from [float(row[place]) for place in places]
 
 
 def read_thermo(path: Path) -> dict[str, Array]:
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        # A live run may be in the middle of its last line.
-        rows = csv.reader((line for line in lines if line.endswith("\n")), skipinitialspace=True)
+        marked = (line if line.endswith("\n") else line + UNENDED for line in lines)
+        rows = csv.reader(marked, skipinitialspace=True)
         try:
-            header = [name.strip() for name in next(filter(any, rows), REQUIRED)]
+            header = [name.strip().lower() for name in next(filter(any, rows), REQUIRED)]
             if missing := [name for name in REQUIRED if name not in header]:
                 raise ValueError(f"the header lacks a column '{missing[0]}' between commas")
             names = [name for name in (*REQUIRED, *OPTIONAL) if name in header]
