@@ -66,12 +66,13 @@ static double lattice_energy(const EamTables *tables, int element, const Crystal
 static Crystal find_well(const EamTables *tables, int element, const UnitCell *cell) {
     Crystal best = {*cell, 0, 0};
     Crystal trial = {*cell, sqrt(2) * fmin(tables->cutoff, LONGEST_RANGE), 0};
-    for (; trial.constant > SHORTEST_CONSTANT; trial.constant *= 0.99) {
+    while (trial.constant > SHORTEST_CONSTANT) {
         trial.energy = lattice_energy(tables, element, &trial);
         if (trial.energy < fmin(best.energy, -SHALLOWEST_WELL))
             best = trial;
         else if (best.energy < 0 && trial.energy > best.energy + SHALLOWEST_WELL)
             break;
+        trial.constant *= 0.99;
     }
     return best;
 }

@@ -6,6 +6,9 @@
 
 enum { MOST_TYPES = MOST_KINDS };
 
+/* In cgs, the CODATA 2010 value, which AREPO has. */
+static const double NEWTON = 6.6738e-8;
+
 /* A dataset of nbody's own, since GADGET's types cannot tell all species apart. */
 #define GADGET_SPECIES "NbodySpecies"
 

@@ -4,9 +4,6 @@
 
 #include <stdio.h>
 
-/* In cgs, the CODATA 2010 value, which AREPO has. */
-static const double NEWTON = 6.6738e-8;
-
 static bool has(H5File *file, const char *group, const char *name) {
     file->subject = group;
     return h5_has_attribute(file, h5_find(file, file->id, group), name);

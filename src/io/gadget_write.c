@@ -47,9 +47,21 @@ static void write_integer(H5File *file, hid_t group, const char *name, int value
     h5_write_attribute(file, group, name, H5T_NATIVE_INT, 0, &value);
 }
 
-static double in_cgs(const Frame *frame, UnitKind kind) {
+static double named_in_cgs(const Frame *frame, UnitKind kind) {
     static const char *const cgs[] = {"cm", "cm s-1", "g"};
     return unit_size(frame->unit_names[kind], kind) / unit_size(cgs[kind], kind);
+}
+
+/* An input may lack velocities or masses, and so their unit. G then gives it. */
+static double in_cgs(const Frame *frame, UnitKind kind) {
+    double named = named_in_cgs(frame, kind);
+    if (!isnan(named) || kind == UNIT_OF_LENGTH)
+        return named;
+    double mass_per_velocity2 =
+        frame->parameters.gravity_constant * named_in_cgs(frame, UNIT_OF_LENGTH) / NEWTON;
+    double velocity = named_in_cgs(frame, UNIT_OF_VELOCITY);
+    return kind == UNIT_OF_MASS ? mass_per_velocity2 * velocity * velocity
+                                : sqrt(named_in_cgs(frame, UNIT_OF_MASS) / mass_per_velocity2);
 }
 
 static bool has_units(const Frame *frame) {

@@ -193,3 +193,13 @@ def test_units_and_time_last_through_restarts(nbody, code):
     with h5py.File(second.checkpoint, "r+") as file:
         file["parameters/nbody/checkpoint"].attrs["length_unit"] = "Mpc"
     nbody.refuses("info", second.checkpoint, saying="not whole")
+
+
+@pytest.mark.parametrize("absent", ["velocity", "mass"])
+def test_g_gives_the_unit_of_what_the_input_lacks(nbody, absent):
+    tree = {key: value for key, value in IN_KPC["H5MD"].items() if absent not in key}
+    path = write_tree(nbody.directory / "in.h5", tree)
+    results = nbody.run(path, "--interaction=gravity", "--G", 43010, "--steps", 0, "--gadget")
+    with h5py.File(results.path / "gadget-0000000000.hdf5") as file:
+        for name, size in GALACTIC_UNITS.items():
+            assert file["Header"].attrs[name.partition("@")[2]] == pytest.approx(size, rel=5e-4)
