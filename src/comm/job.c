@@ -82,7 +82,7 @@ static void number_nodes(Job *job) {
 
 void job_start(Job *job) {
     *job = (Job){.ranks = 1};
-    launcher_check_early(job);
+    launcher_prepare(job);
     int threading = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) {
         fputs("nbody: error: MPI did not start; check the MPI installation\n", stderr);

@@ -51,10 +51,16 @@ NORETURN static void refuse(const Job *job, const Launcher *launcher) {
     _Exit(STATUS_BAD_INPUT);
 }
 
-/* Under an srun that offers no PMI at all, Open MPI would abort with a page from each process. */
-void launcher_check_early(const Job *job) {
-    if (IS_OPEN_MPI && launcher_of_many() == &LAUNCHERS[SRUN] && !getenv("PMIX_RANK"))
-        refuse(job, &LAUNCHERS[SRUN]);
+/* In a job step that offers no PMI, Open MPI 4 aborts with a page from each process. */
+void launcher_prepare(const Job *job) {
+    if (!IS_OPEN_MPI || getenv("PMIX_RANK"))
+        return;
+    const Launcher *launcher = launcher_of_many();
+    if (launcher == &LAUNCHERS[SRUN])
+        refuse(job, launcher);
+    /* A lone process needs none, and this is how Open MPI knows of the step. */
+    if (!launcher)
+        unsetenv("SLURM_STEP_ID");
 }
 
 void launcher_check(const Job *job) {

@@ -5,5 +5,5 @@
 #include "comm/job.h"
 
 /* Each returns only if all is well. The first is for before MPI starts. */
-void launcher_check_early(const Job *job);
+void launcher_prepare(const Job *job);
 void launcher_check(const Job *job);
