@@ -5,6 +5,7 @@
 #include "io/h5.h"
 #include "physics/arithmetic.h"
 #include "run/stopping.h"
+#include "soak/soak.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -38,6 +39,8 @@ static ExitStatus obey(Job *job, const Arguments *arguments, double started) {
         return command_devices(job, &arguments->options);
     case COMMAND_VERIFY:
         return command_verify(job, &arguments->options);
+    case COMMAND_SOAK:
+        return command_soak(job, &arguments->options, started);
     case COMMAND_VERSION:
         return command_version(job);
     case COMMAND_HELP:
@@ -57,7 +60,7 @@ static void fill_closed_streams(void) {
 }
 
 static bool is_simulation(Command command) {
-    return command == COMMAND_RUN || command == COMMAND_BENCH;
+    return command == COMMAND_RUN || command == COMMAND_BENCH || command == COMMAND_SOAK;
 }
 
 /* The results of a simulation and of init are files, which a closed pipe does not spoil. */

@@ -23,6 +23,7 @@ add_unit_test(sums test_sums.c)
 add_unit_test(geometry test_geometry.c)
 add_unit_test(pulse test_pulse.c)
 add_unit_test(parameters test_parameters.c)
+add_unit_test(soak test_soak.c)
 add_unit_test(pairs_mixed test_pairs.c NBODY_MIXED=1)
 add_unit_test(pairs_double test_pairs.c NBODY_MIXED=0)
 
@@ -36,6 +37,10 @@ target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(send_faults MODULE system/send_faults.c)
 target_link_libraries(send_faults PRIVATE MPI::MPI_C)
+
+add_library(soak_faults MODULE system/soak_faults.c)
+target_compile_definitions(soak_faults PRIVATE _GNU_SOURCE)
+target_link_libraries(soak_faults PRIVATE MPI::MPI_C m)
 
 foreach(candidate ${NBODY_PYTHON} python3 /usr/bin/python3)
     execute_process(COMMAND ${candidate} -c "import h5py, pytest" RESULT_VARIABLE missing
@@ -83,7 +88,7 @@ foreach(file ${tool_tests})
 endforeach()
 
 # The longest start first, or the run would end on one core.
-set_tests_properties(system.faults system.same_bits system.verify tools.install tools.jobs
+set_tests_properties(system.faults system.same_bits system.soak system.verify tools.install tools.jobs
     PROPERTIES COST 100)
 
 # MPI keeps memory to the end, and libraries that it has unloaded cannot be named in a suppression.

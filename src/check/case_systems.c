@@ -1,4 +1,5 @@
 #include "check/cases.h"
+#include "cli/values.h"
 #include "comm/failure.h"
 #include "init/copper.h"
 #include "init/crystal.h"
@@ -33,7 +34,8 @@ static const Generator *find_system(const Job *job, const char *name) {
     return generator_find(job, name);
 }
 
-Frame case_make(const Job *job, const Case *which, Precision precision) {
+Frame workload_make(const Job *job, const Workload *workload) {
+    const Case *which = workload->which;
     Parameters options = {0};
     Problem problem = {0};
     char name[VALUE_SIZE];
@@ -43,6 +45,8 @@ Frame case_make(const Job *job, const Case *which, Precision precision) {
          at += length)
         parameter_parse(&options, parameter_find(name), value, name, &problem);
     fail_on_problem(job, &problem, STATUS_FAILED);
-    parameters_set(&options, "precision", precision == PRECISION_MIXED ? "mixed" : "double");
+    parameters_set(&options, "precision", workload_precision(workload));
+    parameters_set(&options, "particles", format_real((double)workload->size.particles, value));
+    parameters_set(&options, "steps", format_real((double)workload->size.steps, value));
     return generate(job, find_system(job, which->system), &options);
 }

@@ -29,32 +29,33 @@ static void write_case(FILE *file, const Result *result) {
     fputs("    </testcase>\n", file);
 }
 
-static bool write_file(const char *path, const Result *results, int count) {
-    FILE *file = fopen(path, "w");
-    if (!file)
-        return false;
+void junit_print(FILE *file, const Suite *suite) {
     int failures = 0;
-    for (int k = 0; k < count; k++)
-        failures += results[k].failed;
+    for (int k = 0; k < suite->count; k++)
+        failures += suite->results[k].failed;
+    int errors = suite->error != NULL;
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-            "  <testsuite name=\"nbody verify, numerics %d\" tests=\"%d\" failures=\"%d\" "
+            "  <testsuite name=\"nbody %s, numerics %d\" tests=\"%d\" failures=\"%d\" "
             "errors=\"%d\">\n",
-            NUMERICS_VERSION, count > 0 ? count : 1, failures, count == 0);
-    for (int k = 0; k < count; k++)
-        write_case(file, &results[k]);
-    if (count == 0)
-        fputs("    <testcase classname=\"nbody\" name=\"verify\">"
-              "<error message=\"did not finish; see its error output\"/></testcase>\n",
-              file);
+            suite->command, NUMERICS_VERSION, suite->count + errors, failures, errors);
+    for (int k = 0; k < suite->count; k++)
+        write_case(file, &suite->results[k]);
+    if (suite->error) {
+        write_text(file, "    <testcase classname=\"nbody\" name=\"", suite->command, "\">");
+        write_text(file, "<error message=\"", suite->error, "\"/></testcase>\n");
+    }
     fputs("  </testsuite>\n</testsuites>\n", file);
-    bool failed = ferror(file);
-    return fclose(file) == 0 && !failed;
 }
 
-void junit_write(const Job *job, const char *path, const Result *results, int count,
-                 ExitStatus on_failure) {
-    bool failed = job->rank == 0 && !write_file(path, results, count);
-    fail_if_any(job, failed, on_failure, "%s was not written: %s; choose another --junit", path,
-                strerror(errno));
+bool junit_write(const char *path, const Suite *suite, Problem *problem) {
+    FILE *file = fopen(path, "w");
+    if (file) {
+        junit_print(file, suite);
+        bool failed = ferror(file);
+        if (fclose(file) == 0 && !failed)
+            return true;
+    }
+    return problem_set(problem, "%s was not written: %s; choose another --junit", path,
+                       strerror(errno));
 }

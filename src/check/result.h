@@ -1,7 +1,9 @@
-/* The results of nbody verify, on the screen and as JUnit XML. */
+/* The results of nbody verify and nbody soak, on the screen and as JUnit XML. */
 #pragma once
 
 #include "comm/failure.h"
+
+#include <stdio.h>
 
 typedef struct Result {
     char place[NAME_SIZE]; /* the GPU, or the whole job */
@@ -19,6 +21,14 @@ void result_note(Result *result, bool holds, const char *format, ...) PRINTF_LIK
 /* Gives only the verdict and the hash of a result that passed, unless `in_full`. */
 void result_print(const Result *result, bool in_full);
 
-/* Collective; rank 0 writes. With no results, the file says that verify did not finish. */
-void junit_write(const Job *job, const char *path, const Result *results, int count,
-                 ExitStatus on_failure);
+typedef struct Suite {
+    const char *command;
+    const Result *results;
+    int count;
+    const char *error; /* why the command has not finished, or NULL */
+} Suite;
+
+void junit_print(FILE *file, const Suite *suite);
+
+/* For --junit, which may name any file. */
+bool junit_write(const char *path, const Suite *suite, Problem *problem);

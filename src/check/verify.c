@@ -27,13 +27,19 @@ static Result *verify_together(const Job *job, const Parameters *parameters, int
     return results;
 }
 
+static void write_junit(const Job *job, const Parameters *options, Suite suite, ExitStatus status) {
+    Problem problem = {0};
+    if (job->rank == 0 && parameters_have(options, "junit"))
+        junit_write(options->junit, &suite, &problem);
+    fail_on_problem(job, &problem, status);
+}
+
 ExitStatus command_verify(const Job *job, const Parameters *options) {
     Parameters parameters = *options;
     parameters_fill_defaults(&parameters);
-    bool junit = parameters_have(options, "junit");
     /* So a bad path shows at once, and a run that dies leaves no earlier success behind. */
-    if (junit)
-        junit_write(job, options->junit, NULL, 0, STATUS_BAD_INPUT);
+    write_junit(job, options, (Suite){"verify", .error = "did not finish; see its error output"},
+                STATUS_BAD_INPUT);
     if (job->rank == 0)
         printf("nbody " NBODY_VERSION ", numerics %d\n", NUMERICS_VERSION);
 
@@ -44,8 +50,7 @@ ExitStatus command_verify(const Job *job, const Parameters *options) {
     for (int k = 0; k < count; k++)
         failed += results[k].failed;
     failed = job_reduce_integer(job, REDUCE_MAX, failed);
-    if (junit)
-        junit_write(job, options->junit, results, count, STATUS_FAILED);
+    write_junit(job, options, (Suite){"verify", results, count, NULL}, STATUS_FAILED);
     if (job->rank == 0)
         printf("\n%d passed, %d failed\n", count - (int)failed, (int)failed);
     memory_release(results);

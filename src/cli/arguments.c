@@ -28,6 +28,8 @@ static const CommandForm COMMANDS[] = {
                          "each rank's host, cores, GPU and bandwidths"},
     [COMMAND_VERIFY] = {"verify", 0, FOR_VERIFY, "nbody verify [options]",
                         "the built-in acceptance suite"},
+    [COMMAND_SOAK] = {"soak", 0, FOR_SOAK, "nbody soak --walltime TIME [options]",
+                      "a burn-in that names the bad GPU, rank or link"},
     [COMMAND_HELP] = {"help", 0, 0, "nbody --help", "this text"},
     [COMMAND_VERSION] = {"version", 0, 0, "nbody --version", "versions of nbody and its libraries"},
 };
@@ -108,7 +110,8 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Problem *pro
     if (operands < command->operands)
         return problem_set(problem, "usage: %s; see nbody --help", command->usage);
     const Parameters *options = &arguments->options;
-    if (parameters_have(options, "max-slowdown") && !*options->baseline && !options->each_gpu)
+    if (parameters_have(options, "max-slowdown") && !*options->baseline && !options->each_gpu &&
+        arguments->command != COMMAND_SOAK)
         return problem_set(problem,
                            "--max-slowdown has no effect without %s; add that, or leave it out",
                            arguments->command == COMMAND_VERIFY ? "--each-gpu" : "--baseline");
@@ -118,6 +121,10 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Problem *pro
 double arguments_stall_timeout(const Arguments *arguments) {
     Parameters parameters = arguments->options;
     parameters_fill_defaults(&parameters);
+    /* A short soak must name a rank that hangs before its time is up. */
+    if (arguments->command == COMMAND_SOAK &&
+        !parameters_have(&arguments->options, "stall-timeout"))
+        return fmin(parameters.stall_timeout, fmax(10, parameters.walltime / 10));
     bool applies = parameter_find("stall-timeout")->uses & COMMANDS[arguments->command].uses;
     return applies ? parameters.stall_timeout : 0;
 }

@@ -11,6 +11,7 @@ typedef enum Command {
     COMMAND_COMPARE,
     COMMAND_DEVICES,
     COMMAND_VERIFY,
+    COMMAND_SOAK,
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;

@@ -1,0 +1,53 @@
+#include "soak/members.h"
+
+#include "base/memory.h"
+#include "soak/host.h"
+
+#include <stdio.h>
+
+/* The melt takes about 430 bytes an atom on a GPU, and the host holds a copy at each end of a run.
+ */
+static const double GPU_BYTES = 450, HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
+
+/* The rest is for NCCL's buffers, and for lists that grow. */
+static const double MEMORY_SHARE = 0.8;
+
+static double most_particles(const Job *job, const Machine *machine, int sharers) {
+    double host = host_available_bytes() / job->node_ranks;
+    if (!machine->gpu)
+        return MEMORY_SHARE * host / CPU_BYTES;
+    return MEMORY_SHARE * fmin(host / HOST_BYTES_BESIDE_GPU,
+                               machine_gpu_free_bytes(machine) / sharers / GPU_BYTES);
+}
+
+static void find_likes(Member *mine, const Member *members, int ranks) {
+    for (int rank = ranks - 1; rank >= 0; rank--) {
+        const Member *other = &members[rank];
+        mine->sharers += *mine->uuid && strcmp(other->uuid, mine->uuid) == 0;
+        if (strcmp(other->model, mine->model) != 0)
+            continue;
+        mine->kind = rank;
+        if (other->threads == mine->threads)
+            mine->peer = rank;
+    }
+    mine->sharers += !*mine->uuid;
+}
+
+Member *members_gather(Redundant *redundant, const Machine *machine) {
+    const Job *job = redundant->job;
+    Member mine = {.threads = machine->threads};
+    memcpy(mine.host, job->host, NAME_SIZE);
+    memcpy(mine.model, machine->gpu ? machine->gpu_name : machine->cpu_name, NAME_SIZE);
+    if (machine->gpu) {
+        GpuInfo gpu = machine_identify_gpu(job->gpu_index);
+        gpu_uuid_text(&gpu, mine.uuid);
+        mine.gpu_bytes = gpu.memory_bytes;
+    }
+    /* Each rank works out its own relations, since doing so for all would take quadratic time. */
+    Member *members = ALLOCATE(job, Member, job->ranks);
+    redundant_gather(redundant, &mine, sizeof mine, members);
+    find_likes(&mine, members, job->ranks);
+    mine.most_particles = most_particles(job, machine, mine.sharers);
+    redundant_gather(redundant, &mine, sizeof mine, members);
+    return members;
+}
