@@ -20,7 +20,7 @@ readonly STOPPED=75 NO_SUCH_COMMAND=127
 script=$(realpath -- "$0")
 jobs=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/..")
 submit_directory=$PWD
-output='' work='' interrupted='' submit='' scheduler_options='' slots=() gpu_variables=()
+output='' interrupted='' submit='' scheduler_options='' slots=() gpu_variables=()
 HOSTNAME=$(uname -n) # bash keeps an inherited one, which is the login node's
 
 # shellcheck source=jobs/lib/settings.sh
@@ -38,7 +38,7 @@ say() { echo "job: $1"; }
 
 fail() {
     echo "nbody: error: $1" >&2
-    [[ -z $output ]] || echo "nbody: error: $1" >>"$output/job.stderr"
+    [[ -z $output ]] || echo "nbody: error: $1" >>"$home/job.stderr"
     exit "${2:-1}"
 }
 
@@ -89,14 +89,16 @@ set_time_limit() {
     [[ -z ${setting[reserve]} ]] || reserve=$(seconds_in "${setting[reserve]}")
     time_limit=(--walltime "$((limit - reserve - SECONDS))")
     ((time_limit[1] > 0)) && return
-    [[ -z $work ]] || leave_scratch
+    leave_scratch
     fail "$walltime leaves no time after $SECONDS s to start and $reserve s in reserve; ask for more"
 }
 
 # Signals become a stop file: launchers answer most of them by killing the ranks within a second.
 # If the job is killed too, the date tells the next one that this file is not the user's.
 attend_to_run() {
-    [[ $interrupted || -e $output/stop ]] && [[ ! -e $work/stop ]] && touch -d @0 "$work/stop"
+    local stop=$home/stop
+    [[ -z $in_scratch ]] || stop=$work/stop
+    [[ $interrupted || -e $home/stop ]] && [[ ! -e $stop ]] && touch -d @0 "$stop"
     bring_home_new_checkpoint
 }
 
@@ -104,12 +106,12 @@ is_asked_to_stop() {
     [[ -e $output/stop && $(stat -c %Y -- "$output/stop") != 0 ]]
 }
 
-# Only a failure may write to stderr. After a stop, mpirun has nothing to add but the status.
+# Only a failure may write to stderr. After a stop, a launcher has nothing to add but the status.
 relay_errors() {
     case $1 in
-    0) cat "$output/job.stderr" ;;
+    0) cat "$home/job.stderr" ;;
     "$STOPPED") ;;
-    *) grep -a '' "$output/job.stderr" >&2 || echo "nbody: error: $launcher gave status $1" >&2 ;;
+    *) grep -a '' "$home/job.stderr" >&2 || echo "nbody: error: $launcher gave status $1" >&2 ;;
     esac
 }
 
@@ -121,7 +123,7 @@ simulate() {
         say "stopped before it began, by a signal or $output/stop"
         exit $STOPPED
     fi
-    enter_scratch "$1"
+    enter_scratch "$@"
     [[ $work == "$output" ]] || say "running in $work"
     set_time_limit
     supervise attend_to_run "$@" --device "$device" --output "$work" --resume "${time_limit[@]}"

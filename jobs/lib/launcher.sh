@@ -105,7 +105,7 @@ launch() {
     [[ -z $SLURM_JOB_ID ]] || give_the_step_whole_nodes
     # Called by its full path, a launcher finds its daemon on nodes that have no modules loaded.
     exec "$launcher" "${options[@]}" "${site_options[@]}" -n "$1" \
-        "$BASH" -c "$(as_shell_command "${@:2}")" </dev/null 9>&-
+        "$BASH" -c "$(as_shell_command "${@:2}")" </dev/null 6<&- 7<&- 8>&- 9>&-
 }
 
 on_every_node() (

@@ -9,14 +9,14 @@ launch_nbody() {
     [[ -z $cores ]] || export OMP_NUM_THREADS=$((cores > ranks ? cores / ranks : 1))
     launch "$ranks" env "NBODY_FIRST_HOST=$HOSTNAME" "NBODY_PID_FILE=$output/job.pid" \
         ${CUDA_VISIBLE_DEVICES+"NBODY_FIRST_GPUS=$CUDA_VISIBLE_DEVICES"} "${gpu_variables[@]}" \
-        bash "$jobs/lib/bind-rank.sh" "$device" "$program" "$@" 2>>"$output/job.stderr"
+        bash "$jobs/lib/bind-rank.sh" "$device" "$program" "$@" 2>>"$home/job.stderr"
 }
 
 # A launcher waits without limit for its daemon on a node that is lost.
 launcher_is_overdue() {
-    local first_rank
-    read -r first_rank <"$output/job.pid" && kill -0 "$first_rank" && return 1
-    if grep -aq '^nbody: error: ' "$output/job.stderr"; then
+    [[ $first_rank ]] || read -r first_rank <"$home/job.pid"
+    kill -0 "$first_rank" && return 1
+    if grep -aq '^nbody: error: ' "$home/job.stderr"; then
         ((SECONDS - ${ended_at:=$SECONDS} >= SECONDS_AFTER_AN_ERROR))
     else
         [[ $first_rank ]] && ((SECONDS - ${ended_at:=$SECONDS} >= SECONDS_AFTER_THE_END))
@@ -29,13 +29,13 @@ abandon_launcher() {
     kill -KILL -- "-$1"
     wait "$1"
     echo "nbody: error: $launcher outlived nbody and was killed; a node may be lost" \
-        >>"$output/job.stderr"
+        >>"$home/job.stderr"
 }
 
 # supervise FUNCTION ARGUMENT... calls the function with the launcher's process id until it ends.
 supervise() {
-    local process status ended_at=''
-    rm -f -- "$output/job.pid"
+    local process status='' first_rank='' ended_at=''
+    rm -f -- "$home/job.pid"
     set -m # a process group of its own, out of reach of Ctrl-C
     launch_nbody "${@:2}" &
     process=$!
@@ -44,9 +44,9 @@ supervise() {
     while kill -0 $process; do
         "$1" $process
         launcher_is_overdue && abandon_launcher $process && status=1
-        sleep 0.1
+        sleep 0.2
     done 2>/dev/null
     [[ $status ]] || { wait $process; status=$?; }
-    rm -f -- "$output/job.pid"
+    rm -f -- "$home/job.pid"
     return "$status"
 }
