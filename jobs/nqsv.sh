@@ -30,8 +30,10 @@ cores_on_a_node=$(requested '((-l)?cpunum_job|--cpunum-lhost)=')
 gpus_on_a_node=$(requested '((-l)?gpunum_job|--gpunum-lhost)=')
 cores=${cores_on_a_node:+$((nodes * cores_on_a_node))}
 ranks=$((nodes * (gpus_on_a_node > 0 ? gpus_on_a_node : 1)))
-scheduler_options=$NQSV_MPIOPTS
-submit='qsub'
+read -ra launch_options <<<"$NQSV_MPIOPTS"
+
+# shellcheck disable=SC2317 # chain.sh calls it
+submit() { qsub "$1"; }
 
 # A request runs as the group that it is charged to.
 renew_directives() {

@@ -45,7 +45,9 @@ if ((ranks == 0)); then
     ranks=$((${#slots[@]} * tasks_per_node))
     how_to_get_gpus='give sbatch --gpus-per-node=N or --gres=gpu:N'
 fi
-submit='sbatch'
+
+# shellcheck disable=SC2317 # chain.sh calls it
+submit() { sbatch "$1"; }
 
 renew_directives() {
     local pair gres

@@ -13,6 +13,8 @@ directive() {
     [[ -z $value ]] || printf '%s%s\n' "$1" "$value"
 }
 
+renew_directives() { cat; }
+
 # This script again, with all that came from the command line and the environment written into it:
 # schedulers differ in what they pass on, and mangle commas and quotes. A member of an array goes on
 # alone.
@@ -32,8 +34,8 @@ print_next_script() {
 
 continue_chain() {
     local next
-    if [[ $interrupted || -e $output/stop || -z $submit ]] ||
-        [[ $(reported stop_reason) != walltime ]]; then
+    if [[ $interrupted || -e $output/stop || $(reported stop_reason) != walltime ]] ||
+        ! declare -F submit >/dev/null; then
         rm -f -- "$output/stop"
         say "stopped; to go on, run it again with the output $output"
         exit "$STOPPED"
@@ -44,7 +46,7 @@ continue_chain() {
 
     print_next_script "$@" >"$output/job.sh" || fail "cannot write $output/job.sh"
     exec 9>&- # the next job may start at once
-    next=$(cd "$submit_directory" && retry 2 "$submit" "$output/job.sh") ||
+    next=$(cd "$submit_directory" && retry 2 submit "$output/job.sh") ||
         fail "cannot submit from $HOSTNAME: $next; submit $output/job.sh from a login node"
     say "reached the wall time at step $(reported step); next job: $next"
     exit 0

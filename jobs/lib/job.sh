@@ -7,10 +7,10 @@
 #   cores              how many in all, or nothing
 #   slots              an array with the host of each GPU, or else
 #   nodes              how many share the ranks evenly, and
-#   scheduler_options  what the launcher needs to find them
+#   launch_options     an array of what the launcher needs to find them
 #   how_to_get_gpus    advice, if the scheduler is known to have granted none
 #   gpu_variables      an array of NAME=VALUE from which bind-rank.sh learns a node's GPUs
-#   submit             the command that queues a script, if there is a queue
+#   submit SCRIPT      a function that queues the script, if there is a queue
 #   renew_directives   a function that turns the script's directives into those of the next job
 #
 # and calls run_job with nbody's arguments.
@@ -20,7 +20,7 @@ readonly STOPPED=75 NO_SUCH_COMMAND=127
 script=$(realpath -- "$0")
 jobs=$(realpath -- "$(dirname "${BASH_SOURCE[0]}")/..")
 submit_directory=$PWD
-output='' interrupted='' submit='' scheduler_options='' slots=() gpu_variables=()
+output='' interrupted='' launch_options=() slots=() gpu_variables=()
 HOSTNAME=$(uname -n) # bash keeps an inherited one, which is the login node's
 
 # shellcheck source=jobs/lib/settings.sh

@@ -79,7 +79,8 @@ set_srun_options() {
     options=(--overcommit --cpu-bind=none --kill-on-bad-exit=0 --wait=5 --quiet --export=ALL)
     [[ -z $2 ]] || { export SLURM_HOSTFILE=$2 && options+=(--distribution=arbitrary); }
     [[ $SLURM_MPI_TYPE || $(scontrol show config | grep ^MpiDefault) != *@(none|null)* ]] && return
-    [[ $library_family == openmpi ]] && options+=(--mpi=pmix) || options+=(--mpi=pmi2)
+    export SLURM_MPI_TYPE=pmi2
+    [[ $library_family != openmpi ]] || SLURM_MPI_TYPE=pmix
 }
 
 # Under Slurm every launcher calls srun, which would apply the job's counts to tasks that are not
@@ -99,12 +100,12 @@ launch() {
     local hosts=${slots:+$output/job.hosts} options site_options
     [[ -z $hosts ]] || place_ranks "$1" >"$hosts" || exit
     "set_${launcher_family}_options" "$1" "$hosts"
-    read -ra site_options <<<"$scheduler_options ${setting[mpirun_options]}"
+    read -ra site_options <<<"${setting[mpirun_options]}"
     # A launcher would give every node the first one's GPUs; bind-rank.sh sorts that out.
     unset CUDA_VISIBLE_DEVICES
-    [[ -z $SLURM_JOB_ID ]] || give_the_step_whole_nodes
+    [[ -z $SLURM_JOB_ID || -z $hosts ]] || give_the_step_whole_nodes
     # Called by its full path, a launcher finds its daemon on nodes that have no modules loaded.
-    exec "$launcher" "${options[@]}" "${site_options[@]}" -n "$1" \
+    exec "$launcher" "${launch_options[@]}" "${site_options[@]}" "${options[@]}" -n "$1" \
         "$BASH" -c "$(as_shell_command "${@:2}")" </dev/null 6<&- 7<&- 8>&- 9>&-
 }
 

@@ -10,7 +10,8 @@ attribute() { sed -n "s/^ *$1 = //p" <<<"$granted"; }
 
 job_id=$PBS_JOBID
 walltime=$(attribute Resource_List.walltime)
-submit='qsub'
+
+submit() { qsub "$1"; }
 
 # The server also lists sums over the chunks, and what a site's hooks add. qsub refuses both.
 is_requested() {

@@ -295,6 +295,14 @@ def test_an_installed_copy_finds_its_parts(cluster_of):
     assert Results(here.directory / OUT).report["step"] == 1
 
 
+def test_a_soak_takes_the_jobs_time(pbs):
+    pbs.pretend('echo "rank: $*"; exit 3')
+    pbs.submit("--walltime", "02:00:00", "-o", "out", "soak")
+    expected = r"rank: soak --walltime 6[89]\d\d --device cpu --output .*/out\n"
+    assert re.search(expected, pbs.run_next(status=3).stdout)
+    assert not pbs.waiting()
+
+
 def test_a_job_lists_its_devices_and_verifies_them(pbs):
     pbs.submit("--gpus", 2, "devices")
     assert "\nrank 1 on " in pbs.run_next().stdout

@@ -56,6 +56,16 @@ def test_each_site_gets_its_directives(cluster, options, expected):
     assert not cluster.waiting()
 
 
+@pytest.mark.parametrize(
+    ("scheduler", "own", "usual"),
+    [("slurm", "--gres=gpu:a100:1", "--gpus-per-node"), ("nqsv", "-T intmpi", "-T openmpi")],
+)
+def test_a_sites_directive_replaces_one_that_it_conflicts_with(cluster, scheduler, own, usual):
+    cluster.configure(scheduler=scheduler, device="gpu", directives=own)
+    directives = cluster.submit("--dry-run", "bench", "lj").stdout.partition("\n\n")[0]
+    assert (own in directives, usual in directives) == (True, False)
+
+
 def test_a_dry_run_prints_a_script_that_plain_qsub_takes(cluster):
     arguments = ["verify", "--junit", "a 'b'\n#PBS -q x\nsource $(c) \\ \"d\""]
     arguments += [":", "--mca", "-n", ""]

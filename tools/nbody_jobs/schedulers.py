@@ -105,7 +105,8 @@ def slurm_directives(shape: Shape, settings: Settings) -> List[str]:
         f"--nodes={shape.nodes}",
         f"--ntasks-per-node={shape.ranks}",
         f"--cpus-per-task={shape.cores // shape.ranks}",
-        given("--gpus-per-node={}", shape.gpus),
+        # sbatch takes only one way of asking for GPUs.
+        "" if "--gres=gpu" in settings["directives"] else given("--gpus-per-node={}", shape.gpus),
         given("--mem={}G", shape.gigabytes),
         f"--time={settings['walltime']}",
         given("--mail-type=BEGIN,END,FAIL --mail-user={}", word(settings, "mail")),
