@@ -41,7 +41,12 @@ Slab slab_of(H5File *file, hid_t dataset, bool framed) {
     return slab;
 }
 
-Selection slab_select(H5File *file, const Slab *slab, int64_t first, int64_t count) {
+/* The dataspaces of rows [first, first + count) of the frame, in the file and in memory. */
+typedef struct Selection {
+    hid_t in_file, in_memory;
+} Selection;
+
+static Selection slab_select(H5File *file, const Slab *slab, int64_t first, int64_t count) {
     hsize_t start[H5S_MAX_RANK] = {0};
     hsize_t extent[H5S_MAX_RANK];
     for (int axis = 0; axis < H5S_MAX_RANK; axis++)
@@ -54,11 +59,8 @@ Selection slab_select(H5File *file, const Slab *slab, int64_t first, int64_t cou
     extent[slab->framed] = (hsize_t)count;
     Selection selection = {H5_KEEP(file, H5Dget_space(slab->dataset)),
                            H5_KEEP(file, H5Screate_simple(slab->rank, extent, NULL))};
-    if (count > 0)
-        H5_CALL(file,
-                H5Sselect_hyperslab(selection.in_file, H5S_SELECT_SET, start, NULL, extent, NULL));
-    else
-        H5_CALL(file, H5Sselect_none(selection.in_file));
+    H5_CALL(file,
+            H5Sselect_hyperslab(selection.in_file, H5S_SELECT_SET, start, NULL, extent, NULL));
     return selection;
 }
 

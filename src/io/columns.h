@@ -51,13 +51,6 @@ typedef struct Slab {
 
 Slab slab_of(H5File *file, hid_t dataset, bool framed);
 
-/* The dataspaces of rows [first, first + count) of the frame, in the file and in memory. */
-typedef struct Selection {
-    hid_t in_file, in_memory;
-} Selection;
-
-Selection slab_select(H5File *file, const Slab *slab, int64_t first, int64_t count);
-
 /* False, and leaves `chunk` alone, if the dataset has no chunks. */
 bool slab_chunk_shape(H5File *file, const Slab *slab, hsize_t chunk[H5S_MAX_RANK]);
 

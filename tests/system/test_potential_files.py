@@ -113,7 +113,7 @@ def test_past_its_table_the_embedding_energy_is_a_line_and_the_run_says_so(devic
     position, edges = shaken_lattice(np.random.default_rng(0), [6, 6, 6], 1.5, closest=1.5)
     path = write_input(nbody.directory / "in.h5", position, edges, {**EAM, "elements": "Cu"})
     no_pairs = alloy_text().splitlines()[:55] + ["0 " * POINTS] * 3
-    results = nbody.run(path, *save(nbody, "\n".join(no_pairs)))
+    results = nbody.run(path, *save(nbody, "\n".join(no_pairs)), "--extrapolate")
     apart = position[1:] - np.round(position[1:] / edges) * edges
     density = density_at(np.linalg.norm(apart, axis=1)).sum()
     end = DENSITY_STEP * (POINTS - 1)
