@@ -38,6 +38,13 @@ static int64_t find_oldest_numerics(const Run *run) {
                          json_number(run->directory.earlier_report, "numerics_crossed_from"));
 }
 
+/* A resumed run has taken these from its checkpoint, after the model was made from its input. */
+static void update_guards(Model *model, const Parameters *parameters) {
+    model->extrapolate = parameters->extrapolate;
+    if (isfinite(model->max_energy_error))
+        model->max_energy_error = parameters->max_energy_error;
+}
+
 void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
                  double started) {
     *run = (Run){.job = job,
@@ -63,6 +70,7 @@ void run_prepare(Run *run, Job *job, const char *input, const Parameters *option
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
+    update_guards(&run->model, parameters);
     run->from_checkpoint = frame->sealed;
     run->oldest_numerics = find_oldest_numerics(run);
     frame->sealed = true;
@@ -92,6 +100,8 @@ void run_begin(Run *run, const char *stem) {
     timers_discount_loop(&run->timers, PHASE_SETUP);
     timers_enter(&run->timers, PHASE_SETUP);
 
+    /* A stop may have saved a state that the guard will refuse. It never pushes out a sound one. */
+    run->directory.checkpoint_whole &= run->stepper.sound;
     directory_take(&run->directory, &run->frame, stem);
     run->writer = writer_create(run->job, &run->directory.results, &run->frame);
     run->job->wind_up = wind_up;

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import h5py
 import pytest
-from harness import RANK, Nbody, Results, wait_until
+from harness import RANK, ROOT, Nbody, Results, wait_until
 from test_faults import file_fault
 
 ENDLESS = ["melt.h5", "--steps", 10**9, "--log-every", 10, "--device", "cpu"]
@@ -250,3 +250,10 @@ def test_a_run_that_has_lost_its_lock_writes_no_more(nbody, finished):
         (live / "run.lock").write_text("0123456789abcdef 2\n")
     assert "another run has taken" in process.errors
     assert sorted(contents(live)) == ["run.lock", "thermo.csv"]
+
+
+def test_resume_keeps_the_energy_bound(nbody):
+    words = [ROOT / "inputs/figure-eight.h5", "--dt", 0.25, "--resume"]
+    nbody.run(*words, "--steps", 2, "--max-energy-error", 1e9, out="out")
+    resumed = nbody.run(*words, "--steps", 128, out="out")
+    assert abs(resumed.report["energy_drift"]) > 0.01
