@@ -38,11 +38,15 @@ static int64_t find_oldest_numerics(const Run *run) {
                          json_number(run->directory.earlier_report, "numerics_crossed_from"));
 }
 
-/* A resumed run has taken these from its checkpoint, after the model was made from its input. */
-static void update_guards(Model *model, const Parameters *parameters) {
-    model->extrapolate = parameters->extrapolate;
-    if (isfinite(model->max_energy_error))
-        model->max_energy_error = parameters->max_energy_error;
+/* A resumed run may take other bounds from its checkpoint than its model was made with. */
+static void inspect_directory(Run *run, const Parameters *options) {
+    Frame *frame = &run->frame;
+    double bound = frame->parameters.max_energy_error;
+    directory_inspect(&run->directory, run->job, run->input, options, frame);
+    run->model.extrapolate = frame->parameters.extrapolate;
+    bool gravity = run->model.interaction == INTERACTION_GRAVITY;
+    if (frame->parameters.max_energy_error != bound)
+        (gravity ? model_set_gravity : model_set_short_range)(&run->model, run->job, frame);
 }
 
 void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
@@ -64,13 +68,12 @@ void run_prepare(Run *run, Job *job, const char *input, const Parameters *option
     run->work = work_of(job, frame);
     job->on_failure = leave_after_failure;
     job->failure_context = run;
-    directory_inspect(&run->directory, job, input, options, frame);
+    inspect_directory(run, options);
     if (frame->step > parameters->steps)
         fail(job, STATUS_BAD_INPUT,
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
-    update_guards(&run->model, parameters);
     run->from_checkpoint = frame->sealed;
     run->oldest_numerics = find_oldest_numerics(run);
     frame->sealed = true;

@@ -63,7 +63,9 @@ def test_a_refused_job_copies_nothing_home(pbs):
 
 
 def test_the_next_job_removes_the_scratch_of_a_killed_one(pbs):
-    start_endless_job(pbs).kill()
+    job = start_endless_job(pbs)
+    job.signal_every_process(signal.SIGKILL)
+    job.finish()
     assert list(pbs.scratch.iterdir())
     pbs.submit("-o", OUT, MELT, "--steps", pbs.saved_step(OUT) + 1)
     pbs.run_next()
