@@ -36,7 +36,7 @@ take_output() {
     local directory=$NBODY_OUTPUT
     [[ $directory ]] || directory=$(expanded_setting results)/nbody-$job_name.out ||
         fail "results is ${setting[results]} in $site_file; set that variable" 2
-    mkdir -p -- "$directory" && exec 6<"$directory" && [[ -w $home ]] ||
+    { mkdir -p -- "$directory" && exec 6<"$directory" && [[ -w $home ]]; } ||
         fail "cannot write in $directory on $HOSTNAME; choose an output that compute nodes may write"
     lock_results
     local results=$?

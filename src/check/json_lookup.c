@@ -85,10 +85,11 @@ bool json_is_digest(const char *value, uint64_t digest) {
 }
 
 double json_number(const char *object, const char *key) {
-    const char *value = json_member(object, key);
+    char text[NAME_SIZE] = "";
     char *end = NULL;
-    double number = value ? strtod(value, &end) : NAN;
-    return value && end > value && end == skip_scalar(value) ? number : NAN;
+    json_scalar(json_member(object, key), text, sizeof text);
+    double number = strtod(text, &end);
+    return end > text && !*end ? number : NAN;
 }
 
 const char *json_skip(const char *value) {

@@ -15,7 +15,9 @@ def pbs(tmp_path):
 
 def files(directory):
     """Enough to tell whether any was written, even with what it held."""
-    return {path.name: (path.stat().st_ino, path.stat().st_ctime_ns) for path in directory.iterdir()}
+    return {
+        path.name: (path.stat().st_ino, path.stat().st_ctime_ns) for path in directory.iterdir()
+    }
 
 
 def start_endless_job(pbs):
