@@ -34,14 +34,13 @@ static long find_launcher(void) {
 }
 
 /* Open MPI gives ranks a terminal even in a batch job, and Hydra a pipe even at a desk, so it is
- * the launcher's own output that counts. A terminal that a daemon makes up, as for srun
- * --unbuffered, does not control the process. */
+ * the launcher's own output that counts. Under srun, or on another host, stderr is a pipe. */
 static bool someone_is_watching(void) {
     long launcher = find_launcher();
     if (launcher)
         return writes_to_terminal(launcher, STDOUT_FILENO) &&
                writes_to_terminal(launcher, STDERR_FILENO);
-    return tcgetpgrp(STDOUT_FILENO) > 0 && isatty(STDERR_FILENO);
+    return isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
 }
 
 static void clear_progress(Screen *screen) {
