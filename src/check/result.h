@@ -8,8 +8,8 @@
 typedef struct Result {
     char place[NAME_SIZE]; /* the GPU, or the whole job */
     char name[NAME_SIZE];
-    bool failed;
     uint64_t hash;
+    bool failed;
     bool is_recorded; /* if not, the hash can only be held against other GPUs' */
     double seconds, rate;
     char findings[MESSAGE_SIZE]; /* a line for each check */

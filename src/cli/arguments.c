@@ -74,6 +74,15 @@ static bool parse_option(int count, char **words, int *at, Arguments *arguments,
     return parameter_parse(&arguments->options, row, value ? value : words[++*at], label, problem);
 }
 
+static bool check_slowdown(const Arguments *arguments, Problem *problem) {
+    const Parameters *options = &arguments->options;
+    return !parameters_have(options, "max-slowdown") || *options->baseline || options->each_gpu ||
+           arguments->command == COMMAND_SOAK ||
+           problem_set(problem,
+                       "--max-slowdown has no effect without %s; add that, or leave it out",
+                       arguments->command == COMMAND_VERIFY ? "--each-gpu" : "--baseline");
+}
+
 bool arguments_parse(int count, char **words, Arguments *arguments, Problem *problem) {
     *arguments = (Arguments){.command = COMMAND_RUN};
     int options_end = 1;
@@ -109,13 +118,7 @@ bool arguments_parse(int count, char **words, Arguments *arguments, Problem *pro
     }
     if (operands < command->operands)
         return problem_set(problem, "usage: %s; see nbody --help", command->usage);
-    const Parameters *options = &arguments->options;
-    if (parameters_have(options, "max-slowdown") && !*options->baseline && !options->each_gpu &&
-        arguments->command != COMMAND_SOAK)
-        return problem_set(problem,
-                           "--max-slowdown has no effect without %s; add that, or leave it out",
-                           arguments->command == COMMAND_VERIFY ? "--each-gpu" : "--baseline");
-    return true;
+    return check_slowdown(arguments, problem);
 }
 
 double arguments_stall_timeout(const Arguments *arguments) {

@@ -49,13 +49,6 @@ static const char *find_verdict(const Soak *soak) {
     return status == STATUS_FINISHED ? "passed" : "failed";
 }
 
-/* The part of this rank's GPU that a case has filled. */
-static double gpu_fill(const Soak *soak) {
-    return soak->members && soak->machine.gpu ? machine_gpu_peak_bytes(&soak->runner.machine) /
-                                                    soak->members[soak->job->rank].gpu_bytes
-                                              : NAN;
-}
-
 void soak_print_beginning(const Soak *soak) {
     const Machine *machine = &soak->machine;
     printf("nbody " NBODY_VERSION
@@ -82,7 +75,7 @@ static void print_ending(const Soak *soak) {
         puts(task->checked ? "" : "  not checked");
     }
     if (soak->machine.gpu)
-        printf("the largest case filled %.0f%% of rank 0's GPU\n", 100 * gpu_fill(soak));
+        printf("the largest case filled %.0f%% of rank 0's GPU\n", 100 * soak->gpu_fill);
     for (int k = 0; k < soak->suspects.count; k++) {
         char text[MESSAGE_SIZE] = "";
         char replay[MESSAGE_SIZE] = "";
@@ -170,7 +163,7 @@ static void write_report(FILE *stream, const void *context) {
     json_integer(json, "ranks", soak->job->ranks);
     json_text(json, "device", soak->machine.device);
     json_text(json, "transport", soak->machine.transport_name);
-    json_real(json, "gpu_fill", gpu_fill(soak));
+    json_real(json, "gpu_fill", soak->gpu_fill);
     json_text(json, "version", NBODY_VERSION);
     json_integer(json, "numerics_version", NUMERICS_VERSION);
     json_close(json, '}');

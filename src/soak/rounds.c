@@ -72,6 +72,9 @@ static bool run_workload(Soak *soak, int index) {
     Task *task = &soak->schedule.tasks[index];
     Trace *first = &soak->first_traces[index];
     Attempt mine = runner_attempt(&soak->runner, &task->workload, task->runs > 0 ? first : NULL);
+    if (soak->machine.gpu)
+        soak->gpu_fill =
+            machine_gpu_peak_bytes(&soak->runner.machine) / soak->members[job->rank].gpu_bytes;
     if (task->runs == 0)
         *first = soak->runner.trace;
     Attempt *attempts = ALLOCATE(job, Attempt, job->ranks);

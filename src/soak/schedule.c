@@ -9,6 +9,9 @@
 /* A rank's indices have 32 bits, and count its ghosts too. */
 enum { LEAST_ATOMS = 256, MOST_ATOMS = 1000000000, LEAST_STEPS = 100 };
 
+/* With fewer particles, the time is that of the host. */
+enum { LEAST_TIMED_ON_GPU = 1 << 16 };
+
 /* Of the time so far, at most. */
 static const double LINKS_SHARE = 1.0 / 3, LARGEST_SHARE = 0.5;
 
@@ -89,8 +92,7 @@ Schedule schedule_create(const Parameters *options, int ranks, bool on_gpu) {
         add(&schedule, (Workload){CASES, PRECISION_MIXED, CASES->size}, false);
     } else {
         Workload workload = find_workload(options->replay);
-        add(&schedule, workload,
-            !on_gpu || workload.size.particles > workload.which->size.particles);
+        add(&schedule, workload, !on_gpu || workload.size.particles >= LEAST_TIMED_ON_GPU);
     }
     if (ranks > 1 && (only_links || !*options->replay))
         schedule.links = add(&schedule, (Workload){0}, false);

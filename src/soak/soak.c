@@ -73,10 +73,12 @@ static void begin(Soak *soak) {
 }
 
 static void end(Soak *soak) {
-    soak->job->on_failure = NULL;
-    soak->job->on_blame = NULL;
+    /* An error even here replaces the report. */
     runner_close(&soak->runner);
     machine_disconnect(&soak->machine);
+    job_barrier(soak->job);
+    soak->job->on_failure = NULL;
+    soak->job->on_blame = NULL;
     directory_release(&soak->directory);
     evidence_release(&soak->evidence);
     free(soak->first_traces);
@@ -183,6 +185,7 @@ ExitStatus command_soak(Job *job, const Parameters *options, double started) {
     soak->job = job;
     soak->options = options;
     soak->started = started;
+    soak->gpu_fill = NAN;
     soak->deadline = started + options->walltime - fmin(10, 0.1 * options->walltime);
     soak->redundant = (Redundant){job, .damaged_from = NO_RANK, .lost_from = NO_RANK};
     take_directory(soak);

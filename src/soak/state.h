@@ -23,12 +23,13 @@ typedef struct Soak {
     _Atomic int task;    /* under way, or the last */
     Evidence evidence;
     Suspects suspects;
+    double gpu_fill; /* the most of this rank's GPU that a case has taken; NaN on the CPU */
     SoakProgress progress;
     const char *error; /* under SOAK_FAILED */
 } Soak;
 
 /* rounds.c. Collective: all ranks do that task, and weigh what came of it. */
-void soak_run_round(Soak *soak, int task);
+void soak_run_round(Soak *soak, int index);
 
 /* Where and when the soak is. */
 Sighting soak_sighting(const Soak *soak, int64_t step);

@@ -62,7 +62,7 @@ static long fault(const char *kind) {
 }
 
 /* Among the first words of each array, in those that look like a position or a velocity. */
-static void flip_numbers(long bit) {
+static void flip_numbers(unsigned long bit) {
     for (int k = 0; k < MOST_ARRAYS; k++)
         for (int word = 0; word < FLIPPED_WORDS && arrays[k]; word++) {
             double size = fabs(((double *)arrays[k])[word]);
@@ -79,7 +79,7 @@ static void note_reduction(int count, MPI_Comm comm) {
     if (steps == fault("memory"))
         flip_numbers(20);
     if (fault("stuck") >= 0)
-        flip_numbers(fault("stuck"));
+        flip_numbers((unsigned long)fault("stuck"));
     if (steps == fault("wild"))
         flip_numbers(55);
     if (steps == fault("crash"))

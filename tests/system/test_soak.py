@@ -72,7 +72,7 @@ def of_one_rank(suspects):
 
 
 def test_a_sound_machine_passes_in_its_time(nbody):
-    walltime = 40 if SANITIZED else 8
+    walltime = 20 if SANITIZED else 8
     done = nbody.finish(soak(nbody, walltime=walltime, ranks=5))
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "soak passed: 0 suspect(s)")
     report = read_report(nbody)
