@@ -90,7 +90,7 @@ static SortKey *sort_keys(const Job *job, SortKey *keys, int64_t count, uint64_t
     return keys;
 }
 
-static void sort_locally(const Job *job, Particles *particles) {
+void particles_sort_locally(const Job *job, Particles *particles) {
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;
     bool sorted = true;
@@ -158,8 +158,7 @@ static int64_t *find_first_ids(const Job *job, const Particles *sorted) {
     return first_ids;
 }
 
-void particles_order_by_id(const Job *job, Particles *particles) {
-    sort_locally(job, particles);
+void particles_share_by_id(const Job *job, Particles *particles) {
     if (job->ranks == 1)
         return;
     int64_t *first_ids = find_first_ids(job, particles);
@@ -175,7 +174,12 @@ void particles_order_by_id(const Job *job, Particles *particles) {
         exchange_packed(job, particles, counts);
     free(counts);
     free(first_ids);
-    sort_locally(job, particles);
+}
+
+void particles_order_by_id(const Job *job, Particles *particles) {
+    particles_sort_locally(job, particles);
+    particles_share_by_id(job, particles);
+    particles_sort_locally(job, particles);
 }
 
 Particle particles_find_best(const Job *job, const Particles *particles,

@@ -24,3 +24,8 @@ void particles_send(const Job *job, Particles *particles, const int *destination
 /* Collective: leaves the particles in order of id over all ranks, in even shares. Equal ids end on
  * one rank. */
 void particles_order_by_id(const Job *job, Particles *particles);
+
+/* Its parts. The first calls no MPI. The second is collective: it takes sorted particles, and
+ * leaves each rank its share of the ids, unsorted. */
+void particles_sort_locally(const Job *job, Particles *particles);
+void particles_share_by_id(const Job *job, Particles *particles);

@@ -66,7 +66,7 @@ bool save_begin_stage(const Job *job, Save *save) {
     const char *unfinished = unfinished_name(save, buffer);
     save->stage = job_agree(job, &save->problem) ? save->stage + 1 : SAVE_OVER;
     if (save->stage == SAVE_ORDER)
-        particles_order_by_id(job, &save->frame->particles);
+        particles_share_by_id(job, &save->frame->particles);
     if (save->stage == SAVE_WRITE)
         lay_out(job, save, unfinished);
     if (save->stage != SAVE_OVER)
@@ -83,7 +83,7 @@ void save_do_stage(const Job *job, Save *save) {
     if (save->stage == SAVE_DIGEST && save->frame->sealed)
         save->digest = digest_everything(&save->frame->particles);
     if (save->stage <= SAVE_ORDER)
-        particles_order_by_id(&(Job){.ranks = 1}, &save->frame->particles);
+        particles_sort_locally(job, &save->frame->particles);
     if (save->stage == SAVE_WRITE && !save->problem.found)
         write_rows(job, save, unfinished);
     if (save->stage == SAVE_RENAME && job->rank == 0)
