@@ -1,6 +1,9 @@
 """nbody-import as a command, and the reference files through it and nbody."""
 
+import re
 import resource
+import shlex
+import struct
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -10,6 +13,7 @@ import numpy as np
 import pytest
 from harness import ROOT, need_libraries, reference
 from nbody_common.command import Refusal
+from nbody_common.command import run as run_command
 from nbody_import.cli import main
 from systems import lennard_jones
 
@@ -25,8 +29,8 @@ def need_ase():
 
 def imported(directory, source, *options, name="source.txt"):
     """Imports a path, or a text saved as `name`. What the input lacks is None."""
-    if isinstance(source, str):
-        (directory / name).write_bytes(source.encode())
+    if isinstance(source, str | bytes):
+        (directory / name).write_bytes(source.encode() if isinstance(source, str) else source)
         source = directory / name
     path = directory / "input.h5"
     main([str(word) for word in (source, "-o", path, "--overwrite", *options)])
@@ -41,6 +45,10 @@ def refusal(directory, source, *options, **how):
     with pytest.raises(Refusal) as caught:
         imported(directory, source, *options, **how)
     return str(caught.value)
+
+
+def printed_commands(capsys):
+    return re.findall(r"^(?:run it|or): (.*)", capsys.readouterr().out, re.M)
 
 
 def command(directory, *words, python=(), **how):
@@ -165,13 +173,78 @@ def test_unrelated_frames_need_a_choice(tmp_path):
     assert np.shape(imported(tmp_path, path, "--frame", -1).position) == (8, 3)
 
 
-def test_the_command_prints_how_to_go_on_and_its_notes(tmp_path):
-    (tmp_path / "two.csv").write_text(BODIES)
-    done = command(tmp_path, "two.csv", "-o", "it's.h5")
-    assert done.returncode == 0
-    assert "2 particles in an open box" in done.stdout
-    assert """nbody 'it'"'"'s.h5' --dt""" in done.stdout
-    assert "start at rest" in done.stderr
+@pytest.mark.parametrize("name", ["-x.h5", 'it\'s a "$x".h5', "info"])
+def test_the_printed_command_runs_whatever_the_name(nbody, monkeypatch, capsys, name):
+    monkeypatch.chdir(nbody.directory)
+    (nbody.directory / "two.csv").write_text(BODIES)
+    main(["two.csv", "-o", name])
+    (line,) = printed_commands(capsys)
+    filled = [{"TIME": 1, "N": 0, "CONSTANT": 3}.get(word, word) for word in shlex.split(line)]
+    assert nbody.run(*filled[1:]).energy["potential"] == pytest.approx(-6)
+
+
+def test_the_printed_command_leaves_the_force_on_real_atoms_to_be_filled_in(nbody, capsys):
+    need_ase()
+    imported(nbody.directory, "2\n\nAr 0 0 0\nAr 3.8 0 0\n", "--box", 30)
+    lj, eam = map(shlex.split, printed_commands(capsys))
+    assert eam[-2:] == ["--potential", "FILE"]
+    lj = [{"TIME": 1, "N": 0}.get(word, word) for word in lj[1:]]
+    nbody.refuses(*lj, saying="ENERGY")
+    lj[lj.index("--epsilon") :] = ["--epsilon", 0.0104, "--sigma", 3.4, "--cutoff", 9]
+    energy = 4 * 0.0104 * ((3.4 / 3.8) ** 12 - (3.4 / 3.8) ** 6)
+    assert nbody.run(*lj).energy["potential"] == pytest.approx(energy, rel=1e-6)
+
+
+def test_the_printed_command_asks_for_all_that_the_file_does_not_state(tmp_path, capsys):
+    imported(tmp_path, "2\n\n1 0 0 0\n2 1 0 0\n", "--box", 9)
+    lj, eam = printed_commands(capsys)
+    assert re.findall(r"--pair (\d,\d),EPSILON", lj) == ["1,1", "1,2", "2,2"]
+    assert lj.endswith("--mass MASS1,MASS2 --units UNITS")
+    assert eam.endswith("--elements ELEMENT1,ELEMENT2")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("2\n\nCu 0 0 0\nCu 2.5 0 0\n", []),
+        ("element,x,y,z\nCu,0,0,0\nCu,2.5,0,0\n", []),
+        ("atom,x,y,z\nCu,0,0,0\nCu,2.5,0,0\n", []),
+        ("x_A,y_A,z_A\n0,0,0\n2.5,0,0\n", []),
+        (BODIES, ["--units", "metal"]),
+    ],
+)
+def test_atoms_without_a_box_are_not_sent_to_gravity(tmp_path, capsys, text, options):
+    need_ase()
+    assert "interaction" not in imported(tmp_path, text, *options).parameters
+    said = capsys.readouterr()
+    assert "gravity" not in said.out + said.err
+    assert "--box" in said.out
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "saying"),
+    [
+        ("snapshot.dat", struct.pack("<7i", 256, 0, 9, 0, 0, 0, 0), "GADGET's binary"),
+        ("snapshot.bin", struct.pack(">i4s2i", 8, b"HEAD", 264, 8), "GADGET's binary"),
+        ("run.std", struct.pack(">d6i", 0.5, 9, 3, 0, 9, 0, 0), "Tipsy"),
+        ("run.bin", struct.pack("<d5i", 0.5, 9, 3, 0, 9, 0), "Tipsy"),
+        ("run.ascii", "2 0 0\n3\n0.0\n" + "0.5\n" * 18, "Tipsy"),
+        (
+            "melt.in",
+            "# 3d melt\natom_style\tatomic\nregion box block 0 10 0 10 0 10\n",
+            "input script",
+        ),
+        ("log.lammps", "LAMMPS (29 Sep 2021)\nunits lj\n", "LAMMPS log"),
+        ("melt.restart", b"LammpS RestartT\0\1\0\0\0", "restart file"),
+        ("water.mol", "# water\n\n1 atoms\n\nCoords\n\n1 0 0 0\n", "molecule template"),
+        ("bodies.xlsx", b"PK\3\4\x14\0", "workbook"),
+        ("atoms.xyz", "1\n\nAr 0 0 0\n".encode("utf-16"), "UTF-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_file_of_another_kind_is_called_what_it_is(tmp_path, name, content, saying):
+    need_ase()
+    assert saying in refusal(tmp_path, content, name=name)
 
 
 @pytest.mark.parametrize(
@@ -181,19 +254,22 @@ def test_the_command_prints_how_to_go_on_and_its_notes(tmp_path):
         (["none.csv", "-o", "new.h5"], "none.csv: is not a file"),
         (["two.csv", "-o", "old.h5"], "--overwrite"),
         (["two.csv", "-o", "two.csv", "--overwrite"], "is the file to import"),
+        (["two.csv", "-o", "."], "must name a file"),
         (["two.csv", "-o", "no/new.h5"], "directory that exists"),
         (["two.csv", "-o", "new.h5", "--box", "1,2"], "--box is '1,2'"),
         (["two.csv", "-o", "new.h5", "--columns", "m,x,y,w"], "--columns has 'w'"),
         ([ROOT / "inputs/melt.h5", "-o", "new.h5"], "nbody reads itself"),
     ],
 )
-def test_bad_usage_is_one_line_and_changes_no_file(tmp_path, words, saying):
+def test_bad_usage_is_one_line_and_changes_no_file(tmp_path, monkeypatch, capsys, words, saying):
     files = {"two.csv": BODIES, "old.h5": "precious"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    done = command(tmp_path, *words)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert saying in done.stderr
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["nbody-import", *map(str, words)])
+    assert run_command("nbody-import", "nbody_import.cli") == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert saying in line
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 

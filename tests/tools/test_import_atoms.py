@@ -4,12 +4,16 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import environment, program, read_frame
+from harness import environment, program
+from systems import lennard_jones
 from test_import import LJ, imported, need_ase, refusal
 from test_import_tables import survives_mutations
 
 # A hot mixture in a tilted box away from the origin, run until atoms have crossed its faces.
 LAMMPS_INPUT = """
+clear
+shell mkdir {name}
+shell cd {name}
 units real
 atom_style {style}
 lattice fcc 5.4
@@ -34,6 +38,7 @@ dump_modify scaled units yes format float %.17g
 run 200
 print "$(pe:%.17g) $(temp:%.17g)" file answer.txt
 write_data atoms.data {options}
+shell cd ..
 """
 
 DATA = """Two atoms
@@ -79,54 +84,113 @@ ITEM: ATOMS id type xs ys zs
 """
 
 
-def run_lammps(directory, style, unlike="0.238 3.4", options=""):
-    subprocess.run(
-        [program("lmp"), "-screen", "none"],
-        input=LAMMPS_INPUT.format(style=style, unlike=unlike, options=options),
-        text=True,
-        cwd=directory,
-        env=environment(),
-        check=True,
+# Atoms in a plane, whose box is thinner than the cutoff.
+FLAT_INPUT = """
+clear
+dimension 2
+lattice hex 0.7
+region box block 0 5 0 3 -0.25 0.25
+create_box 1 box
+create_atoms 1 box
+mass 1 1
+displace_atoms all random 0.1 0.1 0 1
+pair_style lj/cut 2.5
+pair_coeff * * 1 1
+thermo_modify norm no
+run 0
+print "$(pe:%.17g)" file answer.txt
+write_data flat.data nocoeff
+write_dump all custom flat.dump id type x y modify format float %.17g
+write_dump all custom scaled.dump id type xs ys modify format float %.17g
+write_dump all atom atom.dump modify scale no format line "%d %d %.17g %.17g %.17g"
+"""
+
+
+def run_lammps(directory, script):
+    words = [program("lmp"), "-screen", "none", "-log", "none"]
+    subprocess.run(words, input=script, text=True, cwd=directory, env=environment(), check=True)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    """A directory for each atom style and one for a mixture, all from one start of LAMMPS."""
+    cases = [(style, style, "0.238 3.4", "") for style in ("atomic", "charge", "full")]
+    script = "".join(
+        LAMMPS_INPUT.format(name=name, style=style, unlike=unlike, options=options)
+        for name, style, unlike, options in [*cases, ("mixture", "atomic", "0.3 3.1 6", "pair ij")]
     )
-    return [float(word) for word in (directory / "answer.txt").read_text().split()]
+    directory = tmp_path_factory.mktemp("lammps")
+    run_lammps(directory, script + FLAT_INPUT)
+    return directory
 
 
 @pytest.mark.parametrize("style", ["atomic", "charge", "full"])
-def test_a_data_file_in_real_units_gives_the_state_that_lammps_had(nbody, style):
-    directory = nbody.directory
-    kilocalories, kelvin = run_lammps(directory, style)
-    system = imported(directory, directory / "atoms.data", "--units", "real")
+def test_a_data_file_in_real_units_gives_the_state_that_lammps_had(nbody, written, style):
+    kilocalories, kelvin = np.loadtxt(written / style / "answer.txt")
+    text = (written / style / "atoms.data").read_text()
+    system = imported(nbody.directory, text, "--units", "real")
     run = nbody.run("input.h5", *LJ, "--cutoff", 7)
     assert run.energy["potential"] * 23.060548 == pytest.approx(kilocalories, rel=1e-7)
     # LAMMPS's constants for the two systems agree to six digits.
     assert run.report["temperature"] == pytest.approx(kelvin, rel=1e-5)
-    unnamed = (directory / "atoms.data").read_text().replace(f"Atoms # {style}", "Atoms")
-    assert imported(directory, unnamed, "--units", "real") == system
+    unnamed = text.replace(f"Atoms # {style}", "Atoms")
+    assert imported(nbody.directory, unnamed, "--units", "real") == system
 
 
-def test_a_mixture_brings_its_pair_coefficients(nbody):
-    kilocalories, _ = run_lammps(nbody.directory, "atomic", "0.3 3.1 6", "pair ij")
-    imported(nbody.directory, nbody.directory / "atoms.data", "--units", "real")
+def test_a_mixture_brings_its_pair_coefficients(nbody, written):
+    kilocalories, _ = np.loadtxt(written / "mixture/answer.txt")
+    imported(nbody.directory, written / "mixture/atoms.data", "--units", "real")
     run = nbody.run("input.h5", *LJ)
     assert run.energy["potential"] * 23.060548 == pytest.approx(kilocalories, rel=1e-7)
 
 
-def test_dumps_and_the_data_file_agree_on_the_unwrapped_positions(nbody):
-    directory = nbody.directory
-    run_lammps(directory, "atomic")
-    rows = np.array(
-        [line.split() for line in (directory / "unwrapped.dump").read_text().splitlines()[-108:]],
-        dtype=float,
-    )
+@pytest.mark.parametrize("name", ["atoms.data", "plain.dump", "unwrapped.dump", "scaled.dump"])
+def test_dumps_and_the_data_file_agree_on_the_unwrapped_positions(tmp_path, written, name):
+    rows = np.loadtxt((written / "atomic/unwrapped.dump").read_text().splitlines()[-108:])
     rows = rows[np.argsort(rows[:, 0])]
     assert rows[:, 6:9].any()
-    for name in ("atoms.data", "plain.dump", "unwrapped.dump", "scaled.dump"):
-        system = imported(directory, directory / name, "--units", "real")
-        frame = read_frame(nbody.run("input.h5", *LJ, "--cutoff", 3).checkpoint)
-        unwrapped = frame["position"] + frame["image"] @ np.array(system.edges)
-        np.testing.assert_allclose(unwrapped, rows[:, 3:6], atol=1e-11)
-        np.testing.assert_allclose(frame["velocity"], 1000 * rows[:, 9:], rtol=1e-14)
-        assert np.array_equal([frame["id"], frame["species"], frame["mass"]], rows[:, :3].T)
+    system = imported(tmp_path, written / "atomic" / name, "--units", "real")
+    assert_holds(system, rows[:, :3], rows[:, 3:6], 1000 * rows[:, 9:])
+
+
+def assert_holds(system, ids_types_and_masses, unwrapped, velocity):
+    order = np.argsort(system.id)
+    zeros = np.zeros_like(unwrapped)
+    labels = np.transpose([system.id, system.species, system.mass or np.ones(len(order))])
+    position = system.position + np.array(system.image or zeros) @ system.edges
+    np.testing.assert_array_equal(labels[order], ids_types_and_masses)
+    np.testing.assert_allclose(position[order], unwrapped, rtol=1e-14, atol=1e-11)
+    np.testing.assert_allclose(np.array(system.velocity or zeros)[order], velocity, rtol=1e-14)
+
+
+@pytest.mark.parametrize("name", ["flat.data", "flat.dump", "scaled.dump", "atom.dump"])
+def test_two_dimensions_keep_their_energy(tmp_path, written, name):
+    system = imported(tmp_path, written / name)
+    _, energy, _ = lennard_jones(np.array(system.position), np.array(system.edges), 2.5)
+    assert energy == pytest.approx(np.loadtxt(written / "answer.txt"), rel=1e-12)
+    assert imported(tmp_path, written / name, "--box", "periodic").edges[2][2] < 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Atoms\n\n", "Atoms # id type x y z\n\n"),
+        ("Atoms\n\n", "Atoms\natom-ID atom-type x y z\n"),
+        ("Velocities\n\n", "Velocities\nid vx vy vz\n"),
+        ("Masses\n\n", "Masses\n"),
+        ("Two atoms", "Atoms"),
+        (" ", "\u00a0"),
+        ("\n", " \r\n  "),
+    ],
+)
+def test_captions_and_spacing_change_nothing(tmp_path, old, new):
+    assert imported(tmp_path, DATA.replace(old, new)) == imported(tmp_path, DATA)
+
+
+def test_a_dump_with_no_break_spaces_or_columns_of_its_own(tmp_path):
+    assert imported(tmp_path, DUMP.replace(" ", "\u00a0")).position == [[1, 2, 3]]
+    own = DUMP.replace("xs ys zs", "c_r[1] c_r[2] c_r[3]")
+    assert imported(tmp_path, own, "--columns", "id,type,x,y,z").position == [[0.25, 0.5, 0.75]]
 
 
 def test_the_sections_of_a_data_file_are_matched_by_id_and_type(tmp_path):
@@ -173,9 +237,20 @@ def test_bonds_and_charges_are_dropped_only_on_request(tmp_path, capsys):
         (DATA.replace("9 2 1", "9 2 1 1").replace("4 1 3", "4 1 1 3"), "charge|molecular"),
         (DATA.replace("Atoms", "Atoms # peri"), "atom style 'peri'"),
         (DATA + "\nPair Coeffs # morse\n\n1 1 2 3\n2 1 2 3\n", "--drop coefficients"),
+        (DATA.replace("1 2 3 0 -1 2", "1.0 0 0.0 0.0 0.0 0.0"), "atom style 'electron"),
+        (DATA.replace("2 atoms", "2 atoms\n2 ellipsoids"), "style 'ellipsoid'"),
+        (DATA + "\nCharges\n\n4 1\n9 -1\n", "--drop charges"),
+        (DUMP.replace("zs", "zs q").replace("0.75", "0.75 -1"), "--drop charges"),
+        (DUMP.replace("zs", "zs radius").replace("0.75", "0.75 1"), "--drop shapes"),
+        (DUMP.replace(" zs", "").replace(" 0.75", ""), "dump z too"),
+        (DUMP.replace("ATOMS", "ENTRIES"), "style local"),
         (DUMP.replace("pp pp pp", "pp pp fs"), "periodic in some directions"),
         (DUMP + DUMP[:-20], "--frame -2"),
         (EXTENDED.replace("T T T", "T T F"), "--box periodic"),
+        (EXTENDED.replace("T T T", "True True False"), "--box periodic"),
+        ("1\n# CELL(abcABC): 9 9 9 90 90 90\nH 0 0 0\n", "positions{bohr}"),
+        ("1\ncoordinates in bohr\nH 0 0 0\n", "positions{bohr}"),
+        ("1\n# CELL(abcABC): 9 9 9 90 90 90 forces{atomic_unit}\nH 0 0 0\n", "holds forces"),
         (EXTENDED.replace("0.001", "1.0"), "--velocity-unit"),
         (EXTENDED.replace("velo", "velocities"), "--velocity-unit"),
         (EXTENDED.replace("2 3 7", "2 3"), "correct Lattice"),
@@ -208,6 +283,39 @@ def test_extended_xyz_in_the_units_of_quip_and_gpumd(tmp_path):
     assert (reduced.velocity, reduced.mass) == (as_written, None)
 
 
+@pytest.mark.parametrize(
+    "lattice",
+    ["[[9,0,0],[1,8,0],[2,3,7]]", "[ [9, 0, 0], [1, 8, 0], [2, 3, 7] ]", "{9 0 0 1 8 0 2 3 7}"],
+)
+def test_every_spelling_of_the_lattice(tmp_path, lattice):
+    need_ase()
+    text = EXTENDED.replace('"9 0 0 1 8 0 2 3 7"', f'{lattice} note="was pbc=F"')
+    assert imported(tmp_path, text.replace('"T T T"', "[T,T,T]")) == imported(tmp_path, EXTENDED)
+
+
+@pytest.mark.parametrize(
+    ("stated", "distance", "edge"),
+    [
+        ("positions{atomic_unit} cell{atomic_unit}", 3.757158, 10.583544),
+        ("Traj: positions{angstrom}", 7.1, 10.583544),
+        ("x_centroid{angstrom} cell{angstrom}", 7.1, 20),
+    ],
+)
+def test_the_units_and_the_cell_of_i_pi(tmp_path, stated, distance, edge):
+    need_ase()
+    text = f"2\n# CELL(abcABC): 20 20 20 90 90 90 Step: 0 {stated}\nAr 0 0 0\nAr 7.1 0 0\n"
+    system = imported(tmp_path, text)
+    assert system.position[1] == pytest.approx([distance, 0, 0])
+    np.testing.assert_allclose(system.edges, edge * np.eye(3), atol=1e-6)
+
+
+def test_deuterium_is_heavy_hydrogen(tmp_path):
+    need_ase()
+    system = imported(tmp_path, "2\n\nD 0 0 0\nPD 2 0 0\n", "--box", 9)
+    assert system.mass == pytest.approx([2.0141, 106.42], rel=1e-5)
+    assert system.parameters["elements"] == "H,Pd"
+
+
 def test_masses_in_the_unit_of_quip(tmp_path):
     need_ase()
     text = "1\nProperties=Z:I:1:pos:R:3:mass:R:1\n14 0 0 0 2910.8578\n"
@@ -224,60 +332,6 @@ def test_plain_xyz_with_any_labels_takes_a_box_and_masses(tmp_path):
     assert system.edges == np.diag([4, 5, 6]).tolist()
     first = imported(tmp_path, text.replace("B", "7").replace("A", "3"), "--frame", 0)
     assert (first.position[0], first.species, first.edges) == ([0, 0, 1], [7, 3], None)
-
-
-@pytest.fixture
-def alloy():
-    need_ase()
-    from ase.build import bulk
-
-    atoms = bulk("Cu", a=3.6) * (2, 2, 3)
-    atoms.symbols[:5] = "Al"
-    atoms.rattle(0.05)
-    return atoms
-
-
-@pytest.mark.parametrize("name", ["atoms.traj", "atoms.extxyz", "atoms.json"])
-def test_the_momenta_of_ase_keep_their_kinetic_energy(nbody, alloy, name):
-    alloy.set_masses(np.arange(1, 13))
-    alloy.set_momenta(np.random.default_rng(1).normal(size=(12, 3)))
-    alloy.write(nbody.directory / name)
-    imported(nbody.directory, nbody.directory / name)
-    run = nbody.run("input.h5", *LJ, "--cutoff", 3)
-    assert run.energy["kinetic"] == pytest.approx(alloy.get_kinetic_energy(), rel=1e-6)
-
-
-@pytest.mark.parametrize("name", ["POSCAR", "atoms.cif", "atoms.pdb"])
-def test_structures_keep_their_shape_and_elements(tmp_path, alloy, name):
-    alloy.write(tmp_path / name)
-    system = imported(tmp_path, tmp_path / name)
-    assert system.species == [1] * 5 + [2] * 7
-    assert system.mass == alloy.get_masses().tolist()
-    edges = np.array(system.edges)
-    np.testing.assert_allclose(edges @ edges.T, alloy.cell @ alloy.cell.T, atol=0.02)
-    apart = system.position @ np.linalg.inv(edges) - alloy.get_scaled_positions()
-    np.testing.assert_allclose(apart - np.rint(apart), 0, atol=1e-3)
-
-
-def test_gromacs_units_are_converted_and_an_unknown_element_is_refused(tmp_path):
-    need_ase()
-    text = "Argon\n1\n    1AR      Ar    1   0.100   0.200   0.300  0.5000  0.0000 -0.2500\n2 2 2\n"
-    system = imported(tmp_path, text, name="argon.gro")
-    np.testing.assert_allclose(system.position + system.velocity, [[1, 2, 3], [5, 0, -2.5]])
-    assert "no element for atom 1" in refusal(tmp_path, text.replace(" Ar", " QQ"), name="a.gro")
-
-
-def test_what_ase_would_pass_over_is_refused(tmp_path, alloy):
-    from ase.constraints import FixAtoms
-
-    alloy.write(tmp_path / "atoms.pdb")
-    bonded = (tmp_path / "atoms.pdb").read_text() + "CONECT    1    2\n"
-    assert "--drop bonds" in refusal(tmp_path, bonded, name="bonded.pdb")
-    alloy.set_constraint(FixAtoms([0]))
-    alloy.write(tmp_path / "POSCAR")
-    assert "--drop constraints" in refusal(tmp_path, tmp_path / "POSCAR")
-    cut = (tmp_path / "POSCAR").read_text()[:400]
-    assert "ASE cannot read it as vasp" in refusal(tmp_path, cut, name="CONTCAR")
 
 
 @pytest.mark.parametrize("text", [DATA, EXTENDED, DUMP], ids=["data", "xyz", "dump"])

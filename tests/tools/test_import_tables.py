@@ -29,10 +29,15 @@ SAVED = {
     "titles and blanks": "Run 7 of 12,,,\n,,,\n\n" + CLEAN.replace("\n", "\n,,,\n") + "The end\n",
     "margins": each_line(",,{line},", CLEAN),
     "margins and no header": each_line(",,{line},", ROWS),
+    "a title and no header": "Three bodies,,,,,,\n" + ROWS,
+    "an empty first column": "note,"
+    + HEADER.replace("\n", ",more\n")
+    + each_line(",{line},", ROWS),
+    "indented": "# " + HEADER.replace(",", "\t") + each_line(",{line}", ROWS).replace(",", "\t"),
     "other names": "M, Pos_X, Pos_Y, Pos_Z, X Velocity, vel.y, VZ\n" + ROWS,
     "pandas": "," + HEADER + each_line("{n},{line}", ROWS),
     "R": HEADER + each_line("{n},{line}", ROWS),
-    "a column of names": "name," + HEADER + each_line('"Body {n}, big",{line}', ROWS),
+    "a column of names": "name," + HEADER + each_line('"Body {n},\tbig",{line}', ROWS),
     "markdown": each_line("|{line}|", (HEADER + "-,-,-,-,-,-,-\n" + ROWS).replace(",", "|")),
     "header in a comment": "# columns: m, x, y, z, vx, vy, vz; G = 1\n" + SPACED,
     "no header": SPACED,
@@ -142,7 +147,13 @@ def test_a_table_of_atoms_is_converted_to_metal_units(tmp_path):
     assert system.edges == (50 * np.eye(3)).tolist()
 
 
+def test_long_numbers_do_not_slow_the_search_for_the_format(tmp_path):
+    row = " ".join(["1" * 30 + "." + "2" * 30] * 3) + "\n"
+    assert len(imported(tmp_path, row * 9).position) == 9
+
+
 def test_a_body_may_be_massless(tmp_path):
+    assert imported(tmp_path, HEADER + "1,0,0,0,0,0,0\n0,1,0,0,0,0,0\n").mass == [1, 0]
     assert imported(tmp_path, "1.5 0 0 0 0 0 0\n0 1 0 0 0 1 0\n").mass == [1.5, 0]
 
 

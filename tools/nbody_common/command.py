@@ -3,11 +3,12 @@
 import argparse
 import contextlib
 import importlib
+import io
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, cast
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -39,8 +40,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def run(command: str, module: str) -> int:
     """Imports `module` only here, so that a missing library is reported like any other error."""
+    # Names from a file are printed whatever the locale, and paths as they were given.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         importlib.import_module(module).main(sys.argv[1:])
+        sys.stdout.flush()
     except Refusal as refusal:
         status, message = BAD_INPUT, str(refusal)
     except ModuleNotFoundError as error:

@@ -1,29 +1,35 @@
 """Names of columns, and the way from rows of text to a system."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from unicodedata import normalize
 
 import numpy as np
 from nbody_common.command import Refusal
 
-from nbody_import.system import Array, System
-from nbody_import.text import Line, to_real, to_whole
+from nbody_import.system import (
+    IMAGE,
+    MOMENTUM,
+    POSITION,
+    SKIP,
+    VELOCITY,
+    Array,
+    Columns,
+    Job,
+    System,
+)
+from nbody_import.text import NO_PARTICLES, Line, to_whole
 
-Columns = dict[str, Array]
-
-SKIP = "skip"
-POSITION, VELOCITY = ("x", "y", "z"), ("vx", "vy", "vz")
-MOMENTUM, IMAGE = ("px", "py", "pz"), ("ix", "iy", "iz")
-LABELS = ("id", "species", "element")
-ROWS_AT_ONCE = 50_000
+# These stay text, since a 64-bit id does not survive a float.
+LABELS = ("id", "species", "element", SKIP)
 
 SCALAR_NAMES = {
     "mass": "m|mass|masses",
     "id": "id|ids|pid|index|idx|(particle|atom|body)(id|ids|index)",
     "species": "species|type|kind|(particle|atom|part)type",
-    "element": "element|symbol",
-    "charge": "q|charge|charges|initialcharges",
+    "element": "element|symbol|typelabel",
+    "charge": "q|charge|charges|(initial|partial)charges?",
 }
 VECTOR_NAMES = {
     POSITION: "|r|pos|positions?|coords?|coordinates?",
@@ -31,73 +37,47 @@ VECTOR_NAMES = {
     MOMENTUM: "p|mom|momentum|momenta",
     IMAGE: "i|image",
 }
+# Columns that must be all zero, or dropped. Those after the first are LAMMPS's.
+UNSUPPORTED = {"charge": "charges", "diameter": "shapes", "radius": "shapes"}
+UNSUPPORTED |= dict.fromkeys(["mux", "muy", "muz"], "dipoles")
 
 
-def canonical(name: str) -> str | None:
-    """Our name for a column: vx for 'Vel_X', 'x velocity' or 'v.x'."""
+@cache
+def canonical(name: str) -> str:
+    """Our name for a column: vx for 'Vel_X', 'x velocity' or 'v.x', and SKIP for an unknown one."""
     plain = re.sub(r"[\W_]", "", name.lower())
-    for ours, theirs in SCALAR_NAMES.items():
-        if re.fullmatch(theirs, plain):
-            return ours
-    for components, stem in VECTOR_NAMES.items():
-        for ours, axis in zip(components, POSITION, strict=True):
-            if re.fullmatch(f"({stem}){axis}|{axis}({stem})", plain):
-                return ours
-    return None
+    patterns = SCALAR_NAMES | {
+        ours: f"({stem}){axis}|{axis}({stem})"
+        for components, stem in VECTOR_NAMES.items()
+        for ours, axis in zip(components, POSITION, strict=True)
+    }
+    return next((ours for ours, theirs in patterns.items() if re.fullmatch(theirs, plain)), SKIP)
 
 
-def parse_names(option: str) -> list[str]:
-    """The value of --columns."""
-    names = []
-    for word in option.replace(",", " ").split():
-        name = SKIP if word in (SKIP, "-", "_") else canonical(word)
-        if name is None:
-            known = ", ".join([*POSITION, *VELOCITY, *MOMENTUM, *IMAGE, *SCALAR_NAMES])
-            raise Refusal(f"--columns has {word!r}; use {known} or {SKIP}")
-        names.append(name)
-    return names
+def _values(row: Line, names: Sequence[str], delimiter: str | None) -> tuple[str | float, ...]:
+    cells = row.text.split(delimiter)
+    if len(cells) != len(names):
+        expected = f"{len(names)} are expected ({', '.join(names)[:100]})"
+        raise row.refusal(f"has {len(cells)} values where {expected}; correct or remove the line")
+    pairs = zip(cells, names, strict=True)
+    return tuple(cell if name in LABELS else row.real(cell, name) for cell, name in pairs)
 
 
-def _reals(words: Sequence[str], rows: Sequence[Line], name: str, decimal_comma: bool) -> Array:
-    try:
-        values = np.array(words, dtype=float)
-        if np.isfinite(values).all():
-            return values
-    except ValueError:
-        pass
-    pairs = zip(words, rows, strict=True)
-    return np.array([to_real(word, row, name, decimal_comma) for word, row in pairs])
-
-
-def read_columns(
-    rows: Sequence[Line],
-    names: Sequence[str],
-    split: Callable[[str], list[str]] = str.split,
-    decimal_comma: bool = False,
-) -> Columns:
-    """Labels stay text, since a 64-bit id does not survive a float."""
+def read_columns(rows: list[Line], names: Sequence[str], delimiter: str | None = None) -> Columns:
     if not rows:
-        raise Refusal("holds no particles; check that it is the right file")
-    wanted = {name: index for index, name in enumerate(names) if name != SKIP}
-    for name in wanted:
-        if names.count(name) > 1:
-            raise Refusal(f"has two columns for {name}; name them all with --columns")
-    parts: dict[str, list[Array]] = {name: [] for name in wanted}
-    for start in range(0, len(rows), ROWS_AT_ONCE):
-        block = rows[start : start + ROWS_AT_ONCE]
-        cells = [split(row.text) for row in block]
-        for row, words in zip(block, cells, strict=True):
-            if len(words) != len(names):
-                raise row.refusal(
-                    f"has {len(words)} values where {len(names)} are expected "
-                    f"({', '.join(names)[:100]}); correct or remove the line"
-                )
-        for name, index in wanted.items():
-            column = [words[index] for words in cells]
-            parts[name].append(
-                np.array(column) if name in LABELS else _reals(column, block, name, decimal_comma)
-            )
-    return {name: np.concatenate(part) for name, part in parts.items()}
+        raise Refusal(NO_PARTICLES)
+    if twice := [name for name in names if name != SKIP and names.count(name) > 1]:
+        raise Refusal(f"has two columns for {twice[0]}; name them all with --columns")
+    fields = {f"f{k}": name for k, name in enumerate(names) if name != SKIP}
+    dtype = [("", "U1" if n == SKIP else object if n in LABELS else float) for n in names]
+    try:
+        texts = [row.text or "?" for row in rows]  # loadtxt would pass over an empty one
+        table = np.loadtxt(texts, dtype, comments=None, delimiter=delimiter, ndmin=1)
+        for field in (field for field, name in fields.items() if name not in LABELS):
+            np.asarray_chkfinite(table[field])
+    except ValueError:  # The slow way takes more spellings, and names the line that is wrong.
+        table = np.array([_values(row, names, delimiter) for row in rows], dtype)
+    return {name: table[f].astype(str if name in LABELS else float) for f, name in fields.items()}
 
 
 def whole_numbers(labels: Array) -> Array | None:
@@ -108,13 +88,13 @@ def whole_numbers(labels: Array) -> Array | None:
         return None if None in values else np.array(values, dtype=np.int64)
 
 
-def vector(columns: Columns, components: Sequence[str]) -> Array | None:
-    missing = [name for name in components if name not in columns]
-    if len(missing) == len(components):
+def _vector(columns: Columns, components: Sequence[str], is_flat: bool) -> Array | None:
+    if columns.keys().isdisjoint(components):
         return None
-    if missing:
+    if missing := [name for name in components[: 2 if is_flat else 3] if name not in columns]:
         raise Refusal(f"has no column {missing[0]}; add it, or name the columns with --columns")
-    return np.column_stack([columns[name] for name in components])
+    zeros = np.zeros(len(columns[components[0]]))
+    return np.column_stack([columns.get(name, zeros) for name in components])
 
 
 def _as_int32(values: Array, what: str) -> Array:
@@ -123,67 +103,48 @@ def _as_int32(values: Array, what: str) -> Array:
     return values.astype(np.int32)
 
 
-def _refuse_near_twins(labels: list[str]) -> None:
-    spellings: dict[str, str] = {}
-    for label in labels:
-        twin = spellings.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
-        if twin != label:
-            raise Refusal(
-                f"the species {twin!a} and {label!a} may be one or two; "
-                "spell them alike, or further apart"
-            )
+def _set_species(system: System, labels: Array, names: Array) -> None:
+    distinct, first, index = np.unique(labels, return_index=True, return_inverse=True)
+    if distinct[0] == "":
+        raise Refusal(f"particle {first[0] + 1} has no species; fill it in")
+    if (numbers := whole_numbers(distinct)) is None:
+        numbers = np.arange(1, len(distinct) + 1)
+        spellings: dict[str, str] = {}
+        for name in distinct.tolist():
+            twin = spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+            if twin != name:
+                raise Refusal(f"species {twin!a} and {name!a} may be one or two; respell one")
+    system.species = _as_int32(numbers, "species")[index]
+    if whole_numbers(names[first]) is None and (names == names[first][index]).all():
+        system.species_names = dict(zip(numbers.tolist(), names[first].tolist(), strict=True))
 
 
-def _set_species(system: System, columns: Columns) -> None:
-    labels = columns.get("species", columns.get("element"))
-    if labels is None:
-        return
-    if (labels == "").any():
-        raise Refusal(f"particle {np.argmax(labels == '') + 1} has no species; fill it in")
-    numbers = whole_numbers(labels)
-    if numbers is None:
-        distinct, index = np.unique(labels, return_inverse=True)
-        _refuse_near_twins(distinct.tolist())
-        numbers = index + 1
-    system.species = _as_int32(numbers, "species")
-    names = columns.get("element", labels)
-    kinds, first, kind_of = np.unique(numbers, return_index=True, return_inverse=True)
-    if whole_numbers(names[first]) is None and (names == names[first][kind_of]).all():
-        system.species_names = dict(zip(kinds.tolist(), names[first].tolist(), strict=True))
+def _ids(labels: Array, job: Job) -> Array:
+    ids = whole_numbers(labels)
+    if ids is not None and ids.max() < 2**63 - 1 and len(np.unique(ids)) == len(ids):
+        return ids
+    job.notes.append("the ids are not unique whole numbers of 64 bits: renumbered in file order")
+    return np.arange(1, len(labels) + 1)
 
 
-def _set_ids(system: System, labels: Array) -> None:
-    system.ids = whole_numbers(labels)
-    if system.ids is None or system.ids.max() == 2**63 - 1:
-        flaw = "whole numbers of 64 bits"
-    elif len(np.unique(system.ids)) < len(labels):
-        flaw = "unique"
-    else:
-        return
-    system.ids = np.arange(1, len(labels) + 1)
-    system.notes.append(f"the ids are not {flaw}: renumbered 1 to {len(labels)} in file order")
-
-
-def to_system(columns: Columns) -> System:
-    position = vector(columns, POSITION)
+def to_system(columns: Columns, job: Job) -> System:
+    is_flat = columns.keys().isdisjoint(["z", "vz", "pz"])
+    position, velocity, momentum, image = (_vector(columns, v, is_flat) for v in VECTOR_NAMES)
     if position is None:
         raise Refusal("has no columns x, y and z; name the columns with --columns")
-    system = System(position, vector(columns, VELOCITY), columns.get("mass"))
-    if system.mass is not None and (system.mass < 0).any():
-        row = int(np.argmax(system.mass < 0))
-        raise Refusal(
-            f"particle {row + 1} has mass {system.mass[row]:g}, which is negative; "
-            "correct it, or check the order of the columns"
-        )
-    if system.velocity is None and (momentum := vector(columns, MOMENTUM)) is not None:
-        if system.mass is None or not system.mass.all():
+    if is_flat:
+        job.notes.append("there is no z, so all particles lie in the plane z = 0")
+    mass = columns.get("mass")
+    if mass is not None and mass.min() < 0:
+        raise Refusal(f"particle {mass.argmin() + 1} has mass {mass.min():g}; check its column")
+    if velocity is None and momentum is not None:
+        if mass is None or not mass.all():
             raise Refusal("has momenta, which need a mass above 0 for each particle; add them")
-        system.velocity = momentum / system.mass[:, None]
-    if (image := vector(columns, IMAGE)) is not None:
-        system.image = _as_int32(image, "image flags")
-    _set_species(system, columns)
-    if "id" in columns:
-        _set_ids(system, columns["id"])
-    if "charge" in columns and columns["charge"].any():
-        system.unsupported.add("charges")
+        velocity = momentum / mass[:, None]
+    system = System(position, velocity, mass)
+    system.image = None if image is None else _as_int32(image, "image flags")
+    system.ids = _ids(columns["id"], job) if "id" in columns else None
+    if (labels := columns.get("species", columns.get("element"))) is not None:
+        _set_species(system, labels, columns.get("element", labels))
+    system.unsupported = {what for n, what in UNSUPPORTED.items() if np.any(columns.get(n, 0))}
     return system

@@ -1,27 +1,41 @@
-"""Chemical elements, from ASE's tables. ASE is imported late, since tables do not need it."""
+"""Chemical elements, by their symbols and by the names that atoms are given."""
 
-import numpy as np
-from nbody_common.command import Refusal
+import re
+from collections.abc import Iterable
+from functools import cache
 
-from nbody_import.system import Array
-
-
-def masses_of(labels: Array) -> Array | None:
-    """Standard atomic weights, or None unless every label is an element."""
-    from ase.data import atomic_masses, atomic_numbers
-
-    symbols, kind_of = np.unique(labels, return_inverse=True)
-    numbers = [atomic_numbers.get(str(symbol).capitalize(), 0) for symbol in symbols]
-    return np.asarray(atomic_masses[numbers][kind_of]) if all(numbers) else None
+HYDROGEN_ISOTOPES = {"D": 2.014101778, "T": 3.016049281}
+AMINO_ACID = re.compile(
+    "[NC]?(ALA|ARG|AS[HNP]|CY[MSX]|GL[HNUY]|HI[DEPS]|HS[DEP]|ILE|LEU|LY[NS]|MET|PHE|PRO|SER|THR"
+    "|TRP|TYR|VAL).?"
+)
+# Force fields give these names to carbon, hydrogen and the like, and they are symbols too.
+TWO_READINGS = re.compile("C[ADEFMNOS]|H[EFGOS]|N[ABDEHOP]|O[GS]|P[ABDO]|S[BCEGMN]")
 
 
-def are_symbols(names: list[str]) -> bool:
-    return masses_of(np.array(names)) is not None
+@cache
+def weights() -> dict[str, float]:
+    """In order of atomic number. ASE is imported late, since most tables do not need it."""
+    from ase.data import atomic_masses, chemical_symbols
+
+    standard = zip(chemical_symbols[1:], atomic_masses[1:].tolist(), strict=True)
+    return dict(standard) | HYDROGEN_ISOTOPES
 
 
-def symbols_of(numbers: Array) -> Array:
-    from ase.data import chemical_symbols
+def are_symbols(names: Iterable[str]) -> bool:
+    return all(name.isalpha() and name.capitalize() in weights() for name in names)
 
-    if not np.isin(numbers, range(len(chemical_symbols))).all():
-        raise Refusal("Z must hold atomic numbers; correct them")
-    return np.take(chemical_symbols, numbers.astype(int))
+
+@cache
+def element_of(name: str, residue: str, is_alone: bool) -> str | None:
+    """CA is carbon in ALA, calcium in a residue of its own, and unknown elsewhere."""
+    letters, residue_letters = (re.sub(r"^\d+|[\W\d_].*", "", word) for word in (name, residue))
+    if AMINO_ACID.fullmatch(residue) and re.match("CA" if is_alone else "[HCNOS]", letters):
+        return letters[0]
+    if is_alone or letters == residue_letters:
+        return letters.capitalize() if are_symbols([letters]) else None
+    if TWO_READINGS.fullmatch(letters):
+        return None
+    if are_symbols([letters]):
+        return letters.capitalize()
+    return letters[0] if re.match("(?!CL|SI)[HCNOSP]", letters, re.IGNORECASE) else None

@@ -5,175 +5,153 @@ differently in each version. The same file must give the same bits, so the numbe
 """
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from nbody_common.command import Refusal
 
-from nbody_import.columns import (
-    IMAGE,
-    POSITION,
-    SKIP,
-    VELOCITY,
-    Columns,
-    read_columns,
-    to_system,
-    whole_numbers,
-)
-from nbody_import.system import Array, Request, System
-from nbody_import.text import Line, is_count, is_number, pick_frame, to_real, to_reals
+from nbody_import.columns import read_columns, to_system, whole_numbers
+from nbody_import.system import IMAGE, POSITION, SKIP, VELOCITY, Array, Columns, Job, System
+from nbody_import.text import Line, is_number, pick_frame, to_whole
+from nbody_import.units import EV_PER_KCAL_PER_MOL
 
 STYLES = {
     "atomic": "id species x y z",
     "charge": "id species charge x y z",
-    "molecular": "id molecule species x y z",
-    "bond": "id molecule species x y z",
-    "angle": "id molecule species x y z",
+    **dict.fromkeys(["molecular", "bond", "angle"], "id molecule species x y z"),
     "full": "id molecule species charge x y z",
     "sphere": "id species diameter density x y z",
     "dipole": "id species charge x y z mux muy muz",
 }
+# The styles whose particles nbody cannot follow, with columns where they tell one from the others.
+OTHER_STYLES = {
+    "dpd": "id species temperature x y z",
+    "electron": "id species charge spin radius x y z",
+    "sph": "id species density energy capacity x y z",
+    "template": "id molecule index index species x y z",
+    "spin": "id species x y z spx spy spz moment",
+    "wavepacket": "id species charge spin radius index real imaginary x y z",
+    "mesont": "id molecule species index index density radius length index x y z",
+    "smd": "id species molecule volume density radius radius x0 y0 z0 x y z",
+    **dict.fromkeys("body dielectric edpd ellipsoid hybrid line mdpd peri tdpd tri".split(), ""),
+}
+COMMON_STYLES = ("atomic", "charge", "molecular", "full", "sphere", "dpd")
+SHAPED = {"ellipsoids": "ellipsoid", "lines": "line", "triangles": "tri", "bodies": "body"}
+# LAMMPS takes no decimal point in a whole number, which tells image flags from coordinates.
+SPELLINGS = dict.fromkeys([*IMAGE, "index"], r"[-+]?\d+") | {"molecule": r"\d+", "spin": "-?[0-3]"}
+SPELLINGS |= dict.fromkeys(["density", "temperature"], r"\+?[0.]*[1-9].*")
 TOPOLOGY = ("bonds", "angles", "dihedrals", "impropers")
+SAMPLE = 1000
 
 
-@dataclass
 class DataFile:
-    title: str = ""
-    header: dict[str, Line] = field(default_factory=dict)  # by keyword, such as "xlo xhi"
-    sections: dict[str, list[Line]] = field(default_factory=dict)
-    styles: dict[str, str] = field(default_factory=dict)  # the comment on a section's name
+    def __init__(self, lines: Iterator[Line]) -> None:
+        self.title = ""
+        self.header: dict[str, Line] = {}  # by keyword, such as "xlo xhi"
+        self.sections: dict[str, list[Line]] = {}
+        self.styles: dict[str, str] = {}  # the first word of the comment on a section's name
+        section, caption_number = None, 1
+        for line in lines:
+            self.title = line.text if line.number == 1 else self.title
+            content, mark, comment = line.text.lstrip().partition("#")
+            # LAMMPS skips the title and the line under a section's name, whatever they say.
+            is_caption = line.number == caption_number
+            if not content or (is_caption and not any(map(is_number, content.split()[:2]))):
+                continue
+            if content[0].isalpha() and self.header and not re.search(r"\s[-+.]?\d", content):
+                name, caption_number = " ".join(content.lower().split()), line.number + 1
+                section = self.sections[name] = []
+                self.styles[name] = "".join(re.findall(r"[\w/]+", comment.lower())[:1])
+            elif section is not None:
+                section.append(Line(line.number, content) if mark else line)
+            elif is_number(content.split()[0]):
+                keyword = " ".join(word for word in content.lower().split() if word[0].isalpha())
+                self.header[keyword] = Line(line.number, content)
+        labels = self.sections.get("atom type labels", [])
+        self.type_of_label = {row.words[-1]: row.size("a type") for row in labels}
+        self.has_bonds = any(self.count(name) or self.sections.get(name) for name in TOPOLOGY)
 
     def count(self, keyword: str) -> int:
-        line = self.header.get(keyword, Line(0, "0"))
-        if not is_count(line.text.split()[0]):
-            raise line.refusal(f"the number of {keyword} must be a whole number; correct it")
-        return int(line.text.split()[0])
+        return self.header[keyword].size(keyword) if keyword in self.header else 0
 
     def numbers(self, keyword: str, count: int) -> list[float]:
         if keyword not in self.header:
             raise Refusal(f"has no line '{keyword}' for the box; add it")
-        return to_reals(self.header[keyword], keyword, count)
+        return self.header[keyword].reals(keyword, count)
 
     def rows(self, section: str, keyword: str) -> list[Line]:
         rows = self.sections.get(section, [])
         if len(rows) != self.count(keyword):
-            raise Refusal(
-                f"declares {self.count(keyword)} {keyword}, but has {len(rows)} lines under "
-                f"{section.title()}; use a complete copy, or correct the count"
-            )
+            found = f"{len(rows)} lines under {section.title()}"
+            raise Refusal(f"declares {self.count(keyword)} {keyword}, but has {found}; correct one")
         return rows
 
-    @property
-    def has_bonds(self) -> bool:
-        return any(self.count(name) or self.sections.get(name) for name in TOPOLOGY)
+    def type_of(self, word: str) -> int:
+        """0 for a word that is no type."""
+        number = self.type_of_label.get(word) or to_whole(word) or 0
+        return number if 0 < number <= self.count("atom types") else 0
 
 
-def recognises(head: Sequence[Line]) -> bool:
-    declares_atoms = any(re.match(r"\d+\s+atoms\s*(#|$)", line.text, re.I) for line in head)
-    return declares_atoms and any(
-        re.search(r"\b(xlo\s+xhi|avec|atom\s+types)\b", line.text, re.I) for line in head
+def set_box(system: System, edges: Array, origin: Array, job: Job) -> None:
+    """In two dimensions LAMMPS has z = 0 in a thin box, through which nothing interacts."""
+    system.edges, (lx, ly, lz) = edges, edges.diagonal()
+    is_thin = lz < min(lx, ly, 2 * np.sqrt(abs(lx * ly) / len(system.position)))
+    if job.box is None and is_thin and origin[2] < 0 and not system.position[:, 2].any():
+        edges[2, 2] = max(lx, ly)
+        job.notes.append("the plane is given a high box, so that it does not feel its own images")
+
+
+def _box(file: DataFile) -> tuple[Array, Array]:
+    """The edges and the origin."""
+    if "avec" in file.header:
+        return np.array([file.numbers(name, 3) for name in ("avec", "bvec", "cvec")]), np.zeros(3)
+    file.header.setdefault("zlo zhi", Line(0, "-0.5 0.5"))  # LAMMPS's default, for two dimensions
+    low, high = np.transpose([file.numbers(f"{axis}lo {axis}hi", 2) for axis in POSITION])
+    if (high <= low).any():
+        raise Refusal("a lower bound of the box is not below the upper one; correct it")
+    edges = np.diag(high - low)
+    if "xy xz yz" in file.header:
+        edges[1, 0], edges[2, 0], edges[2, 1] = file.numbers("xy xz yz", 3)
+    return edges, low
+
+
+def _names(style: str, row: Line) -> list[str]:
+    names = (STYLES | OTHER_STYLES)[style].split()
+    return [*names, *IMAGE] if len(row.words) > len(names) else names
+
+
+def _fits(style: str, file: DataFile, rows: list[Line]) -> bool:
+    names = _names(style, rows[0])
+    if len(names) != len(rows[0].words) or (file.has_bonds and "molecule" not in names):
+        return False
+    if "x" not in names or (style == "sphere" and "masses" in file.sections):
+        return False
+    return all(
+        file.type_of(word) if name == "species" else re.fullmatch(SPELLINGS.get(name, ".*"), word)
+        for row in rows[:: len(rows) // SAMPLE + 1]
+        for name, word in zip(names, row.words, strict=False)
     )
 
 
-def _parse(lines: Iterable[Line]) -> DataFile:
-    file = DataFile()
-    section = None
-    for line in lines:
-        content, _, comment = line.text.partition("#")
-        if line.number == 1:
-            file.title = line.text
-        if not content:
-            continue
-        if content[0].isalpha() and line.number > 1 and not re.search(r"\s[-+.]?\d", content):
-            name = " ".join(content.lower().split())
-            if file.header:
-                section = file.sections[name] = []
-                file.styles[name] = "".join(comment.lower().split()[:1])
-        elif section is not None:
-            section.append(Line(line.number, content))
-        elif is_number(content.split()[0]):
-            keyword = " ".join(word for word in content.lower().split() if word[0].isalpha())
-            file.header[keyword] = Line(line.number, content)
-    return file
-
-
-def _edges(file: DataFile) -> Array:
-    if "avec" in file.header:
-        return np.array([file.numbers(name, 3) for name in ("avec", "bvec", "cvec")])
-    bounds = [file.numbers(f"{axis}lo {axis}hi", 2) for axis in POSITION]
-    edges = np.diag([high - low for low, high in bounds])
-    if (edges.diagonal() <= 0).any():
-        raise Refusal("a lower bound of the box is not below the upper one; correct it")
-    if "xy xz yz" in file.header:
-        edges[1, 0], edges[2, 0], edges[2, 1] = file.numbers("xy xz yz", 3)
-    return edges
-
-
-def _type_labels(file: DataFile) -> dict[str, str]:
-    """The number of each label."""
-    pairs = (row.text.split() for row in file.sections.get("atom type labels", []))
-    return {words[-1]: words[0] for words in pairs}
-
-
-def _read_atoms(file: DataFile, rows: list[Line], style: str) -> Columns:
-    names = STYLES[style].split()
-    if len(rows[0].text.split()) > len(names):
-        names += IMAGE
-    columns = read_columns(rows, names)
-    labels = _type_labels(file)
-    if labels:
-        columns["species"] = np.array([labels.get(name, name) for name in columns["species"]])
-    types = whole_numbers(columns["species"])
-    if types is None or types.min() < 1 or types.max() > file.count("atom types"):
+def _style(file: DataFile, rows: list[Line], job: Job) -> str:
+    named: str = job.atom_style or file.styles["atoms"].partition("/")[0]
+    if named in STYLES:
+        return named
+    styles = [named] if named in OTHER_STYLES else [s for k, s in SHAPED.items() if file.count(k)]
+    # Image flags would pass for the last columns of a rare style, so those come second.
+    for group in (COMMON_STYLES, ("dipole", *OTHER_STYLES)):
+        styles = styles or [style for style in group if _fits(style, file, rows)]
+    if not (usable := "|".join(style for style in styles if style in STYLES)):
+        unknown = f"hybrid or an unknown one, or types outside 1 to {file.count('atom types')}"
         raise Refusal(
-            f"read as atom style {style}, it has types outside 1 to {file.count('atom types')}; "
-            "correct them, or give the right --atom-style"
+            f"has atom style {' or '.join(map(repr, styles)) or unknown}; nbody takes only "
+            f"{', '.join(STYLES)}, so write it in one of those, or give the right --atom-style"
         )
-    columns["species"] = types.astype(str)
-    return columns
-
-
-def _infer_style(file: DataFile, rows: list[Line]) -> str:
-    def fits(style: str) -> bool:
-        has_molecules = "molecule" in STYLES[style]
-        if (file.has_bonds and not has_molecules) or (
-            style == "sphere" and "masses" in file.sections
-        ):
-            return False
-        try:
-            columns = _read_atoms(file, rows, style)
-        except Refusal:
-            return False
-        counts = [columns[name] for name in ("molecule", *IMAGE) if name in columns]
-        return all((values % 1 == 0).all() for values in counts) and (
-            style != "sphere" or bool((columns["density"] > 0).all())
-        )
-
-    width = len(rows[0].text.split())
-    common = ("atomic", "charge", "molecular", "full", "sphere")
-    styles = [name for name in common if width - len(STYLES[name].split()) in (0, len(IMAGE))]
     if len(styles) > 1:
-        styles = [style for style in styles if fits(style)] or styles
-    if len(styles) != 1:
-        raise rows[0].refusal(
-            f"Atoms names no style, and its {width} columns do not settle it; "
-            f"give --atom-style {'|'.join(styles or STYLES)}"
-        )
-    return styles[0]
-
-
-def _masses(file: DataFile, types: Array) -> Array:
-    labels = _type_labels(file)
-    masses = {}
-    for row in file.rows("masses", "atom types"):
-        kind, *rest = row.text.split()
-        masses[labels.get(kind, kind)] = to_real(" ".join(rest[:1]), row, "the mass")
-    kinds, kind_of = np.unique(types, return_inverse=True)
-    for kind in kinds:
-        if str(kind) not in masses:
-            raise Refusal(f"Masses has no line for type {kind}; add one")
-    return np.array([masses[str(kind)] for kind in kinds])[kind_of]
+        raise Refusal(f"its columns fit {', '.join(styles)}; if it is {usable}, give --atom-style")
+    job.notes.append(f"took the atom style as {usable}; --atom-style gives another")
+    return usable
 
 
 def _velocities(file: DataFile, style: str, id_labels: Array) -> Columns:
@@ -187,63 +165,62 @@ def _velocities(file: DataFile, style: str, id_labels: Array) -> Columns:
     return {name: columns[name][order] for name in VELOCITY}
 
 
-def _take_pair_coefficients(file: DataFile, system: System) -> None:
-    """Pair Coeffs of several kinds lack the unlike pairs, so only PairIJ Coeffs give a mixture."""
-    for section, indices in (("pair coeffs", 1), ("pairij coeffs", 2)):
-        if not file.sections.get(section):
-            continue
-        rows = [
-            to_reals(row, section.title(), len(row.text.split()))
-            for row in file.sections[section]
-            if re.fullmatch(r"lj/cut(/(gpu|intel|kk|omp|opt))?", file.styles[section])
-        ]
-        distinct = {tuple(row[indices:]) for row in rows}
-        if len(distinct) == 1:
-            taken = zip(("epsilon", "sigma", "cutoff"), distinct.pop(), strict=False)
-            system.parameters.update(taken, interaction="lj")
-        elif indices == 2 and {len(row) for row in rows} == {5}:
-            system.pairs = np.array(rows)
-            system.parameters["interaction"] = "lj"
-        else:
-            system.unsupported.add("coefficients")
-
-
-def read(lines: Iterable[Line], request: Request) -> System:
-    file = pick_frame([_parse(lines)], lambda _: 1, request.frame, [])
-    rows = file.rows("atoms", "atoms")
-    if not rows:
-        raise Refusal("holds no atoms; check that it is the right file")
-    style = request.atom_style or file.styles["atoms"].partition("/")[0] or _infer_style(file, rows)
-    if style not in STYLES:
-        raise Refusal(
-            f"has atom style {style!r}; write it again in one of {', '.join(STYLES)}, "
-            "or give --atom-style if it has the columns of one"
-        )
-    columns = _read_atoms(file, rows, style)
+def _read_atoms(file: DataFile, job: Job) -> System:
+    if not (rows := file.sections.get("atoms")):
+        raise Refusal("has no section Atoms; use a complete copy")
+    style = _style(file, rows, job)
+    columns = read_columns(file.rows("atoms", "atoms"), _names(style, rows[0]))
+    words, index = np.unique(columns["species"], return_inverse=True)
+    columns["species"] = np.array([file.type_of(word) for word in words.tolist()])[index]
+    if not columns["species"].all():
+        problem = f"has types outside 1 to {file.count('atom types')} as atom style {style}"
+        raise Refusal(f"{problem}; correct them, or give the right --atom-style")
+    if "velocities" in file.sections:
+        columns |= _velocities(file, style, columns["id"])
     if style == "sphere":
         # LAMMPS takes the density of a point for its mass.
         volume = np.pi / 6 * columns["diameter"] ** 3
         columns["mass"] = columns["density"] * np.where(volume > 0, volume, 1)
     elif "masses" in file.sections:
-        columns["mass"] = _masses(file, columns["species"])
-    if "velocities" in file.sections:
-        columns.update(_velocities(file, style, columns["id"]))
+        rows = file.rows("masses", "atom types")
+        masses = {file.type_of(row.words[0]): row.reals("the mass", 1, 1)[0] for row in rows}
+        columns["mass"] = np.array([masses.get(file.type_of(word), 0) for word in words])[index]
+        if not columns["mass"].all():
+            raise Refusal(f"type {words[index[columns['mass'].argmin()]]} has no mass; add it")
+    return to_system(columns, job)
 
-    system = to_system(columns)
-    system.edges = _edges(file)
-    present = set(np.unique(columns["species"]).tolist())
-    labels = _type_labels(file).items()
-    system.species_names = {int(number): label for label, number in labels if number in present}
+
+def _take_pair_coefficients(file: DataFile, section: str, system: System, job: Job) -> None:
+    """Pair Coeffs of several kinds lack the unlike pairs, so only PairIJ Coeffs give a mixture."""
+    is_lj = re.fullmatch(r"lj/cut(/(gpu|intel|kk|omp|opt))?", file.styles[section])
+    types = 2 if section == "pairij coeffs" else 1
+    lines = file.sections[section] if is_lj else []
+    rows = [line.reals("lj/cut", max(types + 2, len(line.words))) for line in lines]
+    for row in rows:
+        row[types] *= EV_PER_KCAL_PER_MOL if (system.units or job.units) == "real" else 1
+    if len({tuple(row[types:]) for row in rows}) == 1:
+        taken = zip(("epsilon", "sigma", "cutoff"), rows[0][types:], strict=False)
+        system.parameters.update(taken, interaction="lj")
+    elif types == 2 and {len(row) for row in rows} == {5}:
+        system.parameters.update(interaction="lj", pair=",".join(map(str, chain(*rows))))
+    else:
+        system.unsupported.add("coefficients")
+
+
+def read(lines: Iterator[Line], job: Job) -> System:
+    file = pick_frame([DataFile(lines)], job, lambda _: 1)
+    system = _read_atoms(file, job)
+    set_box(system, *_box(file), job)
+    system.species_names = {number: label for label, number in file.type_of_label.items()}
     if stated := re.search(r"\bunits\s*=\s*(\w+)", file.title):
         system.units = stated[1].lower()
     if file.has_bonds:
         system.unsupported.add("bonds")
-    for name, what in dict(diameter="shapes", mux="dipoles", muy="dipoles", muz="dipoles").items():
-        if name in columns and columns[name].any():
-            system.unsupported.add(what)
-    _take_pair_coefficients(file, system)
-    known = ("atoms", "velocities", "masses", *TOPOLOGY)
-    for name in file.sections:
-        if name not in known and not name.endswith((" coeffs", " labels")):
-            system.notes.append(f"left out the section {name.title()!r}")
+    for name in filter(file.sections.get, file.sections):
+        if name in ("pair coeffs", "pairij coeffs"):
+            _take_pair_coefficients(file, name, system, job)
+        elif name == "charges":  # of fix property/atom
+            system.unsupported.add(name)
+        elif not name.endswith(("atoms", "velocities", "masses", "coeffs", "labels", *TOPOLOGY)):
+            job.notes.append(f"left out the section {name.title()!r}")
     return system

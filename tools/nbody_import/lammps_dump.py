@@ -1,32 +1,29 @@
 """Text dumps of LAMMPS, in the styles atom and custom."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from nbody_common.command import Refusal
 
-from nbody_import.columns import IMAGE, POSITION, SKIP, canonical, read_columns, to_system
-from nbody_import.system import Array, Request, System
-from nbody_import.text import Line, pick_frame, to_reals
+from nbody_import.columns import UNSUPPORTED, canonical, read_columns, to_system
+from nbody_import.lammps_data import set_box
+from nbody_import.system import IMAGE, POSITION, SKIP, Array, Job, System, along
+from nbody_import.text import Line, pick_frame
 
 # Each item's own line and those under it, by its first word: BOX, ATOMS and so on.
 Items = dict[str, list[Line]]
 
 
-def recognises(head: Sequence[Line]) -> bool:
-    return any(line.text.startswith("ITEM: TIMESTEP") for line in head)
-
-
-def _frames(lines: Iterable[Line]) -> Iterator[Items]:
+def _frames(lines: Iterator[Line]) -> Iterator[Items]:
     items: Items = {}
     under: list[Line] = []
     for line in lines:
-        if line.text.startswith("ITEM: "):
+        if "ITEM:" in line.text and line.words[1:]:
             if "ATOMS" in items:
                 yield items
                 items = {"UNITS": items["UNITS"]} if "UNITS" in items else {}
-            under = items[line.text.split()[1]] = []
+            under = items[line.words[1]] = []
         if line.text:
             under.append(line)
     yield items
@@ -34,9 +31,8 @@ def _frames(lines: Iterable[Line]) -> Iterator[Items]:
 
 def _box(item: list[Line]) -> tuple[Array, Array]:
     """The edges and the origin."""
-    words = item[0].text.split()
-    width = 4 if "abc" in words else 3 if "xy" in words else 2
-    rows = np.array([to_reals(line, "the box", width) for line in item[1:]])
+    width = 4 if "abc" in item[0].words else 3 if "xy" in item[0].words else 2
+    rows = np.array([line.reals("the box", width) for line in item[1:]])
     if width == 4:
         return rows[:, :3], rows[:, 3]
     xy, xz, yz = rows[:, 2] if width == 3 else (0, 0, 0)
@@ -46,34 +42,41 @@ def _box(item: list[Line]) -> tuple[Array, Array]:
     return np.array([[lx, 0, 0], [xy, ly, 0], [xz, yz, lz]]), low
 
 
-def read(lines: Iterable[Line], request: Request) -> System:
-    notes: list[str] = []
+def _names(theirs: list[str]) -> tuple[list[str], bool]:
+    """Ours, and whether the positions are scaled. Unwrapped ones hold the images already."""
+    order = ("", "s", "u", "su") if "ix" in theirs else ("u", "su", "", "s")
+    suffix = next((suffix for suffix in order if f"x{suffix}" in theirs), "")
+    ours = dict.fromkeys(POSITION + (IMAGE if "u" in suffix else ()), SKIP)
+    ours |= {axis + suffix: axis for axis in POSITION} | {name: name for name in UNSUPPORTED}
+    ours |= {"typelabel": SKIP} if "element" in theirs else {}
+    return [ours.get(name) or canonical(name) for name in theirs], "s" in suffix
+
+
+def read(lines: Iterator[Line], job: Job) -> System:
     # Atoms may come and go, and it is still one trajectory.
-    items = pick_frame(_frames(lines), lambda _: 1, request.frame, notes)
-    rows = items.get("ATOMS", [])[1:]
-    if len(items.get("BOX", [])) != 4 or items.get("NUMBER", [Line(0, "")])[-1].text != str(
-        len(rows)
-    ):
+    items = pick_frame(_frames(lines), job, lambda _: 1)
+    if "ENTRIES" in items:
+        raise Refusal("is a dump of style local, with no atoms; use the style atom or custom")
+    heading, *rows = items.get("ATOMS", [Line(0, "")])
+    count = items.get("NUMBER", [heading])[-1].words
+    if len(items.get("BOX", [])) != 4 or count != [str(len(rows))]:
         raise Refusal("the frame is incomplete; choose an earlier one, such as --frame -2")
-    theirs = items["ATOMS"][0].text.split()[2:]
-    suffix = next((end for end in ("u", "su") if f"x{end}" in theirs), "s")
-    if "x" in theirs and ("ix" in theirs or suffix == "s"):
-        suffix = ""
-    positions = {axis + suffix: axis for axis in POSITION}
-    unwanted = (*POSITION, *(IMAGE if "u" in suffix else ()))
-    names = request.columns or [
-        positions.get(name) or (None if name in unwanted else canonical(name)) or SKIP
-        for name in theirs
-    ]
-    system = to_system(read_columns(rows, names))
-    system.edges, origin = _box(items["BOX"])
-    if "s" in suffix:
-        system.position = origin + sum(system.position[:, [k]] * system.edges[k] for k in range(3))
+    theirs = heading.words[2:]
+    names, is_scaled = _names(theirs)
+    names = job.columns or names
+    system = to_system(read_columns(rows, names), job)
+    edges, origin = _box(items["BOX"])
+    if is_scaled:
+        system.position = origin + along(edges, system.position)
+    if "z" not in names:
+        if not origin[2] < 0 < origin[2] + edges[2, 2] < edges[:2].max():
+            raise heading.refusal("has no z, though its box has three dimensions; dump z too")
+        system.position[:, 2] = 0
+    set_box(system, edges, origin, job)
     boundaries = re.findall(r"\b[pfsm]{2}\b", items["BOX"][0].text)
     system.periodic = tuple(word == "pp" for word in boundaries) or system.periodic
     if "UNITS" in items:
-        system.units = items["UNITS"][-1].text
+        system.units = items["UNITS"][-1].words[0]
     if left := [name for name, ours in zip(theirs, names, strict=False) if ours == SKIP]:
-        notes.append(f"left out the columns {', '.join(left)}")
-    system.notes += notes
+        job.notes.append(f"left out the columns {', '.join(left)}")
     return system
