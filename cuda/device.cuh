@@ -88,7 +88,7 @@ template <class T> class DeviceArray {
         swap(old);
         if (kept == 0)
             DeviceArray(gpu).swap(old);
-        size_t wanted = count + count / 64 + 4096;
+        size_t wanted = count + count / 64 + (1 << 18) / sizeof(T);
         items = static_cast<T *>(gpu_allocate(gpu, wanted * sizeof(T)));
         room = wanted;
         if (kept > 0)

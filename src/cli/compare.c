@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/values.h"
 #include "io/input.h"
+#include "run/model.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -236,6 +237,7 @@ ExitStatus command_compare(const Job *job, const Arguments *arguments) {
         Problem problem = {0};
         input_inspect(job, paths[k], options, &frames[k], &problem);
         fail_on_problem(job, &problem, STATUS_BAD_INPUT);
+        model_impose_masses(job, &frames[k], &options->mass);
         hashes[k] = frame_state_hash(job, &frames[k]);
     }
     char differences[MESSAGE_SIZE] = "";

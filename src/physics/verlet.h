@@ -186,6 +186,8 @@ FORMULA Felt felt_before(const double position[3]) {
 
 /* How many of the totals, from the first on, a pass adds up. */
 FORMULA int totals_measured(Measure measure) {
-    const int counts[] = {0, TOTAL_MV2 + 1, ENERGY_TOTALS, TOTAL_COUNT};
-    return counts[measure];
+    return measure == MEASURE_ALL       ? TOTAL_COUNT
+           : measure == MEASURE_ENERGY  ? ENERGY_TOTALS
+           : measure == MEASURE_KINETIC ? TOTAL_MV2 + 1
+                                        : 0;
 }

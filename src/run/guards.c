@@ -3,8 +3,8 @@
 #include "domain/redistribute.h"
 #include "physics/kepler.h"
 
-/* In steps. A check costs about two more steps in MD, and half of one in gravity. */
-enum { FIRST_MD_WAIT = 8, LONGEST_MD_WAIT = 256, LONGEST_GRAVITY_WAIT = 64 };
+/* In steps. A check costs about three more steps in MD, and half of one in gravity. */
+enum { FIRST_MD_WAIT = 8, LONGEST_MD_WAIT = 512, LONGEST_GRAVITY_WAIT = 64 };
 
 /* A start shifts the energy once, and a long run lets it creep. What it gains in one window after
  * the first steps is neither, so that may be only a third of the bound, unless the particles are

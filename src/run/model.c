@@ -95,8 +95,7 @@ void model_weigh(Model *model, const Job *job, const Particles *particles) {
 }
 
 /* The velocities of a generated input stand for its temperature, so they follow the masses. */
-static void impose_masses(const Job *job, Frame *frame) {
-    const Numbers *masses = &frame->parameters.mass;
+void model_impose_masses(const Job *job, Frame *frame, const Numbers *masses) {
     if (masses->count == 0)
         return;
     Model found = {.kinds.count = 1};
@@ -115,6 +114,7 @@ static void impose_masses(const Job *job, Frame *frame) {
     if (thermal)
         heat_impose(job, &frame->particles, heat);
     frame->has_masses = true;
+    frame_divide_momenta(frame);
 }
 
 /* A chain can only scale velocities, so it needs some. */
@@ -160,7 +160,7 @@ void model_create(Model *model, const Job *job, Frame *frame) {
                      .kinds.count = 1,
                      .kind_counts = {frame->total},
                      .box = frame->box};
-    impose_masses(job, frame);
+    model_impose_masses(job, frame, &parameters->mass);
     (gravity ? model_set_gravity : model_set_short_range)(model, job, frame);
     frame_divide_momenta(frame);
     if (!gravity)

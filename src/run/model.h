@@ -8,7 +8,8 @@
  * points to the frame's tables. */
 void model_create(Model *model, const Job *job, Frame *frame);
 
-/* Its parts. */
+/* Its parts. The first obeys --mass, if that is given. */
+void model_impose_masses(const Job *job, Frame *frame, const Numbers *masses);
 void model_set_short_range(Model *model, const Job *job, Frame *frame);
 void model_set_gravity(Model *model, const Job *job, Frame *frame);
 
