@@ -6,9 +6,9 @@
 #include <mpi.h>
 
 #ifdef OPEN_MPI
-enum { IS_OPEN_MPI = 1 };
+enum { IS_OPEN_MPI = 1, TAKES_ONLY_PMIX = OMPI_MAJOR_VERSION >= 5 };
 #else
-enum { IS_OPEN_MPI = 0 };
+enum { IS_OPEN_MPI = 0, TAKES_ONLY_PMIX = 0 };
 #endif
 
 /* MPI_COMM_WORLD is kept for failures, which may come in the middle of any other traffic. */

@@ -29,6 +29,14 @@ void crash_catch(CrashHandlers *handlers) {
         sigaction(CRASH_SIGNALS[k], &action, &handlers->previous[k]);
 }
 
+void crash_spare_this_thread(void) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (int k = 0; k < CRASH_SIGNAL_COUNT; k++)
+        sigaddset(&signals, CRASH_SIGNALS[k]);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+}
+
 int crash_signal(void) {
     return held_signal;
 }

@@ -11,6 +11,9 @@ typedef struct CrashHandlers {
 
 void crash_catch(CrashHandlers *handlers);
 
+/* For the thread that is to report: a signal from outside then holds another. */
+void crash_spare_this_thread(void);
+
 /* The signal of a thread that is being held, or 0. */
 int crash_signal(void);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "comm/channels.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,10 +13,18 @@
 /* How long a failing rank waits to learn whether others fail with it. */
 static const double PATIENCE_SECONDS = 2;
 
+/* Not through a stream, since a thread that has crashed or stalled may hold their locks. */
+static void print_error(const char *message) {
+    char line[MESSAGE_SIZE + 16];
+    int length = snprintf(line, sizeof line, "nbody: error: %.*s\n", MESSAGE_SIZE, message);
+    while (write(STDERR_FILENO, line, (size_t)length) < 0 && errno == EINTR)
+        continue;
+}
+
 typedef struct Countdown {
     double seconds;
     ExitStatus status;
-    const char *last_words;
+    const char *message;
 } Countdown;
 
 static void *count_down(void *context) {
@@ -23,14 +32,15 @@ static void *count_down(void *context) {
     /* In short sleeps, so that a suspension counts for little. */
     for (int64_t tenths = 0; (double)tenths < 10 * countdown->seconds; tenths++)
         clock_sleep(0.1);
-    dprintf(STDERR_FILENO, "%s", countdown->last_words);
+    if (countdown->message)
+        print_error(countdown->message);
     _Exit(countdown->status);
 }
 
-void exit_after(double seconds, ExitStatus status, const char *last_words) {
+void exit_after(double seconds, ExitStatus status, const char *message) {
     Countdown *countdown = malloc(sizeof *countdown);
     if (countdown)
-        *countdown = (Countdown){seconds, status, last_words};
+        *countdown = (Countdown){seconds, status, message};
     pthread_t thread;
     if (countdown && pthread_create(&thread, NULL, count_down, countdown) == 0)
         return;
@@ -84,8 +94,7 @@ static bool all_ranks_fail(const Job *job) {
 }
 
 ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const char *message) {
-    /* Not through stdio, whose locks another thread may hold. */
-    dprintf(STDERR_FILENO, "nbody: error: %s\n", message);
+    print_error(message);
     if (job->on_failure)
         job->on_failure(job->failure_context, message);
     if (job->on_blame && rank != NO_RANK)
@@ -93,7 +102,7 @@ ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const c
     return status;
 }
 
-/* Skips the exit handlers, and MPI_Finalize if it may: after an error they can hang or crash. */
+/* Skips the exit handlers: after an error they can hang or crash. */
 NORETURN static void end_together(const Job *job, ExitStatus status, const char *message) {
     if (job->wind_up)
         job->wind_up(job->failure_context);
@@ -101,10 +110,10 @@ NORETURN static void end_together(const Job *job, ExitStatus status, const char 
         fflush(stdout);
         status = announce_failure(job, job->ranks == 1 ? 0 : NO_RANK, status, message);
     }
-    /* Hydra kills the others when a rank exits without it, and reports that signal as the status.
+    /* If a rank exits without MPI_Finalize, the end of the others may set the status.
      */
-    if (all_ranks_arrive(30 * PATIENCE_SECONDS) && !IS_OPEN_MPI && job->ranks > 1) {
-        exit_after(PATIENCE_SECONDS, status, "");
+    if (all_ranks_arrive(30 * PATIENCE_SECONDS) && job->ranks > 1) {
+        exit_after(PATIENCE_SECONDS, status, NULL);
         mpi_finalize(job);
     }
     _Exit(status);

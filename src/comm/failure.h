@@ -19,8 +19,8 @@ NORETURN void fail(const Job *job, ExitStatus status, const char *format, ...) P
 /* Only reports, on any thread. `rank` is at fault, or NO_RANK. Returns the status to exit with. */
 ExitStatus announce_failure(const Job *job, int rank, ExitStatus status, const char *message);
 
-/* Bounds the last things that a process does, which may hang. `last_words` is a literal. */
-void exit_after(double seconds, ExitStatus status, const char *last_words);
+/* Bounds the last things that a process does, which may hang. `message` is a literal, or NULL. */
+void exit_after(double seconds, ExitStatus status, const char *message);
 
 /* Collective: fails on all ranks if it should on any. */
 void fail_if_any(const Job *job, bool failed, ExitStatus status, const char *format, ...)

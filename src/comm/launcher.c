@@ -51,12 +51,12 @@ NORETURN static void refuse(const Job *job, const Launcher *launcher) {
     _Exit(STATUS_BAD_INPUT);
 }
 
-/* In a job step that offers no PMI, Open MPI 4 aborts with a page from each process. */
+/* Without a PMI that it takes, Open MPI prints a page from each process, and may abort. */
 void launcher_prepare(const Job *job) {
     if (!IS_OPEN_MPI || getenv("PMIX_RANK"))
         return;
     const Launcher *launcher = launcher_of_many();
-    if (launcher == &LAUNCHERS[SRUN])
+    if (launcher == &LAUNCHERS[SRUN] || (launcher && TAKES_ONLY_PMIX))
         refuse(job, launcher);
     /* A lone process needs none, and this is how Open MPI knows of the step. */
     if (!launcher)

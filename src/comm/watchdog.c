@@ -125,7 +125,7 @@ static void receive_heartbeats(Watchdog *self) {
 
 NORETURN static void end_job(Watchdog *self, int rank_at_fault, const char *message) {
     /* The file system that stalled a rank may stall the report too. */
-    exit_after(LAST_WORDS_SECONDS, STATUS_FAILED, "");
+    exit_after(LAST_WORDS_SECONDS, STATUS_FAILED, NULL);
     exit_all(self, announce_failure(self->job, rank_at_fault, STATUS_FAILED, message));
 }
 
@@ -188,6 +188,7 @@ static void report_crash(Watchdog *self) {
 
 static void *watch(void *context) {
     Watchdog *self = context;
+    crash_spare_this_thread();
     struct pollfd events[] = {
         {.fd = self->stop, .events = POLLIN},
         {.fd = self->socket ? heartbeat_descriptor(self->socket) : -1, .events = POLLIN}};
@@ -266,7 +267,7 @@ void watchdog_stop(Job *job) {
     if (self->socket)
         heartbeat_close(self->socket);
     exit_after(fmax(self->timeout, 3) + (job->rank > 0), STATUS_FAILED,
-               "nbody: error: MPI did not shut down in time; results are complete\n");
+               "MPI did not shut down in time; results are complete");
     close(self->stop);
     free(self->watched);
     free(self);

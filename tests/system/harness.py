@@ -209,7 +209,7 @@ class Nbody:
         self.runs += 1
         out = out or f"run{self.runs}"
         done = self.call(*words, "-o", out, "--device", device or self.device, status=status, **how)
-        assert status != 0 or done.stderr == ""
+        assert status != 0 or done.stderr == "", done.stderr
         return Results(self.directory / out, done.stdout)
 
     def refuses(self, *words, saying, status=2, **how):

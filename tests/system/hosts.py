@@ -18,6 +18,7 @@ OVER_TCP = {
     "OMPI_MCA_plm_rsh_no_tree_spawn": 1,
     "OMPI_MCA_routed": "direct",
     "OMPI_MCA_rtc": "^hwloc",
+    "PRTE_MCA_rmaps_default_mapping_policy": "slot",
     # UCX sees through the namespaces, and would join the hosts by shared memory.
     "UCX_TLS": "self,tcp",
     "UCX_NET_DEVICES": "eth0",
@@ -31,7 +32,11 @@ case $1 in
 *) echo "no test host is called $1" >&2; exit 255 ;;
 esac
 shift
-exec nsenter -t "$holder" -n -u -m env -i PATH=/usr/bin:/bin "HOME=$HOME" sh -c "$*"
+nsenter -t "$holder" -n -u -m env -i PATH=/usr/bin:/bin "HOME=$HOME" sh -c "$*"
+status=$?
+# No news comes from a host that is lost.
+[ -e "$0.lost.$holder" ] && exec sleep infinity
+exit $status
 """
 
 
@@ -79,11 +84,12 @@ class Namespaces:
 
 
 class Host(Namespaces):
-    def __init__(self, number, switch, names):
+    def __init__(self, number, switch, names, remote_shell):
         super().__init__()
         self.name = f"node{number}"
         self.address = f"192.0.2.{number + 1}"
         self.switch = switch
+        self.lost = Path(f"{remote_shell}.lost.{self.holder.pid}")
         switch.shell(
             'ip link add "$1" type veth peer name eth0 netns "$2"; ip link set "$1" master br0 up',
             self.name,
@@ -105,6 +111,7 @@ class Host(Namespaces):
         self.switch.shell('ip link set "$1" nomaster', self.name)
 
     def mend_link(self):
+        self.lost.unlink(missing_ok=True)
         self.switch.shell('ip link set "$1" master br0', self.name)
 
     def slow_link(self, megabits):
@@ -116,6 +123,7 @@ class Host(Namespaces):
     def lose(self):
         """As in a power cut: its processes end, and no other host is told."""
         self.cut_link()
+        self.lost.touch()
         self.kill_processes()
 
     def own_disk(self, directory):
@@ -144,7 +152,7 @@ class Hosts(list):
         self.switch.shell("ip link add br0 up type bridge")
         self.names.touch()
         for number in range(count):
-            self.append(Host(number, self.switch, self.names))
+            self.append(Host(number, self.switch, self.names, self.remote_shell))
         lines = ["127.0.0.1 localhost", *(f"{host.address} {host.name}" for host in self)]
         self.names.write_text("\n".join(lines) + "\n")
         cases = "\n".join(f"{host.name}) holder={host.holder.pid} ;;" for host in self)

@@ -72,7 +72,7 @@ def test_the_loss_of_the_first_host_is_noticed_by_another(nbody, hosts):
 
 
 def test_a_network_that_drops_udp_costs_only_a_warning(nbody, hosts):
-    hosts[1].shell("ip rule add ipproto udp blackhole")
+    hosts[1].shell("ip rule add ipproto udp dport 1024-65534 blackhole")
     done = nbody.call(
         "bench",
         "lj",
