@@ -102,8 +102,12 @@ attend_to_run() {
     bring_home_new_checkpoint
 }
 
-is_asked_to_stop() {
-    [[ -e $output/stop && $(stat -c %Y -- "$output/stop") != 0 ]]
+obey_an_early_stop() {
+    [[ -e $output/stop && $(stat -c %Y -- "$output/stop") != 0 ]] && interrupted=yes
+    rm -f -- "$output/stop"
+    [[ $interrupted ]] || return 0
+    say "stopped before it began, by a signal or $output/stop"
+    exit $STOPPED
 }
 
 # Only a failure may write to stderr. After a stop, a launcher has nothing to add but the status.
@@ -117,12 +121,6 @@ relay_errors() {
 
 simulate() {
     local status
-    is_asked_to_stop && interrupted=yes
-    rm -f -- "$output/stop"
-    if [[ $interrupted ]]; then
-        say "stopped before it began, by a signal or $output/stop"
-        exit $STOPPED
-    fi
     enter_scratch "$@"
     [[ $work == "$output" ]] || say "running in $work"
     set_time_limit
@@ -140,18 +138,19 @@ end_if_interrupted() {
     [[ $interrupted == yes ]] && kill "$1" && interrupted='passed on'
 }
 
-# For the commands that have no state to save.
+# examine FUNCTION ARGUMENT... is for the commands that have no state to save.
 examine() {
-    supervise end_if_interrupted "$@"
+    supervise "$@"
     local status=$?
     relay_errors $status
+    rm -f -- "$home/stop"
     exit $status
 }
 
 # A soak takes all of the job's time, unless it is given its own.
 soak() {
     set_time_limit
-    examine soak "${time_limit[@]}" "$@" --device "$device" --output "$output"
+    examine attend_to_run soak "${time_limit[@]}" "$@" --device "$device" --output "$output"
 }
 
 refuse_the_jobs_own_options() {
@@ -188,9 +187,10 @@ run_job() {
     load_modules
     find_program
     find_launcher
+    obey_an_early_stop
     case $1 in
-    verify) examine "$@" --device "$device" ;;
-    devices) examine "$@" ;;
+    verify) examine end_if_interrupted "$@" --device "$device" ;;
+    devices) examine end_if_interrupted "$@" ;;
     soak) soak "${@:2}" ;;
     *) simulate "$@" ;;
     esac

@@ -97,7 +97,8 @@ give_the_step_whole_nodes() {
 
 # launch RANKS COMMAND... replaces the shell.
 launch() {
-    local hosts=${slots:+$output/job.hosts} options site_options
+    # Not under $output, whose commas Open MPI 5 would take for a list of files.
+    local hosts=${slots:+$home/job.hosts} options site_options
     [[ -z $hosts ]] || place_ranks "$1" >"$hosts" || exit
     "set_${launcher_family}_options" "$1" "$hosts"
     read -ra site_options <<<"${setting[mpirun_options]}"

@@ -1,5 +1,6 @@
 """The job scripts, under the stand-in for PBS Pro, Torque and NQSV and with no scheduler."""
 
+import json
 import os
 import re
 import shutil
@@ -301,6 +302,16 @@ def test_a_soak_takes_the_jobs_time(pbs):
     expected = r"rank: soak --walltime 6[89]\d\d --device cpu --output .*/out\n"
     assert re.search(expected, pbs.run_next(status=3).stdout)
     assert not pbs.waiting()
+
+
+def test_a_signal_stops_a_soak_which_is_no_pass(pbs):
+    pbs.submit("--gpus", 2, "-o", OUT, "soak", "--walltime", "10m")
+    job = pbs.start_next()
+    report = pbs.directory / OUT / "report.json"
+    wait_until(lambda: report.exists() or job.process.poll() is not None)
+    job.process.terminate()
+    assert (job.finish().status, job.stderr, pbs.waiting()) == (75, "", [])
+    assert json.loads(report.read_text())["verdict"] is None
 
 
 def test_a_job_lists_its_devices_and_verifies_them(pbs):
