@@ -118,7 +118,7 @@ def test_a_report_that_does_not_describe_its_system_needs_the_same_sources(nbody
         return ["--baseline", "old.json", "--max-slowdown", 1]
 
     assert nbody.run(*BENCH, *old(earlier)).report["verdict"] == "passed"
-    nbody.refuses(*BENCH, "--mass", 2, *old(earlier), saying="--mass")
+    nbody.refuses(*BENCH, "--mass", 2, "--dt", 0.005, *old(earlier), saying="--mass")
     path = shutil.copy(copper.path.parent / "copper.h5", nbody.directory)
     options = old(copper)
     assert nbody.run(path, *options).report["verdict"] == "passed"
