@@ -138,6 +138,7 @@ ExitStatus command_info(const Job *job, const Arguments *arguments) {
     Problem problem = {0};
     input_inspect(job, path, &arguments->options, &frame, &problem);
     fail_on_problem(job, &problem, STATUS_BAD_INPUT);
+    model_impose_masses(job, &frame, &arguments->options.mass);
     uint64_t hash = frame_state_hash(job, &frame);
     if (job->rank == 0)
         print_frame(path, &frame, hash);
