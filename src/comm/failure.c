@@ -110,8 +110,7 @@ NORETURN static void end_together(const Job *job, ExitStatus status, const char 
         fflush(stdout);
         status = announce_failure(job, job->ranks == 1 ? 0 : NO_RANK, status, message);
     }
-    /* If a rank exits without MPI_Finalize, the end of the others may set the status.
-     */
+    /* Without this, the launcher may kill the slower ranks and give that as the status. */
     if (all_ranks_arrive(30 * PATIENCE_SECONDS) && job->ranks > 1) {
         exit_after(PATIENCE_SECONDS, status, NULL);
         mpi_finalize(job);

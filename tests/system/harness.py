@@ -36,7 +36,7 @@ ENVIRONMENT = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "OMPI_MCA_orte_execute_quiet": "1",
-    # These keep MPI to this machine, and spare each start the search for networks.
+    # These keep MPI to this machine, and spare each start the search for networks and devices.
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",

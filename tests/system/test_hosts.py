@@ -51,7 +51,7 @@ def test_an_input_that_one_host_cannot_see_is_refused(nbody, hosts, there):
 
 
 def error_once_all_ranks_end(nbody, hosts):
-    """The launcher may wait for ever for a host that it has lost, which is the job script's care."""
+    """The launcher may wait for ever for a lost host, which is the job script's care."""
     wait_until(lambda: not any(host.ranks() for host in hosts))
     return Results(nbody.directory / "out").report["error"]
 

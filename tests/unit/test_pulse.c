@@ -4,6 +4,8 @@
 #include "base/timers.h"
 #include "comm/stall.h"
 
+#include <string.h>
+
 static const double TIMEOUT = 600;
 
 static Watched rank_that(Activity activity, double still, double allowed) {
@@ -44,12 +46,22 @@ TEST(a_silent_rank_is_blamed_before_one_that_waits_in_nccl) {
     assert_int_equal(blamed(in_nccl, frozen, in_nccl), 1);
 }
 
+TEST(an_endless_loop_is_not_laid_to_the_file_system) {
+    Watched looping = rank_that(ACTIVITY_WORKING, 700, 0);
+    looping.heartbeat.computes = true;
+    char message[MESSAGE_SIZE] = "";
+    assert_int_equal(find_stall(&looping, 1, TIMEOUT, message), 0);
+    assert_non_null(strstr(message, "computed without end"));
+    assert_null(strstr(message, "file system"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hung_gpu_is_blamed_and_not_those_who_wait),
         cmocka_unit_test(ranks_may_wait_for_ever_for_one_that_computes),
         cmocka_unit_test(a_large_task_gets_its_allowance_and_no_more),
         cmocka_unit_test(a_silent_rank_is_blamed_before_one_that_waits_in_nccl),
+        cmocka_unit_test(an_endless_loop_is_not_laid_to_the_file_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
