@@ -175,7 +175,7 @@ def test_a_host_with_a_slow_link_is_named(nbody, hosts):
 
 
 def test_a_signal_stops_it_without_a_pass_and_it_holds_the_lock(nbody):
-    process = soak(nbody, ranks=2)
+    process = soak(nbody)
     wait_until((nbody.directory / "out/report.json").exists)
     assert read_report(nbody)["verdict"] == "failed"
     nbody.refuses("soak", "--walltime", 1, "-o", "out", "--overwrite", saying="another run")
