@@ -75,10 +75,10 @@ def test_the_momenta_of_ase_keep_their_kinetic_energy(tmp_path, alloy, name):
     assert electronvolts == pytest.approx(alloy.get_kinetic_energy(), rel=1e-6)
 
 
-@pytest.mark.parametrize("name", ["POSCAR", "atoms.cif", "atoms.pdb"])
+@pytest.mark.parametrize("name", ["POSCAR", "XDATCAR", "atoms.cube", "atoms.cif", "atoms.pdb"])
 def test_structures_keep_their_shape_and_elements(tmp_path, alloy, name):
     alloy.write(tmp_path / name)
-    system = imported(tmp_path, tmp_path / name)
+    system = imported(tmp_path, tmp_path / name, *["--box", "periodic"] * ("cube" in name))
     assert system.species == [1] * 5 + [2] * 7
     assert system.mass == alloy.get_masses().tolist()
     edges = np.array(system.edges)

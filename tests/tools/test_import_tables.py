@@ -65,6 +65,8 @@ def test_every_way_to_save_a_table_gives_the_same_input(tmp_path, how):
 
 def test_the_name_does_not_matter_and_compression_is_undone(tmp_path):
     assert_is_the_clean_table(imported(tmp_path, SPACED, name="bodies.in"))
+    need_ase()
+    assert_is_the_clean_table(imported(tmp_path, "Three bodies\n" + SPACED, name="bodies.dat"))
     path = tmp_path / "bodies.csv.gz"
     path.write_bytes(gzip.compress(CLEAN.encode()))
     assert_is_the_clean_table(imported(tmp_path, path))

@@ -19,12 +19,16 @@ from nbody_import.text import Line, is_number, pick_frame, take
 
 
 def format_of(path: Path) -> str | None:
-    from ase.io.formats import UnknownFileTypeError, filetype, ioformats
+    from ase.io.formats import PEEK_BYTES, UnknownFileTypeError, filetype, ioformats, match_magic
 
     with suppress(UnknownFileTypeError):
         # ASE takes a relative name that begins with "mysql" or the like for a server.
-        name: str = filetype(str(path.absolute()))
-        return name if name in ioformats else None
+        found = ioformats.get(filetype(str(path.absolute())))
+        # Anybody's table may be named .dat or .out, which ASE takes for GAMESS's or Espresso's.
+        if found and found.can_read and not (path.suffix in (".dat", ".out") and found.magic):
+            return str(found.name)
+        with path.open("rb") as file:
+            return str(match_magic(file.read(PEEK_BYTES)).name)
     return None
 
 
@@ -65,7 +69,9 @@ def _symbols(atoms: Any) -> list[str | None]:
 
 def read(source: str | IO[Any], name: str, job: Job) -> System:
     with warnings.catch_warnings(record=True) as caught:
-        atoms = pick_frame(filter(len, _frames(source, name)), job, len)
+        atoms = pick_frame(_frames(source, name), job, len)
+    if not atoms:
+        raise Refusal(f"ASE finds no atoms in it as {name}; give the right --format")
     job.notes.append(f"read by ASE as {name}")
     job.notes += [f"ASE warns: {each.message}" for each in caught if each.category is UserWarning]
     symbols = _symbols(atoms)

@@ -30,6 +30,8 @@ SIGNATURES = {
     rf"{COUNT}.*\n+((?!{NUMBER} )\S+ {XYZ}( |$)|\d+ {XYZ}$)": "xyz",
     r"\A.*\n\d+\n+\d+[A-Za-z]\S* .*\.\d+$": "gromacs",
     r"^(ATOM |HETATM ?)\d+ .*\.\d{3}": "proteindatabank",
+    r"\A.*\nOUTER LOOP: X": "cube",
+    r"^Direct configuration=": "vasp-xdatcar",
     rf"\A.*\n{NUMBER}( .*)?\n+({XYZ}( .*)?\n+){{3}}(\D.*\n+)?\d+( .*)?\n+(?i:sel|dir|car)": "vasp",
 }
 # Files that are no input, and that ASE or the table reader would take for something else.

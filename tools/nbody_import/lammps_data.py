@@ -99,7 +99,7 @@ def set_box(system: System, edges: Array, origin: Array, job: Job) -> None:
     is_thin = lz < min(lx, ly, 2 * np.sqrt(abs(lx * ly) / len(system.position)))
     if job.box is None and is_thin and origin[2] < 0 and not system.position[:, 2].any():
         edges[2, 2] = max(lx, ly)
-        job.notes.append("the plane is given a high box, so that it does not feel its own images")
+        job.notes.append("made the box of this 2D system high; --box periodic keeps it thin")
 
 
 def _box(file: DataFile) -> tuple[Array, Array]:

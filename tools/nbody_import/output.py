@@ -59,7 +59,7 @@ def _ways_to_run(system: System, command: str) -> list[str]:
         constant = "" if "G" in stored else " --G CONSTANT\nCONSTANT is 1 in N-body units"
         return [f"run it: {command}{mass}{constant}"]
     if system.edges is None:
-        return ["atoms run only in a periodic box: import it again with --box LX,LY,LZ"]
+        return ["atoms need a periodic box: import it again with --box LX,LY,LZ or --box periodic"]
     units = "" if "units" in stored else " --units UNITS"
     ways = [f"run it: {command}{_lennard_jones(system)}{mass}{units}"]
     if "interaction" not in stored and stored.get("units") != "reduced":
