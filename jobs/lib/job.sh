@@ -115,7 +115,7 @@ relay_errors() {
     case $1 in
     0) cat "$home/job.stderr" ;;
     "$STOPPED") ;;
-    *) grep -a '' "$home/job.stderr" >&2 || echo "nbody: error: $launcher gave status $1" >&2 ;;
+    *) grep -a '' "$home/job.stderr" >&2 || echo "nbody: error: status $1; see the output" >&2 ;;
     esac
 }
 

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import MPIRUN, ROOT, Nbody, environment, program, skip_unless
+from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
 
@@ -75,22 +76,27 @@ def assert_works(prefix, directory):
     assert re.search(r"particles +2\n", user("nbody", "info", "two.h5"))
     user("nbody-plot", "melt")
     assert (directory / "melt/plots/history.png").exists()
-    user("nbody-submit", "--local", "--device", "cpu", "-o", "job", "melt/checkpoint.h5", *JOB[:2])
-    assert json.loads((directory / "job/report.json").read_text())["hash"] == report["hash"]
     for command in (ROOT / "tools").glob("nbody-*"):
         assert command.name in user(command.name, "--help")
 
 
 def test_the_installation_from_a_clone(installed, tmp_path):
     assert_works(installed.prefix, tmp_path)
-    # The packages hold the same objects, and verify reads no file.
-    verify = shell(MPIRUN, "-n", 2, installed.prefix / "bin/nbody", "verify", cwd=tmp_path)
-    assert verify.endswith(" 0 failed\n")
     tracked = shell("git", "ls-tree", "-r", "--name-only", "HEAD", "inputs", "jobs", cwd=ROOT)
     for name in tracked.splitlines():
         copy = installed.prefix / "share/nbody" / name
         assert copy.stat().st_mode & 0o100 == (ROOT / name).stat().st_mode & 0o100
     assert (installed.prefix / "share/doc/nbody/docs/installing.md").exists()
+
+
+def test_the_installation_verifies_itself_in_a_job(installed, tmp_path):
+    """With another mpirun first on PATH. The packages hold the same objects."""
+    write_command(tmp_path / "other", "mpirun", "echo Open MPI; echo HYDRA")
+    job = [installed.prefix / "bin/nbody-submit", "--local", "--device", "cpu", "--gpus", 2]
+    path = f"{tmp_path}/other:{os.environ['PATH']}"
+    log = shell(*job, "verify", "--junit", f"{AWKWARD}.xml", cwd=tmp_path, PATH=path)
+    assert log.endswith(" passed, 0 failed\n")
+    assert "2 cpu rank(s)" in (tmp_path / f"{AWKWARD}.xml").read_text()
 
 
 def test_the_libraries_of_modules_are_found_without_the_modules(installed):

@@ -9,7 +9,7 @@ import signal
 import h5py
 import pytest
 from harness import BINARY, ROOT, Results, wait_until
-from schedulers.cluster import ALL_BUT_4_S, AWKWARD, ENDLESS, MELT, OUT, Cluster, write_command
+from schedulers.cluster import ALL_BUT_4_S, ENDLESS, MELT, OUT, Cluster, write_command
 
 A_SHORT_JOB = ("--walltime", "1.5")
 
@@ -314,10 +314,7 @@ def test_a_signal_stops_a_soak_which_is_no_pass(pbs):
     assert json.loads(report.read_text())["verdict"] is None
 
 
-def test_a_job_lists_its_devices_and_verifies_them(pbs):
+def test_a_job_lists_its_devices(pbs):
     pbs.submit("--gpus", 2, "devices")
     assert "\nrank 1 on " in pbs.run_next().stdout
-    pbs.submit("--gpus", 2, "verify", "--junit", f"{AWKWARD}.xml")
-    assert " passed, 0 failed\n" in pbs.run_next().stdout
-    assert "2 cpu rank(s)" in (pbs.directory / f"{AWKWARD}.xml").read_text()
     assert not pbs.waiting()

@@ -49,9 +49,18 @@ def test_another_hash_fails(reframe):
 def test_a_failed_verdict_fails_although_the_hash_is_right(reframe, nbody, tmp_path):
     run = nbody.run("bench", *BENCHMARK.split())
     (tmp_path / "fast.json").write_text(json.dumps(run.report | {"rate": 1e30}))
-    status, case = reframe(expect=run.hash, benchmark=f"{BENCHMARK} --baseline {tmp_path}/fast.json")
+    status, case = reframe(
+        expect=run.hash, benchmark=f"{BENCHMARK} --baseline {tmp_path}/fast.json"
+    )
     assert (status, case["result"]) == (1, "fail")
     assert "the verdict is failed" in case["fail_reason"]
+
+
+@pytest.mark.parametrize(("time", "result"), [("8", "pass"), ("0.001", "fail")])
+def test_a_soak_passes_only_if_it_checked_every_case(reframe, time, result):
+    status, case = reframe("NbodySoak", soak_time=time)
+    assert (status, case["result"]) == (int(result == "fail"), result)
+    assert result == "pass" or "the verdict is failed" in case["fail_reason"]
 
 
 def test_verify_passes_on_two_ranks_and_keeps_its_junit_file(reframe, tmp_path):
