@@ -99,7 +99,7 @@ def test_an_alloy_gives_the_energy_of_lammps(nbody, potential, elements, energy)
     from ase import Atoms
 
     path = reference("eam/data.metal")
-    eam = ("--interaction", "eam", "--potential", reference(f"eam/{potential}"), *START)
+    eam = ("--potential", reference(f"eam/{potential}"), *START)
     imported(nbody.directory, path)
     run = nbody.run("input.h5", *eam, "--elements", elements)
     assert run.energy["potential"] == pytest.approx(energy, rel=1e-9)

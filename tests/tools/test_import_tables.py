@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 from nbody_common.command import Refusal
+from nbody_import.cli import convert, parse
 from test_import import imported, need_ase, refusal
 
 HEADER = "mass,x,y,z,vx,vy,vz\n"
@@ -168,12 +169,15 @@ def survives_mutations(directory, text, count=150):
     """Returns how many of the damaged copies were refused. None may raise anything else."""
     chance = random.Random(1)
     refused = 0
+    job = parse([str(directory / "damaged"), "-o", str(directory / "input.h5"), "--overwrite"])
     for _ in range(count):
         start = chance.randrange(len(text))
         end = start + chance.choice([0, 1, 1, 3, 20, len(text)])
         insert = chance.choice(["", "\n", " ", "#", '"', ",", "-", "x", "9" * 25, "e999", "="])
+        job.file.write_text(text[:start] + insert + text[end:])
+        job.notes.clear()
         try:
-            imported(directory, text[:start] + insert + text[end:])
+            convert(job)
         except Refusal:
             refused += 1
     return refused

@@ -47,7 +47,7 @@ def _droppable(option: str) -> list[str]:
     return option.split(",")
 
 
-def _parse(words: list[str]) -> Job:
+def parse(words: list[str]) -> Job:
     parser = Parser(
         prog="nbody-import",
         description="Makes an input for nbody from a LAMMPS data file or dump, (extended) XYZ, "
@@ -84,8 +84,7 @@ def _check_output(output: Path, job: Job) -> None:
         raise Refusal(f"{output} exists; replace it with --overwrite, or choose another -o")
 
 
-def main(words: list[str]) -> None:
-    job = _parse(words)
+def convert(job: Job) -> None:
     _check_output(job.output, job)
     try:
         system = formats.read(job)
@@ -96,3 +95,7 @@ def main(words: list[str]) -> None:
     for note in job.notes:
         print(f"nbody-import: note: {note}", file=sys.stderr)
     print(*describe(system, job.output), sep="\n")
+
+
+def main(words: list[str]) -> None:
+    convert(parse(words))
