@@ -7,6 +7,7 @@
 #include "comm/launcher.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,14 +81,23 @@ static void number_nodes(Job *job) {
     COLLECTIVE(job, MPI_Bcast, MPI_Ibcast, &job->node, 1, MPI_INT, 0, job->channels->node);
 }
 
-void job_start(Job *job) {
-    *job = (Job){.ranks = 1};
-    launcher_prepare(job);
+static void initialize_mpi(void) {
+    /* MPICH takes SIGUSR1 for news from its launcher, and a lone rank then hangs in wait for one.
+     */
+    struct sigaction own;
+    sigaction(SIGUSR1, NULL, &own);
     int threading = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) {
         fputs("nbody: error: MPI did not start; check the MPI installation\n", stderr);
         exit(STATUS_FAILED);
     }
+    sigaction(SIGUSR1, &own, NULL);
+}
+
+void job_start(Job *job) {
+    *job = (Job){.ranks = 1};
+    launcher_prepare(job);
+    initialize_mpi();
     MPI_CHECK(job, MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     MPI_CHECK(job, MPI_Comm_rank(MPI_COMM_WORLD, &job->rank));
     MPI_CHECK(job, MPI_Comm_size(MPI_COMM_WORLD, &job->ranks));

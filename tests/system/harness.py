@@ -42,7 +42,7 @@ ENVIRONMENT = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    "UCX_TLS": "self,posix",
+    "UCX_TLS": "self,sysv",
     "UCX_MODULES": "^all",
     "HWLOC_PLUGINS_PATH": os.devnull,
     "HWLOC_COMPONENTS": "-pci,-linuxio",
@@ -60,6 +60,9 @@ LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]
 
 # This process's rank, for a shell under either launcher.
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
+
+# Ranks that see that they share a core do not spin.
+ON_ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 # NCCL refuses two ranks on one GPU, unless they seem to be on different hosts.
 AS_SEPARATE_HOSTS = [

@@ -81,7 +81,7 @@ def test_data_that_bypasses_the_kernel_is_not_taken_for_tcp(nbody, hosts):
     """UCX's shared memory stands for RDMA."""
     add_infiniband(hosts[1], nbody.directory)
     text = nbody.call(
-        "devices", hosts=hosts, ranks=(1, 1), env={**HIDDEN, "UCX_TLS": "self,posix"}
+        "devices", hosts=hosts, ranks=(1, 1), env={**HIDDEN, "UCX_TLS": "self,sysv"}
     ).stdout
     assert [tcp for _, tcp in links_between_hosts(text).values()] == ["no", "no"]
     assert "warning" not in text

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import Results, read_frame, wait_until
+from harness import ON_ONE_CORE, Results, read_frame, wait_until
 from test_stalls import start_endless
 
 SYSTEMS = {
@@ -24,10 +24,9 @@ def test_one_hash_across_hosts_and_a_restart_on_another_layout(nbody, hosts, sys
     nbody.call("init", *making, "-o", "in.h5")
     words = ["in.h5", *options, "--snapshot-every", steps // 4]
     alone = nbody.run(*words, "--steps", steps)
-    nbody.run(*words, "--steps", steps // 2, out="out", hosts=hosts, ranks=(2, 1))
-    spread = nbody.run(
-        *words, "--steps", steps, "--resume", out="out", hosts=hosts, ranks=(1, 1, 2)
-    )
+    how = {"out": "out", "hosts": hosts, "wrapper": ON_ONE_CORE}
+    nbody.run(*words, "--steps", steps // 2, ranks=(2, 1), **how)
+    spread = nbody.run(*words, "--steps", steps, "--resume", ranks=(1, 1, 2), **how)
     assert "ranks      4 on 3 nodes" in spread.stdout
     assert spread.bits == alone.bits
     assert len({file for file, _ in snapshots(alone)}) == 5

@@ -6,7 +6,7 @@ import resource
 import shutil
 
 import pytest
-from harness import HYDRA, MPIRUN, program
+from harness import HYDRA, MPIRUN, ON_ONE_CORE, program
 
 RUN = ["bench", "lj", "--cells", 3, "--steps", 0, "--device", "cpu", "-o", "out"]
 # What Slurm sets for a batch script of four tasks, and adds for the first task of a job step.
@@ -42,10 +42,9 @@ def test_one_rank_runs_under_a_launcher_whose_daemons_srun_started(nbody):
 def test_a_waiting_rank_gives_up_its_core(nbody):
     """Ranks that spin to the end of each time slice use over 100 times what a lone rank does."""
     words = ["bench", "lj", "--cells", 4, "--steps", 600, "--no-checkpoint"]
-    one_core = ["taskset", "-c", min(os.sched_getaffinity(0))]
     spinning_mpi = {"OMPI_MCA_mpi_yield_when_idle": 0}
     used = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
     for ranks in (1, 2):
-        nbody.run(*words, ranks=ranks, wrapper=one_core, env=spinning_mpi)
+        nbody.run(*words, ranks=ranks, wrapper=ON_ONE_CORE, env=spinning_mpi)
         used.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
     assert used[2] - used[1] < 30 * (used[1] - used[0])
