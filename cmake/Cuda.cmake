@@ -44,12 +44,14 @@ endif()
 target_compile_options(nbody_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 target_compile_definitions(nbody_flags INTERFACE NBODY_CUDA)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
-list(FILTER cuda_sources EXCLUDE REGEX "(pass|walk|transport_nccl)\\.cu$")
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
+set(in_precisions cuda/md/kernels.cu cuda/md/forces.cu cuda/gravity/walk.cu)
+list(JOIN in_precisions "|" apart)
+list(FILTER cuda_sources EXCLUDE REGEX "(transport_nccl.cu|${apart})$")
 add_library(nbody_cuda OBJECT ${cuda_sources})
 target_link_libraries(nbody_cuda PRIVATE nbody_flags)
 target_sources(nbody_core PRIVATE $<TARGET_OBJECTS:nbody_cuda>)
-add_in_both_precisions(nbody_core cuda_kernels cuda/pass.cu cuda/walk.cu)
+add_in_both_precisions(nbody_core cuda_kernels ${in_precisions})
 # The static runtime lets the binary start on a machine with no driver.
 target_link_libraries(nbody_core PUBLIC CUDA::cudart_static)
 

@@ -1,7 +1,7 @@
 #include "device.cuh"
 
 extern "C" {
-#include "comm/watchdog.h"
+#include "base/watchdog.h"
 #include "physics/arithmetic.h"
 }
 
@@ -21,32 +21,29 @@ constexpr int LEAST_CAPABILITY = 70;
 
 void cuda_check(const Gpu *gpu, cudaError_t error, const char *call) {
     if (error != cudaSuccess)
-        fail(gpu->job, STATUS_FAILED,
+        fail(gpu->comm, STATUS_FAILED,
              "%.*s failed: %s; check the GPU with nvidia-smi, or run with --device cpu",
              int(strcspn(call, "(")), call, cudaGetErrorString(error));
 }
 
-void *gpu_allocate(Gpu *gpu, size_t bytes) {
+static void *allocate(Device *device, size_t bytes) {
+    Gpu *gpu = static_cast<Gpu *>(device);
     void *memory = nullptr;
     cudaError_t error = cudaMalloc(&memory, bytes);
     if (error == cudaErrorMemoryAllocation)
-        fail(gpu->job, STATUS_FAILED,
+        fail(gpu->comm, STATUS_FAILED,
              "out of GPU memory: could not get %.1f MB on top of %.1f MB; use more GPUs or fewer "
              "particles, or end other programs on this one",
              double(bytes) / 1e6, double(gpu->bytes) / 1e6);
     cuda_check(gpu, error, "cudaMalloc");
-    gpu->bytes += bytes;
-    gpu->peak_bytes = std::max(gpu->peak_bytes, gpu->bytes);
     return memory;
 }
 
-void gpu_free(Gpu *gpu, void *memory, size_t bytes) {
-    if (!memory)
-        return;
+static void release(Device *device, void *memory) {
+    Gpu *gpu = static_cast<Gpu *>(device);
     /* cudaFree would wait too, but without noticing a failed transport. */
     gpu_wait(gpu);
     CUDA_CHECK(gpu, cudaFree(memory));
-    gpu->bytes -= bytes;
 }
 
 void gpu_reserve_pinned(Gpu *gpu, void **memory, size_t *room, size_t bytes) {
@@ -57,35 +54,37 @@ void gpu_reserve_pinned(Gpu *gpu, void **memory, size_t *room, size_t bytes) {
     *room = bytes + bytes / 4 + 4096;
     cudaError_t error = cudaMallocHost(memory, *room);
     if (error == cudaErrorMemoryAllocation)
-        fail(gpu->job, STATUS_FAILED,
+        fail(gpu->comm, STATUS_FAILED,
              "out of host memory: could not pin %.1f MB; ask the scheduler for more memory",
              double(*room) / 1e6);
     cuda_check(gpu, error, "cudaMallocHost");
 }
 
-bool gpu_poll(Gpu *gpu) {
+/* True if the stream is idle. */
+static bool poll(Gpu *gpu) {
     if (gpu->check_transport)
         gpu->check_transport(gpu->transport);
     cudaError_t state = cudaStreamQuery(gpu->stream);
     if (state != cudaErrorNotReady)
         cuda_check(gpu, state, "a GPU kernel");
-    watchdog_note(gpu->job, state == cudaSuccess ? ACTIVITY_WORKING : ACTIVITY_AWAITING_GPU);
+    watchdog_note(gpu->comm, state == cudaSuccess ? ACTIVITY_WORKING : ACTIVITY_AWAITING_GPU);
     return state == cudaSuccess;
 }
 
 /* With other ranks, a wait must keep MPI and NCCL's proxy thread going. */
 void gpu_wait(Gpu *gpu) {
-    if (gpu->job->ranks == 1 && !gpu->check_transport)
-        AWAITING(gpu->job, ACTIVITY_AWAITING_GPU,
+    if (gpu->comm->ranks == 1 && !gpu->check_transport)
+        AWAITING(gpu->comm, ACTIVITY_AWAITING_GPU,
                  cuda_check(gpu, cudaStreamSynchronize(gpu->stream), "a GPU kernel"));
     else
-        while (!gpu_poll(gpu))
-            job_idle(gpu->job);
+        while (!poll(gpu))
+            comm_idle(gpu->comm);
     gpu->upload_bytes = 0;
 }
 
 /* CUDA does not say when it is done with pageable memory, so the bytes wait in our own. */
-void gpu_upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
+static void upload(Device *device, void *to, const void *host, size_t bytes) {
+    Gpu *gpu = static_cast<Gpu *>(device);
     for (size_t done = 0; done < bytes; done += UPLOAD_ROOM) {
         size_t piece = std::min(bytes - done, UPLOAD_ROOM);
         if (gpu->upload_bytes + piece > UPLOAD_ROOM)
@@ -93,19 +92,46 @@ void gpu_upload(Gpu *gpu, void *device, const void *host, size_t bytes) {
         char *pinned = gpu->uploads + gpu->upload_bytes;
         gpu->upload_bytes += (piece + 255) / 256 * 256;
         memcpy(pinned, static_cast<const char *>(host) + done, piece);
-        CUDA_CHECK(gpu, cudaMemcpyAsync(static_cast<char *>(device) + done, pinned, piece,
+        CUDA_CHECK(gpu, cudaMemcpyAsync(static_cast<char *>(to) + done, pinned, piece,
                                         cudaMemcpyHostToDevice, gpu->stream));
     }
 }
 
-void gpu_download(Gpu *gpu, void *host, const void *device, size_t bytes) {
+static void download(Device *device, void *host, const void *from, size_t bytes) {
+    Gpu *gpu = static_cast<Gpu *>(device);
     if (bytes == 0)
         return;
-    gpu_reserve_pinned(gpu, &gpu->pinned, &gpu->pinned_bytes, bytes);
+    gpu_reserve_pinned(gpu, &gpu->downloads, &gpu->download_room, bytes);
     CUDA_CHECK(gpu,
-               cudaMemcpyAsync(gpu->pinned, device, bytes, cudaMemcpyDeviceToHost, gpu->stream));
+               cudaMemcpyAsync(gpu->downloads, from, bytes, cudaMemcpyDeviceToHost, gpu->stream));
     gpu_wait(gpu);
-    memcpy(host, gpu->pinned, bytes);
+    memcpy(host, gpu->downloads, bytes);
+}
+
+static void zero(Device *device, void *memory, size_t bytes) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    CUDA_CHECK(gpu, cudaMemsetAsync(memory, 0, bytes, gpu->stream));
+}
+
+static void copy(Device *device, void *to, const void *from, size_t bytes) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    CUDA_CHECK(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu->stream));
+}
+
+static void run(Device *device, Loop loop, const void *arguments, int items) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    void *parameters[] = {const_cast<void *>(arguments), &items};
+    if (items > 0)
+        CUDA_CHECK(gpu, cudaLaunchKernel(reinterpret_cast<void *>(loop), (items - 1) / BLOCK + 1,
+                                         BLOCK, parameters, 0, gpu->stream));
+}
+
+static void idle(Device *device) {
+    constexpr unsigned TURNS_PER_POLL = 1 << 16;
+    Gpu *gpu = static_cast<Gpu *>(device);
+    comm_idle(gpu->comm);
+    if (++gpu->idle_turns % TURNS_PER_POLL == 0)
+        poll(gpu);
 }
 
 /* One thread for each float mantissa. */
@@ -201,20 +227,50 @@ void gpu_describe_libraries(char cuda[NAME_SIZE], char nccl[NAME_SIZE]) {
 }
 
 static void require_sound_arithmetic(Gpu *gpu) {
-    DeviceArray<int> found(gpu);
-    launch_each(gpu, 1 << 23, check_arithmetic, 1.0, 1.0, found.zeroed(1));
+    int *found = nullptr;
     int flaw = 0;
-    gpu_download(gpu, &flaw, found.data(), sizeof flaw);
+    DEVICE_ZERO(gpu, found, 1);
+    launch_each(gpu, 1 << 23, check_arithmetic, 1.0, 1.0, found);
+    DEVICE_DOWNLOAD(gpu, &flaw, found, 1);
+    device_release_arrays(gpu);
     if (flaw != ARITHMETIC_SOUND)
-        fail(gpu->job, STATUS_FAILED,
+        fail(gpu->comm, STATUS_FAILED,
              "this GPU code %s, so its results would differ from other machines'; rebuild it "
              "without fast-math flags, or run with --device cpu",
              arithmetic_flaw_text(ArithmeticFlaw(flaw)));
 }
 
-Gpu *gpu_open(const Job *job) {
-    Gpu *gpu = create<Gpu>(job);
-    gpu->job = job;
+static void close(Device *device) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    device_release_arrays(gpu);
+    for (void *pinned : {gpu->mailbox, gpu->downloads, static_cast<void *>(gpu->uploads)})
+        CUDA_CHECK(gpu, cudaFreeHost(pinned));
+    CUDA_CHECK(gpu, cudaEventDestroy(gpu->foreground_done));
+    CUDA_CHECK(gpu, cudaEventDestroy(gpu->background_done));
+    CUDA_CHECK(gpu, cudaStreamDestroy(gpu->background));
+    CUDA_CHECK(gpu, cudaStreamDestroy(gpu->stream));
+    free(gpu);
+}
+
+Device *gpu_open(const Comm *comm) {
+    Gpu *gpu = ALLOCATE(comm, Gpu, 1);
+    *static_cast<Device *>(gpu) = {comm,
+                                   allocate,
+                                   release,
+                                   zero,
+                                   copy,
+                                   upload,
+                                   download,
+                                   run,
+                                   nullptr,
+                                   idle,
+                                   gpu_md_kernels_mixed(),
+                                   gpu_md_kernels_double(),
+                                   gpu_gravity_kernels(),
+                                   close,
+                                   {},
+                                   0,
+                                   0};
     int lowest = 0;
     int highest = 0;
     CUDA_CHECK(gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest));
@@ -231,23 +287,15 @@ Gpu *gpu_open(const Job *job) {
     CUDA_CHECK(gpu, cudaFuncGetAttributes(&code, check_arithmetic));
     gpu->starts_kernels_early = code.ptxVersion >= 90;
     CUDA_CHECK(gpu, cudaMallocHost(&gpu->uploads, UPLOAD_ROOM));
+    CUDA_CHECK(gpu, cudaHostAlloc(&gpu->mailbox, MAILBOX_BYTES, cudaHostAllocMapped));
+    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->foreground_done, cudaEventDisableTiming));
+    CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->background_done, cudaEventDisableTiming));
     require_sound_arithmetic(gpu);
     return gpu;
 }
 
-void gpu_close(Gpu *gpu) {
-    CUDA_CHECK(gpu, cudaFreeHost(gpu->uploads));
-    CUDA_CHECK(gpu, cudaFreeHost(gpu->pinned));
-    CUDA_CHECK(gpu, cudaStreamDestroy(gpu->background));
-    CUDA_CHECK(gpu, cudaStreamDestroy(gpu->stream));
-    destroy(gpu);
-}
-
-double gpu_peak_bytes(const Gpu *gpu) {
-    return double(gpu->peak_bytes);
-}
-
-double gpu_free_bytes(const Gpu *gpu) {
+double gpu_free_bytes(const Device *device) {
+    const Gpu *gpu = static_cast<const Gpu *>(device);
     size_t available = 0;
     size_t total = 0;
     CUDA_CHECK(gpu, cudaMemGetInfo(&available, &total));

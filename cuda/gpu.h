@@ -1,8 +1,8 @@
 /* The GPU back end and its transports, as C sees them. */
 #pragma once
 
-#include "domain/backend.h"
-#include "gravity/executor.h"
+#include "device/device.h"
+#include "device/transport.h"
 
 typedef enum GpuState { GPU_ABSENT, GPU_UNUSABLE, GPU_READY } GpuState;
 
@@ -27,19 +27,13 @@ GpuInfo gpu_probe(int index);
 /* Each is left empty in a build without that library. */
 void gpu_describe_libraries(char cuda[NAME_SIZE], char nccl[NAME_SIZE]);
 
-/* The streams and memory of the GPU that gpu_probe() selected. */
-typedef struct Gpu Gpu;
-Gpu *gpu_open(const Job *job);
-void gpu_close(Gpu *gpu);
-double gpu_peak_bytes(const Gpu *gpu);
-double gpu_free_bytes(const Gpu *gpu);
-
-Backend *gpu_backend_create(Gpu *gpu, const Model *model);
-Executor *gpu_executor_create(Gpu *gpu);
+/* The GPU that gpu_probe() selected. */
+Device *gpu_open(const Comm *comm);
+double gpu_free_bytes(const Device *gpu);
 
 /* Collective. `used` is false on a lone rank that sends nothing, which is then spared NCCL's
  * set-up. */
-Transport *gpu_transport_create_nccl(Gpu *gpu, bool used);
+Transport *gpu_transport_create_nccl(Device *gpu, bool used);
 
 /* MPI, through pinned host memory. */
-Transport *gpu_transport_create_staged(Gpu *gpu);
+Transport *gpu_transport_create_host(Device *gpu);

@@ -2,7 +2,7 @@
 #include "device.cuh"
 
 extern "C" {
-#include "comm/watchdog.h"
+#include "base/watchdog.h"
 }
 
 #include <limits.h>
@@ -19,7 +19,7 @@ struct Nccl : Transport {
 
 void nccl_check(const Nccl *self, ncclResult_t result, const char *call) {
     if (result != ncclSuccess)
-        fail(self->gpu->job, STATUS_FAILED,
+        fail(self->gpu->comm, STATUS_FAILED,
              "%.*s failed: %s (%s); NCCL_DEBUG=WARN shows more, and --transport mpi avoids NCCL",
              int(strcspn(call, "(")), call, ncclGetErrorString(result),
              ncclGetLastError(self->communicator));
@@ -28,7 +28,7 @@ void nccl_check(const Nccl *self, ncclResult_t result, const char *call) {
 
 /* For calls that may wait for other ranks, as the first exchange with each does. */
 #define NCCL_AWAIT(self, call)                                                                     \
-    AWAITING((self)->gpu->job, ACTIVITY_AWAITING_RANKS, nccl_check(self, call, #call))
+    AWAITING((self)->gpu->comm, ACTIVITY_AWAITING_RANKS, nccl_check(self, call, #call))
 
 void check_health(void *transport) {
     Nccl *self = static_cast<Nccl *>(transport);
@@ -40,9 +40,9 @@ void check_health(void *transport) {
 /* Before 2.28.7, NCCL can hang across nodes when ranks part a group into different batches of 8
  * operations. Both ends of a message agree on its wave, and a wave has at most 8. */
 int wave_of(const Nccl *self, int peer) {
-    const Job *job = self->gpu->job;
-    int distance = abs(peer - job->rank);
-    return self->groups_by_distance ? std::min(distance, job->ranks - distance) / 2 : 0;
+    const Comm *comm = self->gpu->comm;
+    int distance = abs(peer - comm->rank);
+    return self->groups_by_distance ? std::min(distance, comm->ranks - distance) / 2 : 0;
 }
 
 /* Returns the next wave that has a peer, or INT_MAX. */
@@ -52,8 +52,8 @@ int start_wave(Nccl *self, const Exchange *exchange, int wave) {
     char *receive = static_cast<char *>(exchange->receive);
     int next = INT_MAX;
     NCCL_CHECK(self, ncclGroupStart());
-    for (int p = 0; p < exchange->route->peer_count; p++) {
-        const Peer &peer = exchange->route->peers[p];
+    for (int p = 0; p < exchange->pattern->peer_count; p++) {
+        const Peer &peer = exchange->pattern->peers[p];
         int own = wave_of(self, peer.rank);
         next = own > wave ? std::min(next, own) : next;
         if (own == wave && peer.send_count > 0)
@@ -83,37 +83,38 @@ void close(Transport *transport) {
     self->gpu->check_transport = nullptr;
     if (self->communicator)
         NCCL_AWAIT(self, ncclCommDestroy(self->communicator));
-    destroy(self);
+    free(self);
 }
 
 /* A user's own NCCL_NVLS_ENABLE and NCCL_MAX_CTAS win. */
 void connect(Nccl *self) {
-    const Job *job = self->gpu->job;
+    const Comm *comm = self->gpu->comm;
     /* NVLink SHARP serves only reductions, and its set-up can fail or hang. */
     if (setenv("NCCL_NVLS_ENABLE", "0", 0) != 0)
-        fail(job, STATUS_FAILED, "out of host memory; ask the scheduler for more");
+        fail(comm, STATUS_FAILED, "out of host memory; ask the scheduler for more");
     ncclUniqueId id = {};
-    if (job->rank == 0)
+    if (comm->rank == 0)
         NCCL_CHECK(self, ncclGetUniqueId(&id));
-    job_broadcast(job, 0, &id, sizeof id);
+    comm_broadcast(comm, 0, &id, sizeof id);
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 17, 0)
     /* Each channel holds buffers for each peer, and halos are too small to need many. */
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.maxCTAs = 8;
     NCCL_AWAIT(self,
-               ncclCommInitRankConfig(&self->communicator, job->ranks, id, job->rank, &config));
+               ncclCommInitRankConfig(&self->communicator, comm->ranks, id, comm->rank, &config));
 #else
-    NCCL_AWAIT(self, ncclCommInitRank(&self->communicator, job->ranks, id, job->rank));
+    NCCL_AWAIT(self, ncclCommInitRank(&self->communicator, comm->ranks, id, comm->rank));
 #endif
     int version = 0;
     NCCL_CHECK(self, ncclGetVersion(&version));
-    self->groups_by_distance = version < NCCL_VERSION(2, 28, 7) && job->ranks > 8;
+    self->groups_by_distance = version < NCCL_VERSION(2, 28, 7) && comm->ranks > 8;
 }
 
 } // namespace
 
-Transport *gpu_transport_create_nccl(Gpu *gpu, bool used) {
-    Nccl *self = create<Nccl>(gpu->job);
+Transport *gpu_transport_create_nccl(Device *device, bool used) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    Nccl *self = ALLOCATE(gpu->comm, Nccl, 1);
     *static_cast<Transport *>(self) = {start, finish, close};
     self->gpu = gpu;
     if (!used)

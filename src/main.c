@@ -2,7 +2,7 @@
 #include "check/devices.h"
 #include "check/verify.h"
 #include "cli/commands.h"
-#include "io/h5.h"
+#include "io/hdf5/h5.h"
 #include "physics/arithmetic.h"
 #include "run/stopping.h"
 #include "soak/soak.h"
@@ -15,36 +15,36 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void check_arithmetic(const Job *job) {
+static void check_arithmetic(const Comm *comm) {
     volatile double one = 1;
     ArithmeticFlaw flaw = arithmetic_check(one, one);
-    fail_if_any(job, flaw != ARITHMETIC_SOUND, STATUS_FAILED,
+    fail_if_any(comm, flaw != ARITHMETIC_SOUND, STATUS_FAILED,
                 "this build %s, so its results would differ from other machines'; rebuild it "
                 "without fast-math flags",
                 arithmetic_flaw_text(flaw));
 }
 
-static ExitStatus obey(Job *job, const Arguments *arguments, double started) {
+static ExitStatus obey(Comm *comm, const Arguments *arguments, double started) {
     switch (arguments->command) {
     case COMMAND_RUN:
     case COMMAND_BENCH:
-        return command_run(job, arguments, started);
+        return command_run(comm, arguments, started);
     case COMMAND_INIT:
-        return command_init(job, arguments);
+        return command_init(comm, arguments);
     case COMMAND_INFO:
-        return command_info(job, arguments);
+        return command_info(comm, arguments);
     case COMMAND_COMPARE:
-        return command_compare(job, arguments);
+        return command_compare(comm, arguments);
     case COMMAND_DEVICES:
-        return command_devices(job, &arguments->options);
+        return command_devices(comm, &arguments->options);
     case COMMAND_VERIFY:
-        return command_verify(job, &arguments->options);
+        return command_verify(comm, &arguments->options);
     case COMMAND_SOAK:
-        return command_soak(job, &arguments->options, started);
+        return command_soak(comm, &arguments->options, started);
     case COMMAND_VERSION:
-        return command_version(job);
+        return command_version(comm);
     case COMMAND_HELP:
-        if (job->rank == 0)
+        if (comm->rank == 0)
             arguments_print_help();
     }
     return STATUS_FINISHED;
@@ -93,18 +93,18 @@ int main(int count, char **words) {
     if (is_simulation(arguments.command))
         stopping_catch_signals();
 
-    Job job = {.ranks = 1};
+    Comm comm = {.ranks = 1};
     h5_start();
     if (!problem.found && !needs_mpi(arguments.command))
-        return check_answer(arguments.command, obey(&job, &arguments, started));
+        return check_answer(arguments.command, obey(&comm, &arguments, started));
     double stall_timeout = arguments_stall_timeout(&arguments);
     if (stall_timeout > 0)
-        job_start_watched(&job, stall_timeout);
+        comm_start_watched(&comm, stall_timeout);
     else
-        job_start(&job);
-    fail_on_problem(&job, &problem, STATUS_BAD_INPUT);
-    check_arithmetic(&job);
-    ExitStatus status = check_answer(arguments.command, obey(&job, &arguments, started));
-    job_finish(&job);
+        comm_start(&comm);
+    fail_on_problem(&comm, &problem, STATUS_BAD_INPUT);
+    check_arithmetic(&comm);
+    ExitStatus status = check_answer(arguments.command, obey(&comm, &arguments, started));
+    comm_finish(&comm);
     return status;
 }

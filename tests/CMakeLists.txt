@@ -21,7 +21,7 @@ endfunction()
 
 add_unit_test(sums test_sums.c)
 add_unit_test(geometry test_geometry.c)
-add_unit_test(pulse test_pulse.c)
+add_unit_test(stall test_stall.c)
 add_unit_test(parameters test_parameters.c)
 add_unit_test(soak test_soak.c)
 add_unit_test(pairs_mixed test_pairs.c NBODY_MIXED=1)

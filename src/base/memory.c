@@ -1,6 +1,6 @@
 #include "base/memory.h"
 
-#include "comm/failure.h"
+#include "base/failure.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,8 +17,8 @@ typedef union ArrayHeader {
     max_align_t alignment;
 } ArrayHeader;
 
-NORETURN static void fail_to_allocate(const Job *job, double bytes) {
-    fail(job, STATUS_FAILED, "out of host memory: could not get %.1f MB more; " REMEDY,
+NORETURN static void fail_to_allocate(const Comm *comm, double bytes) {
+    fail(comm, STATUS_FAILED, "out of host memory: could not get %.1f MB more; " REMEDY,
          bytes / 1e6);
 }
 
@@ -30,36 +30,36 @@ static void prefer_huge_pages(char *memory, size_t bytes) {
         madvise(memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 
-void *memory_allocate(const Job *job, int64_t count, size_t item_size) {
+void *memory_allocate(const Comm *comm, int64_t count, size_t item_size) {
     void *memory = calloc(count > 0 ? (size_t)count : 1, item_size);
     if (!memory)
-        fail_to_allocate(job, (double)count * (double)item_size);
+        fail_to_allocate(comm, (double)count * (double)item_size);
     prefer_huge_pages(memory, (size_t)count * item_size);
     return memory;
 }
 
-char *memory_format(const Job *job, const char *format, ...) {
+char *memory_format(const Comm *comm, const char *format, ...) {
     char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     if (length < 0)
-        fail_to_allocate(job, MESSAGE_SIZE);
+        fail_to_allocate(comm, MESSAGE_SIZE);
     return text;
 }
 
-void *memory_reserve(const Job *job, void *array, int64_t count, size_t item_size) {
+void *memory_reserve(const Comm *comm, void *array, int64_t count, size_t item_size) {
     ArrayHeader *header = array ? (ArrayHeader *)array - 1 : NULL;
     double wanted = (double)count * (double)item_size;
     if (header && (double)header->bytes >= wanted)
         return array;
     if (wanted > 0x1p60)
-        fail_to_allocate(job, wanted);
+        fail_to_allocate(comm, wanted);
     size_t bytes = (size_t)(count + count / 16 + 16) * item_size;
     ArrayHeader *grown = realloc(header, sizeof *grown + bytes);
     if (!grown)
-        fail_to_allocate(job, wanted);
+        fail_to_allocate(comm, wanted);
     grown->bytes = bytes;
     return grown + 1;
 }
@@ -69,12 +69,12 @@ void memory_release(void *array) {
         free((ArrayHeader *)array - 1);
 }
 
-void memory_require(const Job *job, double bytes, const char *purpose) {
+void memory_require(const Comm *comm, double bytes, const char *purpose) {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    job_reduce_on_node(job, &bytes, 1);
-    fail_if_any(job, bytes > installed, STATUS_FAILED,
+    comm_reduce_on_node(comm, &bytes, 1);
+    fail_if_any(comm, bytes > installed, STATUS_FAILED,
                 "too little host memory: %s needs %.1f GB on %s, which has %.1f GB; " REMEDY,
-                purpose, bytes / 1e9, job->host, installed / 1e9);
+                purpose, bytes / 1e9, comm->host, installed / 1e9);
 }
 
 double memory_peak_bytes(void) {

@@ -1,27 +1,27 @@
 /* Host memory. Running out ends the job, so no caller sees NULL. */
 #pragma once
 
-#include "comm/job.h"
+#include "base/comm.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
 /* Zeroed; release with free(). */
-void *memory_allocate(const Job *job, int64_t count, size_t item_size);
+void *memory_allocate(const Comm *comm, int64_t count, size_t item_size);
 
 /* A formatted string; release with free(). */
-char *memory_format(const Job *job, const char *format, ...) PRINTF_LIKE(2);
+char *memory_format(const Comm *comm, const char *format, ...) PRINTF_LIKE(2);
 
 /* Grows `array`, which is NULL or came from here, to hold `count` items, and keeps its content.
  * It leaves room to spare and never shrinks. Release with memory_release(). */
-void *memory_reserve(const Job *job, void *array, int64_t count, size_t item_size);
+void *memory_reserve(const Comm *comm, void *array, int64_t count, size_t item_size);
 void memory_release(void *array);
 
-#define ALLOCATE(job, type, count) ((type *)memory_allocate(job, count, sizeof(type)))
-#define RESERVE(job, array, count) ((array) = memory_reserve(job, array, count, sizeof *(array)))
+#define ALLOCATE(comm, type, count) ((type *)memory_allocate(comm, count, sizeof(type)))
+#define RESERVE(comm, array, count) ((array) = memory_reserve(comm, array, count, sizeof *(array)))
 
 /* Collective. Fails if the ranks of a node together need more than it has. The kernel would grant
  * that memory, and kill the job without a word once it is used. */
-void memory_require(const Job *job, double bytes, const char *purpose);
+void memory_require(const Comm *comm, double bytes, const char *purpose);
 
 double memory_peak_bytes(void);

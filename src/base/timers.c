@@ -1,6 +1,7 @@
 #include "base/timers.h"
 
 #include "base/clock.h"
+#include "base/phase_display.h"
 
 void timers_enter(Timers *timers, Phase phase) {
     double now = clock_seconds();

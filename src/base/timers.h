@@ -1,8 +1,6 @@
 /* Wall time by phase. One phase runs at a time, so they add up to the whole. */
 #pragma once
 
-#include <stdatomic.h>
-
 typedef enum Phase {
     PHASE_SETUP,
     PHASE_WARMUP,
@@ -16,17 +14,11 @@ typedef enum Phase {
     PHASE_COUNT
 } Phase;
 
-/* What another thread may read of the timers. */
-typedef struct PhaseDisplay {
-    atomic_int phase;
-    atomic_uint entries;
-} PhaseDisplay;
-
 typedef struct Timers {
     double seconds[PHASE_COUNT];
     Phase current;
     double since;
-    PhaseDisplay *display; /* or NULL */
+    struct PhaseDisplay *display; /* or NULL */
 } Timers;
 
 void timers_enter(Timers *timers, Phase phase);

@@ -20,4 +20,4 @@ typedef struct Bandwidths {
 } Bandwidths;
 
 /* Collective. Fails if an exchange does not deliver what was sent. */
-Bandwidths bandwidths_measure(const Machine *machine, const Job *job);
+Bandwidths bandwidths_measure(const Machine *machine, const Comm *comm);

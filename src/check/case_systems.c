@@ -1,40 +1,44 @@
+#include "base/failure.h"
 #include "check/cases.h"
-#include "cli/values.h"
-#include "comm/failure.h"
 #include "init/copper.h"
 #include "init/crystal.h"
 #include "init/generators.h"
+#include "system/values.h"
 
 #include <stdio.h>
 
-static void make_figure_eight(const Job *job, Frame *frame) {
-    static const Motion bodies[] = {{{0.97000436, -0.24308753, 0}, {0.466203685, 0.43236573, 0}},
-                                    {{-0.97000436, 0.24308753, 0}, {0.466203685, 0.43236573, 0}},
-                                    {{0, 0, 0}, {-0.93240737, -0.86473146, 0}}};
-    frame_populate(job, frame, 3);
-    for (int64_t i = 0; i < frame->particles.count; i++)
-        frame->particles.items[i].motion = bodies[frame->particles.items[i].label.id];
+static void make_figure_eight(const Comm *comm, Frame *frame) {
+    static const double bodies[][2][3] = {
+        {{0.97000436, -0.24308753, 0}, {0.466203685, 0.43236573, 0}},
+        {{-0.97000436, 0.24308753, 0}, {0.466203685, 0.43236573, 0}},
+        {{0, 0, 0}, {-0.93240737, -0.86473146, 0}}};
+    frame_populate(comm, frame, 3);
+    for (int64_t i = 0; i < frame->particles.count; i++) {
+        Particle *body = &frame->particles.items[i];
+        memcpy(body->position, bodies[body->id][0], sizeof body->position);
+        memcpy(body->velocity, bodies[body->id][1], sizeof body->velocity);
+    }
 }
 
 /* The system eam, without its note on the potential. */
-static void make_built_in_copper(const Job *job, Frame *frame) {
-    frame->eam = copper_tabulate(job);
-    crystal_make_fcc(job, frame);
+static void make_built_in_copper(const Comm *comm, Frame *frame) {
+    frame->eam = copper_tabulate(comm);
+    crystal_make_fcc(comm, frame);
     for (int64_t i = 0; i < frame->particles.count; i++)
         frame->particles.items[i].mass = frame->eam.masses[0];
-    crystal_heat(job, frame);
+    crystal_heat(comm, frame);
 }
 
-static const Generator *find_system(const Job *job, const char *name) {
+static const Generator *find_system(const Comm *comm, const char *name) {
     static const Generator own[] = {{"figure-eight", "gravity", NULL, make_figure_eight},
                                     {"copper", "eam", NULL, make_built_in_copper}};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
         if (strcmp(name, own[k].name) == 0)
             return &own[k];
-    return generator_find(job, name);
+    return generator_find(comm, name);
 }
 
-Frame workload_make(const Job *job, const Workload *workload) {
+Frame workload_make(const Comm *comm, const Workload *workload) {
     const Case *which = workload->which;
     Parameters options = {0};
     Problem problem = {0};
@@ -44,9 +48,9 @@ Frame workload_make(const Job *job, const Workload *workload) {
     for (const char *at = which->options; sscanf(at, " %95[^=]=%95s%n", name, value, &length) == 2;
          at += length)
         parameter_parse(&options, parameter_find(name), value, name, &problem);
-    fail_on_problem(job, &problem, STATUS_FAILED);
+    fail_on_problem(comm, &problem, STATUS_FAILED);
     parameters_set(&options, "precision", workload_precision(workload));
     parameters_set(&options, "particles", format_real((double)workload->size.particles, value));
     parameters_set(&options, "steps", format_real((double)workload->size.steps, value));
-    return generate(job, find_system(job, which->system), &options);
+    return generate(comm, find_system(comm, which->system), &options);
 }

@@ -1,7 +1,7 @@
 /* What nbody verify and nbody soak run, and the right answers. */
 #pragma once
 
-#include "io/frame.h"
+#include "system/frame.h"
 
 /* What is measured in a case. Energies are per atom, or of all bodies under gravity. */
 typedef enum Quantity {
@@ -66,4 +66,4 @@ uint64_t workload_recorded_hash(const Workload *workload, bool on_gpu);
 const char *workload_precision(const Workload *workload);
 
 /* Collective. */
-Frame workload_make(const Job *job, const Workload *workload);
+Frame workload_make(const Comm *comm, const Workload *workload);

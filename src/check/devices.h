@@ -1,8 +1,8 @@
 /* nbody devices: where each rank runs, how fast it moves data, and what is wrong with that. */
 #pragma once
 
-#include "cli/parameters.h"
-#include "comm/failure.h"
+#include "base/failure.h"
+#include "system/parameters.h"
 
 /* Collective. */
-ExitStatus command_devices(const Job *job, const Parameters *options);
+ExitStatus command_devices(const Comm *comm, const Parameters *options);

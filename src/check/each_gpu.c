@@ -1,7 +1,7 @@
 #include "check/each_gpu.h"
 
 #include "base/memory.h"
-#include "check/seat.h"
+#include "check/placement.h"
 #include "check/trial.h"
 
 #include <stdio.h>
@@ -14,115 +14,115 @@ typedef struct Candidate {
     int first, count; /* of its results */
 } Candidate;
 
-typedef struct Survey {
-    const Job *job;
+typedef struct Inventory {
+    const Comm *comm;
     const Parameters *parameters;
     Candidate *candidates;
     int candidate_count, rounds;
     Result *results;
     int result_count;
-} Survey;
+} Inventory;
 
-static Candidate candidate_for(const Survey *survey, int round) {
-    const Job *job = survey->job;
-    Candidate mine = {.rank = job->rank};
-    if (survey->parameters->device == DEVICE_CPU) {
+static Candidate candidate_for(const Inventory *inventory, int round) {
+    const Comm *comm = inventory->comm;
+    Candidate mine = {.rank = comm->rank};
+    if (inventory->parameters->device == DEVICE_CPU) {
         cpu_describe(mine.gpu.name);
-        memcpy(mine.gpu.uuid, &job->rank, sizeof job->rank);
-        snprintf(mine.place, NAME_SIZE, "rank %d on %.100s", job->rank, job->host);
+        memcpy(mine.gpu.uuid, &comm->rank, sizeof comm->rank);
+        snprintf(mine.place, NAME_SIZE, "rank %d on %.100s", comm->rank, comm->host);
         return mine;
     }
     char uuid[UUID_TEXT_SIZE];
-    mine.index = job->gpu_index + round;
+    mine.index = comm->gpu_index + round;
     mine.gpu = machine_identify_gpu(mine.index);
-    fail_if_any(job, mine.gpu.state != GPU_READY, STATUS_FAILED,
+    fail_if_any(comm, mine.gpu.state != GPU_READY, STATUS_FAILED,
                 "rank %d on %s has no usable GPU: %s; put that right, or run with --device cpu",
-                job->rank, job->host, mine.gpu.reason);
+                comm->rank, comm->host, mine.gpu.reason);
     mine.index %= mine.gpu.visible;
     snprintf(mine.place, NAME_SIZE, "%.60s %s on %.100s", mine.gpu.name,
-             gpu_uuid_text(&mine.gpu, uuid), job->host);
+             gpu_uuid_text(&mine.gpu, uuid), comm->host);
     return mine;
 }
 
 /* In each round every rank offers its next visible GPU, which it gets if no rank has it yet. */
-static void share_out(Survey *survey) {
-    const Job *job = survey->job;
-    Candidate *offers = ALLOCATE(job, Candidate, job->ranks);
-    survey->rounds = 1;
-    for (int round = 0; round < survey->rounds; round++) {
-        Candidate mine = candidate_for(survey, round);
-        job_gather_to_all(job, &mine, sizeof mine, offers);
-        for (const Candidate *offer = offers; offer < offers + job->ranks; offer++) {
+static void share_out(Inventory *inventory) {
+    const Comm *comm = inventory->comm;
+    Candidate *offers = ALLOCATE(comm, Candidate, comm->ranks);
+    inventory->rounds = 1;
+    for (int round = 0; round < inventory->rounds; round++) {
+        Candidate mine = candidate_for(inventory, round);
+        comm_gather_to_all(comm, &mine, sizeof mine, offers);
+        for (const Candidate *offer = offers; offer < offers + comm->ranks; offer++) {
             bool taken = false;
-            for (int k = 0; k < survey->candidate_count; k++)
-                taken |= gpus_are_same(&survey->candidates[k].gpu, &offer->gpu);
-            RESERVE(job, survey->candidates, survey->candidate_count + 1);
+            for (int k = 0; k < inventory->candidate_count; k++)
+                taken |= gpus_are_same(&inventory->candidates[k].gpu, &offer->gpu);
+            RESERVE(comm, inventory->candidates, inventory->candidate_count + 1);
             if (!taken)
-                survey->candidates[survey->candidate_count++] = *offer;
-            if (offer->gpu.visible > survey->rounds)
-                survey->rounds = offer->gpu.visible;
+                inventory->candidates[inventory->candidate_count++] = *offer;
+            if (offer->gpu.visible > inventory->rounds)
+                inventory->rounds = offer->gpu.visible;
         }
     }
     free(offers);
 }
 
 /* The timed trial comes last. A GPU that cannot start has one result, which says so. */
-static void try_alone(const Survey *survey, Candidate *candidate) {
-    Result *results = &survey->results[candidate->first];
-    bool on_gpu = survey->parameters->device != DEVICE_CPU;
+static void try_alone(const Inventory *inventory, Candidate *candidate) {
+    Result *results = &inventory->results[candidate->first];
+    bool on_gpu = inventory->parameters->device != DEVICE_CPU;
     GpuInfo gpu = on_gpu ? machine_probe_gpu(candidate->index) : candidate->gpu;
     if (on_gpu && gpu.state != GPU_READY) {
         results[candidate->count++] = (Result){.name = "start"};
         result_note(results, false, "%s", gpu.reason);
         return;
     }
-    Job alone = job_split_off(survey->job, candidate->index);
+    Comm alone = comm_split_off(inventory->comm, candidate->index);
     Machine machine;
-    machine_connect(&machine, &alone, survey->parameters);
+    machine_connect(&machine, &alone, inventory->parameters);
     machine.threads = 1;
     for (; candidate->count < trial_count(); candidate->count++)
         results[candidate->count] = trial_run(&machine, &alone, candidate->count);
     results[candidate->count++] = trial_time(&machine, &alone);
     machine_disconnect(&machine);
-    job_rejoin(&alone);
+    comm_rejoin(&alone);
 }
 
-static void try_all(Survey *survey) {
-    const Job *job = survey->job;
+static void try_all(Inventory *inventory) {
+    const Comm *comm = inventory->comm;
     int most = trial_count() + 1;
-    RESERVE(job, survey->results, survey->candidate_count * most);
-    for (int k = 0; k < survey->candidate_count; k++) {
-        survey->candidates[k].first = k * most;
-        if (survey->candidates[k].rank == job->rank)
-            try_alone(survey, &survey->candidates[k]);
+    RESERVE(comm, inventory->results, inventory->candidate_count * most);
+    for (int k = 0; k < inventory->candidate_count; k++) {
+        inventory->candidates[k].first = k * most;
+        if (inventory->candidates[k].rank == comm->rank)
+            try_alone(inventory, &inventory->candidates[k]);
     }
-    for (int k = 0; k < survey->candidate_count; k++) {
-        Candidate *candidate = &survey->candidates[k];
-        Result *results = &survey->results[candidate->first];
-        job_broadcast(job, candidate->rank, &candidate->count, sizeof candidate->count);
-        job_broadcast(job, candidate->rank, results, (size_t)candidate->count * sizeof *results);
+    for (int k = 0; k < inventory->candidate_count; k++) {
+        Candidate *candidate = &inventory->candidates[k];
+        Result *results = &inventory->results[candidate->first];
+        comm_broadcast(comm, candidate->rank, &candidate->count, sizeof candidate->count);
+        comm_broadcast(comm, candidate->rank, results, (size_t)candidate->count * sizeof *results);
         for (int trial = 0; trial < candidate->count; trial++)
             memcpy(results[trial].place, candidate->place, NAME_SIZE);
-        memmove(&survey->results[survey->result_count], results,
+        memmove(&inventory->results[inventory->result_count], results,
                 (size_t)candidate->count * sizeof *results);
-        candidate->first = survey->result_count;
-        survey->result_count += candidate->count;
+        candidate->first = inventory->result_count;
+        inventory->result_count += candidate->count;
     }
 }
 
 /* Holds a result against those of the same model of GPU. */
-static void judge_among_peers(const Survey *survey, const Candidate *candidate, int trial) {
-    Result *result = &survey->results[candidate->first + trial];
+static void judge_among_peers(const Inventory *inventory, const Candidate *candidate, int trial) {
+    Result *result = &inventory->results[candidate->first + trial];
     int peers = 0;
     int agreeing = 0;
     double best_rate = 0;
-    for (int k = 0; k < survey->candidate_count; k++) {
-        const Candidate *peer = &survey->candidates[k];
+    for (int k = 0; k < inventory->candidate_count; k++) {
+        const Candidate *peer = &inventory->candidates[k];
         if (peer->count != candidate->count || strcmp(peer->gpu.name, candidate->gpu.name) != 0)
             continue;
         peers++;
-        agreeing += survey->results[peer->first + trial].hash == result->hash;
-        best_rate = fmax(best_rate, survey->results[peer->first + trial].rate);
+        agreeing += inventory->results[peer->first + trial].hash == result->hash;
+        best_rate = fmax(best_rate, inventory->results[peer->first + trial].rate);
     }
     if (peers == 1) {
         if (!result->is_recorded)
@@ -135,46 +135,46 @@ static void judge_among_peers(const Survey *survey, const Candidate *candidate, 
         result_note(result, 2 * agreeing > peers, "%d of %d of this model have this hash", agreeing,
                     peers);
     if (trial == trial_count())
-        result_note(result, result->rate >= (1 - survey->parameters->max_slowdown) * best_rate,
+        result_note(result, result->rate >= (1 - inventory->parameters->max_slowdown) * best_rate,
                     "%.4g particle-steps/s, %.1f%% slower than the fastest of this model",
                     result->rate, 100 * (1 - result->rate / best_rate));
 }
 
-static void print_survey(const Survey *survey) {
-    for (int k = 0; k < survey->candidate_count; k++) {
-        const Candidate *candidate = &survey->candidates[k];
+static void print_inventory(const Inventory *inventory) {
+    for (int k = 0; k < inventory->candidate_count; k++) {
+        const Candidate *candidate = &inventory->candidates[k];
         printf("\n%s\n", candidate->place);
         for (int trial = 0; trial < candidate->count; trial++)
-            result_print(&survey->results[candidate->first + trial], trial == trial_count());
+            result_print(&inventory->results[candidate->first + trial], trial == trial_count());
     }
     putchar('\n');
-    for (int k = 0; k < survey->candidate_count; k++) {
-        const Candidate *candidate = &survey->candidates[k];
+    for (int k = 0; k < inventory->candidate_count; k++) {
+        const Candidate *candidate = &inventory->candidates[k];
         char failures[MESSAGE_SIZE] = "";
         for (int trial = 0; trial < candidate->count; trial++)
-            if (survey->results[candidate->first + trial].failed)
+            if (inventory->results[candidate->first + trial].failed)
                 message_append(failures, "%s%s", *failures ? ", " : "",
-                               survey->results[candidate->first + trial].name);
+                               inventory->results[candidate->first + trial].name);
         if (*failures)
             printf("%s fails: %s\n", candidate->place, failures);
     }
 }
 
-Result *verify_each_gpu(const Job *job, const Parameters *parameters, int *count) {
-    Survey survey = {.job = job, .parameters = parameters};
-    share_out(&survey);
-    if (job->rank == 0)
-        printf("%d %s, each alone\n", survey.candidate_count,
+Result *verify_each_gpu(const Comm *comm, const Parameters *parameters, int *count) {
+    Inventory inventory = {.comm = comm, .parameters = parameters};
+    share_out(&inventory);
+    if (comm->rank == 0)
+        printf("%d %s, each alone\n", inventory.candidate_count,
                parameters->device == DEVICE_CPU ? "CPU rank(s)" : "GPU(s)");
     fflush(stdout);
-    try_all(&survey);
-    for (int k = 0; k < survey.candidate_count; k++)
-        for (int trial = 0; trial < survey.candidates[k].count && survey.candidates[k].count > 1;
-             trial++)
-            judge_among_peers(&survey, &survey.candidates[k], trial);
-    if (job->rank == 0)
-        print_survey(&survey);
-    memory_release(survey.candidates);
-    *count = survey.result_count;
-    return survey.results;
+    try_all(&inventory);
+    for (int k = 0; k < inventory.candidate_count; k++)
+        for (int trial = 0;
+             trial < inventory.candidates[k].count && inventory.candidates[k].count > 1; trial++)
+            judge_among_peers(&inventory, &inventory.candidates[k], trial);
+    if (comm->rank == 0)
+        print_inventory(&inventory);
+    memory_release(inventory.candidates);
+    *count = inventory.result_count;
+    return inventory.results;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "check/result.h"
-#include "cli/parameters.h"
+#include "system/parameters.h"
 
 /* Collective. Prints the results, and returns them on all ranks; release with memory_release().
  * Under --device cpu, each rank takes the place of a GPU. */
-Result *verify_each_gpu(const Job *job, const Parameters *parameters, int *count);
+Result *verify_each_gpu(const Comm *comm, const Parameters *parameters, int *count);

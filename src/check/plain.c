@@ -8,10 +8,10 @@
 
 static double lennard_jones(const Numbers *pairs, const Particle *one, const Particle *other,
                             double r) {
-    int a = one->label.species;
-    int b = other->label.species;
+    int a = one->species;
+    int b = other->species;
     for (const double *pair = pairs->values; pair < pairs->values + pairs->count;
-         pair += PAIR_WIDTH)
+         pair += LJ_PAIR_WIDTH)
         if (r < pair[4] && ((pair[0] == a && pair[1] == b) || (pair[0] == b && pair[1] == a)))
             return 24 * pair[2] * (2 * pow(pair[3] / r, 12) - pow(pair[3] / r, 6)) / (r * r);
     return 0;
@@ -29,20 +29,20 @@ static double spline_mass(double u) {
 static double gravity(const Parameters *parameters, const Particle *one, const Particle *other,
                       double r) {
     const Numbers *lengths = &parameters->softening;
-    double softening = fmax(lengths->values[one->label.species % lengths->count],
-                            lengths->values[other->label.species % lengths->count]);
-    double pull = -parameters->gravity_constant * one->mass * other->mass;
+    double softening = fmax(lengths->values[one->species % lengths->count],
+                            lengths->values[other->species % lengths->count]);
+    double strength = -parameters->gravity_constant * one->mass * other->mass;
     if (parameters->softening_kernel == KERNEL_SPLINE)
-        return pull * spline_mass(r / (2.8 * softening)) / (r * r * r);
+        return strength * spline_mass(r / (2.8 * softening)) / (r * r * r);
     double softened = sqrt(r * r + softening * softening);
-    return pull / (softened * softened * softened);
+    return strength / (softened * softened * softened);
 }
 
 static void add_force(const Frame *frame, const Particle *one, const Particle *other,
                       double force[3]) {
     double apart[3];
     for (int k = 0; k < 3; k++) {
-        apart[k] = one->motion.position[k] - other->motion.position[k];
+        apart[k] = one->position[k] - other->position[k];
         if (frame->periodic)
             apart[k] = remainder(apart[k], frame->box.edges[k][k]);
     }
@@ -53,29 +53,29 @@ static void add_force(const Frame *frame, const Particle *one, const Particle *o
         force[k] += factor * apart[k];
 }
 
-static Particle *gather_all(const Job *job, const Frame *frame) {
-    int *starts = job_gather_starts(job, (int)frame->particles.count);
-    Particle *all = ALLOCATE(job, Particle, frame->total);
+static Particle *gather_all(const Comm *comm, const Frame *frame) {
+    int *starts = comm_gather_starts(comm, (int)frame->particles.count);
+    Particle *all = ALLOCATE(comm, Particle, frame->total);
     for (int64_t i = 0; i < frame->particles.count; i++)
-        all[starts[job->rank] + i] = frame->particles.items[i];
-    job_gather_shares(job, all, starts, sizeof *all);
+        all[starts[comm->rank] + i] = frame->particles.items[i];
+    comm_gather_shares(comm, all, starts, sizeof *all);
     free(starts);
     return all;
 }
 
-double plain_force_error(const Job *job, const Frame *frame) {
-    Particle *all = gather_all(job, frame);
+double plain_force_error(const Comm *comm, const Frame *frame) {
+    Particle *all = gather_all(comm, frame);
     double squares[2] = {0, 0};
     for (int64_t i = 0; i < frame->particles.count; i++) {
         const Particle *one = &frame->particles.items[i];
         double force[3] = {0, 0, 0};
         for (int64_t j = 0; j < frame->total; j++)
-            if (all[j].label.id != one->label.id)
+            if (all[j].id != one->id)
                 add_force(frame, one, &all[j], force);
         squares[0] += pow(distance_between(force, one->force), 2);
         squares[1] += length_squared(force);
     }
     free(all);
-    job_reduce_doubles(job, REDUCE_SUM, squares, 2);
+    comm_reduce_doubles(comm, REDUCE_SUM, squares, 2);
     return sqrt(squares[0] / squares[1]);
 }

@@ -1,7 +1,7 @@
 /* The results of nbody verify and nbody soak, on the screen and as JUnit XML. */
 #pragma once
 
-#include "comm/failure.h"
+#include "base/failure.h"
 
 #include <stdio.h>
 

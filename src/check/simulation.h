@@ -2,17 +2,17 @@
 #pragma once
 
 #include "run/machine.h"
-#include "run/stepper.h"
+#include "system/engine.h"
 
 typedef struct Simulation {
     Frame frame; /* the caller makes and releases it */
     Model model;
     Timers timers;
-    Stepper stepper;
+    Engine *engine;
 } Simulation;
 
 /* Measures the first step. */
-Observables simulation_start(Simulation *simulation, Machine *machine, const Job *job);
+Observables simulation_start(Simulation *simulation, Machine *machine, const Comm *comm);
 
 /* Measures the last step, and brings the particles back into the frame. */
 Observables simulation_end(Simulation *simulation, Machine *machine);

@@ -4,53 +4,53 @@
 #include "base/memory.h"
 #include "check/plain.h"
 #include "check/simulation.h"
-#include "domain/redistribute.h"
+#include "system/particles.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { STRETCHES = 10 };
+enum { INTERVALS = 10 };
 
 typedef struct Trial {
-    const Job *job;
+    const Comm *comm;
     Simulation run;
     Observables first, last;
     double mean_temperature, best_rate;
     Particle *origins; /* this rank's share at the start */
 } Trial;
 
-static void run_stretches(Trial *trial) {
-    Stepper *stepper = &trial->run.stepper;
+static void run_intervals(Trial *trial) {
+    Engine *engine = trial->run.engine;
     int64_t steps = trial->run.frame.parameters.steps;
-    for (int stretch = 1; stretch <= STRETCHES; stretch++) {
-        int64_t count = steps * stretch / STRETCHES - stepper->step;
+    for (int interval = 1; interval <= INTERVALS; interval++) {
+        int64_t count = steps * interval / INTERVALS - engine->step;
         if (count == 0)
             continue;
         double started = clock_seconds();
         for (int64_t step = 0; step < count; step++)
-            stepper_advance(stepper, NULL);
-        stepper_settle(stepper);
+            engine_advance(engine, NULL);
+        engine_settle(engine);
         double rate = (double)(count * trial->run.frame.total) / (clock_seconds() - started);
         trial->best_rate = fmax(trial->best_rate, rate);
-        if (2 * stretch > STRETCHES && trial->run.model.thermostat.kind != THERMOSTAT_NONE)
-            trial->mean_temperature += stepper_observe(stepper).temperature * 2 / STRETCHES;
+        if (2 * interval > INTERVALS && trial->run.model.thermostat.method != THERMOSTAT_NONE)
+            trial->mean_temperature += engine_observe(engine).temperature * 2 / INTERVALS;
     }
 }
 
 static void simulate(Trial *trial, Machine *machine) {
     const Particles *particles = &trial->run.frame.particles;
-    trial->origins = ALLOCATE(trial->job, Particle, particles->count);
+    trial->origins = ALLOCATE(trial->comm, Particle, particles->count);
     for (int64_t i = 0; i < particles->count; i++)
         trial->origins[i] = particles->items[i];
-    trial->first = simulation_start(&trial->run, machine, trial->job);
-    run_stretches(trial);
+    trial->first = simulation_start(&trial->run, machine, trial->comm);
+    run_intervals(trial);
     trial->last = simulation_end(&trial->run, machine);
 }
 
 static double energy_change(const Trial *trial) {
     const Observables *first = &trial->first;
-    bool chained = trial->run.model.thermostat.kind == THERMOSTAT_NOSE_HOOVER;
+    bool chained = trial->run.model.thermostat.method == THERMOSTAT_NOSE_HOOVER;
     double change =
         chained ? trial->last.conserved - first->conserved : trial->last.total - first->total;
     return change / (first->kinetic + fabs(first->potential));
@@ -58,12 +58,12 @@ static double energy_change(const Trial *trial) {
 
 static double return_distance(Trial *trial) {
     Particles *particles = &trial->run.frame.particles;
-    particles_order_by_id(trial->job, particles);
+    particles_order_by_id(trial->comm, particles);
     double furthest = 0;
     for (int64_t i = 0; i < particles->count; i++)
-        furthest = fmax(furthest, distance_between(particles->items[i].motion.position,
-                                                   trial->origins[i].motion.position));
-    return job_reduce_double(trial->job, REDUCE_MAX, furthest);
+        furthest = fmax(furthest,
+                        distance_between(particles->items[i].position, trial->origins[i].position));
+    return comm_reduce_double(trial->comm, REDUCE_MAX, furthest);
 }
 
 static double measure(Trial *trial, Quantity quantity, const char **name) {
@@ -89,18 +89,18 @@ static double measure(Trial *trial, Quantity quantity, const char **name) {
         return return_distance(trial);
     default:
         *name = "force error against all pairs";
-        return plain_force_error(trial->job, &trial->run.frame);
+        return plain_force_error(trial->comm, &trial->run.frame);
     }
 }
 
-static Result run_workload(Machine *machine, const Job *job, const Workload *workload) {
+static Result run_workload(Machine *machine, const Comm *comm, const Workload *workload) {
     double started = clock_seconds();
     const Case *which = workload->which;
-    Trial trial = {.job = job, .run.frame = workload_make(job, workload)};
+    Trial trial = {.comm = comm, .run.frame = workload_make(comm, workload)};
     simulate(&trial, machine);
 
     uint64_t recorded = workload_recorded_hash(workload, machine->gpu);
-    Result result = {.hash = frame_state_hash(job, &trial.run.frame),
+    Result result = {.hash = frame_state_hash(comm, &trial.run.frame),
                      .is_recorded = recorded != 0,
                      .rate = trial.best_rate};
     snprintf(result.name, sizeof result.name, "%s %s", which->name, workload_precision(workload));
@@ -128,15 +128,15 @@ int trial_count(void) {
     return workloads_list(FOR_VERIFY, list);
 }
 
-Result trial_run(Machine *machine, const Job *job, int trial) {
+Result trial_run(Machine *machine, const Comm *comm, int trial) {
     Workload list[MOST_WORKLOADS];
     workloads_list(FOR_VERIFY, list);
-    return run_workload(machine, job, &list[trial]);
+    return run_workload(machine, comm, &list[trial]);
 }
 
-Result trial_time(Machine *machine, const Job *job) {
+Result trial_time(Machine *machine, const Comm *comm) {
     Workload timed = {CASES, PRECISION_MIXED, machine->gpu ? CASES->on_gpu : CASES->size};
-    Result result = run_workload(machine, job, &timed);
+    Result result = run_workload(machine, comm, &timed);
     snprintf(result.name, sizeof result.name, "speed mixed");
     return result;
 }

@@ -7,7 +7,7 @@
 
 /* Trials are numbered: each case, in each precision that it has. */
 int trial_count(void);
-Result trial_run(Machine *machine, const Job *job, int trial);
+Result trial_run(Machine *machine, const Comm *comm, int trial);
 
-/* Gives the rate of the timed case's fastest stretch. */
-Result trial_time(Machine *machine, const Job *job);
+/* Gives the rate of the timed case's fastest interval. */
+Result trial_time(Machine *machine, const Comm *comm);

@@ -1,8 +1,8 @@
 /* nbody verify: the built-in acceptance suite. */
 #pragma once
 
-#include "cli/parameters.h"
-#include "comm/failure.h"
+#include "base/failure.h"
+#include "system/parameters.h"
 
 /* Collective. */
-ExitStatus command_verify(const Job *job, const Parameters *options);
+ExitStatus command_verify(const Comm *comm, const Parameters *options);

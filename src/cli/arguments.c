@@ -1,7 +1,7 @@
 #include "cli/arguments.h"
 
-#include "cli/spelling.h"
 #include "init/generators.h"
+#include "system/spelling.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "cli/parameters.h"
+#include "system/parameters.h"
 
 typedef enum Command {
     COMMAND_RUN,

@@ -2,11 +2,11 @@
 
 #include "base/memory.h"
 #include "init/generators.h"
-#include "io/h5md.h"
+#include "io/h5md/h5md.h"
 #include "io/input.h"
 #include "io/save.h"
+#include "model/model.h"
 #include "run/machine.h"
-#include "run/model.h"
 #include "run/run.h"
 #include "run/start.h"
 
@@ -18,36 +18,36 @@
 
 #define FILE_EXISTS "%s exists; replace it with --overwrite, or choose another -o"
 
-ExitStatus command_run(Job *job, const Arguments *arguments, double started) {
+ExitStatus command_run(Comm *comm, const Arguments *arguments, double started) {
     const char *operand = arguments->operands[0];
     bool from_file = arguments->command == COMMAND_RUN;
-    Frame frame = from_file ? start_from_file(job, operand, &arguments->options)
-                            : start_benchmark(job, operand, &arguments->options);
-    char *stem = from_file ? stem_of(job, operand) : memory_format(job, "bench-%s", operand);
+    Frame frame = from_file ? start_from_file(comm, operand, &arguments->options)
+                            : start_benchmark(comm, operand, &arguments->options);
+    char *stem = from_file ? stem_of(comm, operand) : memory_format(comm, "bench-%s", operand);
 
     Run run;
-    run_prepare(&run, job, from_file ? operand : NULL, &arguments->options, &frame, started);
+    run_prepare(&run, comm, from_file ? operand : NULL, &arguments->options, &frame, started);
     run_choose_machine(&run);
     run_begin(&run, stem);
     free(stem);
     for (;;) {
-        Duties duties = run_duties(&run);
-        if (duties.snapshot || duties.checkpoint || duties.end)
-            run_write(&run, duties);
-        if (duties.end)
+        OutputsDue due = run_outputs_due(&run);
+        if (due.snapshot || due.checkpoint || due.end)
+            run_write(&run, due);
+        if (due.end)
             return run_finish(&run);
-        run_step(&run, duties);
+        run_step(&run, due);
     }
 }
 
-static void check_file_to_make(const Job *job, const Parameters *options) {
+static void check_file_to_make(const Comm *comm, const Parameters *options) {
     const char *path = options->output;
     if (!*path)
-        fail(job, STATUS_BAD_INPUT, "init needs the file to make: add -o input.h5");
+        fail(comm, STATUS_BAD_INPUT, "init needs the file to make: add -o input.h5");
     struct stat file = {0};
     struct stat potential = {0};
     Problem problem = {0};
-    if (job->rank == 0 && lstat(path, &file) == 0) {
+    if (comm->rank == 0 && lstat(path, &file) == 0) {
         if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
             problem_set(&problem, "%s is not a regular file; choose another -o", path);
         if (stat(options->potential, &potential) == 0 && potential.st_dev == file.st_dev &&
@@ -56,46 +56,46 @@ static void check_file_to_make(const Job *job, const Parameters *options) {
         if (!options->overwrite)
             problem_set(&problem, FILE_EXISTS, path);
     }
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
 }
 
 /* Another init may be making the same file, and then only one of the two succeeds. */
-static void save_input(const Job *job, Frame *frame, const Parameters *options) {
+static void save_input(const Comm *comm, Frame *frame, const Parameters *options) {
     char parent[PATH_MAX];
     char name[PATH_MAX];
     path_split(options->output, parent, name);
     Directory directory = {0};
-    bool failed = job->rank == 0 && !directory_open(&directory, NULL, parent);
-    fail_if_any(job, failed, STATUS_FAILED, "%s was not written: %s; " DISK_REMEDY, options->output,
-                strerror(errno));
-    directory_open_on_all_ranks(job, &directory);
-    char *unfinished = unique_name(job, name);
+    bool failed = comm->rank == 0 && !directory_open(&directory, NULL, parent);
+    fail_if_any(comm, failed, STATUS_FAILED, "%s was not written: %s; " DISK_REMEDY,
+                options->output, strerror(errno));
+    directory_open_on_all_ranks(comm, &directory);
+    char *unfinished = unique_name(comm, name);
     Save save = {.frame = frame,
                  .layout = h5md_lay_out,
                  .directory = &directory,
                  .name = name,
                  .unfinished = unfinished,
                  .only_if_absent = !options->overwrite};
-    if (!save_now(job, &save))
-        fail_if_any(job, job->rank == 0 && save.only_if_absent && file_exists(&directory, name),
+    if (!save_now(comm, &save))
+        fail_if_any(comm, comm->rank == 0 && save.only_if_absent && file_exists(&directory, name),
                     STATUS_BAD_INPUT, FILE_EXISTS, options->output);
-    fail_on_problem(job, &save.problem, STATUS_FAILED);
+    fail_on_problem(comm, &save.problem, STATUS_FAILED);
     free(unfinished);
     directory_close(&directory);
 }
 
-ExitStatus command_init(const Job *job, const Arguments *arguments) {
+ExitStatus command_init(const Comm *comm, const Arguments *arguments) {
     const char *path = arguments->options.output;
-    check_file_to_make(job, &arguments->options);
-    Frame frame = generate(job, generator_find(job, arguments->operands[0]), &arguments->options);
+    check_file_to_make(comm, &arguments->options);
+    Frame frame = generate(comm, generator_find(comm, arguments->operands[0]), &arguments->options);
     Model model;
     Parameters as_given = frame.parameters;
-    model_create(&model, job, &frame);
+    model_create(&model, comm, &frame);
     /* What is automatic stays so, for options that a run may add. */
     frame.parameters = as_given;
-    save_input(job, &frame, &arguments->options);
-    uint64_t hash = frame_state_hash(job, &frame);
-    if (job->rank == 0)
+    save_input(comm, &frame, &arguments->options);
+    uint64_t hash = frame_state_hash(comm, &frame);
+    if (comm->rank == 0)
         printf("wrote %s: %" PRId64 " particles, hash %016" PRIx64 "\n", path, frame.total, hash);
     frame_release(&frame);
     return STATUS_FINISHED;
@@ -103,7 +103,7 @@ ExitStatus command_init(const Job *job, const Arguments *arguments) {
 
 static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
     printf("file       %s\n", path);
-    if (frame->sealed)
+    if (frame->checksummed)
         printf("kind       checkpoint or snapshot, numerics %" PRId64 "\nwhole      %s\n",
                frame->numerics_version, frame->whole ? "yes" : "no");
     else
@@ -132,24 +132,24 @@ static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
     putchar('\n');
 }
 
-ExitStatus command_info(const Job *job, const Arguments *arguments) {
+ExitStatus command_info(const Comm *comm, const Arguments *arguments) {
     const char *path = arguments->operands[0];
     Frame frame;
     Problem problem = {0};
-    input_inspect(job, path, &arguments->options, &frame, &problem);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-    model_impose_masses(job, &frame, &arguments->options.mass);
-    uint64_t hash = frame_state_hash(job, &frame);
-    if (job->rank == 0)
+    input_inspect(comm, path, &arguments->options, &frame, &problem);
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    model_impose_masses(comm, &frame, &arguments->options.mass);
+    uint64_t hash = frame_state_hash(comm, &frame);
+    if (comm->rank == 0)
         print_frame(path, &frame, hash);
-    frame_require_whole(job, path, &frame);
+    frame_require_whole(comm, path, &frame);
     frame_release(&frame);
     return STATUS_FINISHED;
 }
 
-ExitStatus command_version(const Job *job) {
-    Versions versions = machine_versions(job);
-    if (job->rank == 0)
+ExitStatus command_version(const Comm *comm) {
+    Versions versions = machine_versions(comm);
+    if (comm->rank == 0)
         printf("nbody " NBODY_VERSION "\nnumerics %d, file format %d\n" NBODY_COMPILER
                ", %s, HDF5 %s, CUDA %s, NCCL %s\nlauncher " NBODY_MPIEXEC "\n",
                NUMERICS_VERSION, FORMAT_VERSION, versions.mpi, versions.hdf5,

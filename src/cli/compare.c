@@ -1,8 +1,8 @@
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/values.h"
 #include "io/input.h"
-#include "run/model.h"
+#include "model/model.h"
+#include "system/values.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -46,11 +46,11 @@ static void list_gap(Listing *listing, Gap gap) {
         listing->gaps[listing->count++] = gap;
 }
 
-static Listing listing_over_ranks(const Job *job, const Listing *mine) {
-    Listing *all = ALLOCATE(job, Listing, job->ranks);
-    job_gather_to_all(job, mine, sizeof *mine, all);
+static Listing listing_over_ranks(const Comm *comm, const Listing *mine) {
+    Listing *all = ALLOCATE(comm, Listing, comm->ranks);
+    comm_gather_to_all(comm, mine, sizeof *mine, all);
     Listing first = {0};
-    for (int rank = 0; rank < job->ranks; rank++)
+    for (int rank = 0; rank < comm->ranks; rank++)
         for (int k = 0; k < all[rank].count; k++)
             list_gap(&first, all[rank].gaps[k]);
     free(all);
@@ -62,10 +62,10 @@ static void note_extreme(Extreme *extreme, double size, int64_t id) {
         *extreme = (Extreme){size, id};
 }
 
-static Extreme extreme_over_ranks(const Job *job, Extreme mine) {
-    double size = job_reduce_double(job, REDUCE_MAX, mine.size);
-    return (Extreme){size,
-                     job_reduce_integer(job, REDUCE_MIN, mine.size == size ? mine.id : INT64_MAX)};
+static Extreme extreme_over_ranks(const Comm *comm, Extreme mine) {
+    double size = comm_reduce_double(comm, REDUCE_MAX, mine.size);
+    return (Extreme){
+        size, comm_reduce_integer(comm, REDUCE_MIN, mine.size == size ? mine.id : INT64_MAX)};
 }
 
 static bool same_bits(const double *a, const double *b, int count) {
@@ -75,20 +75,18 @@ static bool same_bits(const double *a, const double *b, int count) {
     return true;
 }
 
-static Differences find_differences(const Job *job, const Frame *a, const Frame *b,
+static Differences find_differences(const Comm *comm, const Frame *a, const Frame *b,
                                     double tolerance) {
     Differences found = {.position = {-1, INT64_MAX}, .velocity = {-1, INT64_MAX}};
     for (int64_t i = 0; i < a->particles.count; i++) {
         const Particle *one = &a->particles.items[i];
         const Particle *other = &b->particles.items[i];
-        const Motion *from = &one->motion;
-        const Motion *to = &other->motion;
-        int64_t id = one->label.id;
-        if (same_bits(from->position, to->position, 3) &&
-            same_bits(from->velocity, to->velocity, 3))
+        int64_t id = one->id;
+        if (same_bits(one->position, other->position, 3) &&
+            same_bits(one->velocity, other->velocity, 3))
             continue;
-        Gap gap = {id, distance_or_infinity(box_distance(&a->box, from->position, to->position)),
-                   distance_or_infinity(distance_between(from->velocity, to->velocity))};
+        Gap gap = {id, distance_or_infinity(box_distance(&a->box, one->position, other->position)),
+                   distance_or_infinity(distance_between(one->velocity, other->velocity))};
         found.inexact++;
         note_extreme(&found.position, gap.position, id);
         note_extreme(&found.velocity, gap.velocity, id);
@@ -98,22 +96,22 @@ static Differences find_differences(const Job *job, const Frame *a, const Frame 
         }
     }
     return (Differences){
-        job_reduce_integer(job, REDUCE_SUM, found.inexact),
-        job_reduce_integer(job, REDUCE_SUM, found.states), listing_over_ranks(job, &found.first),
-        extreme_over_ranks(job, found.position), extreme_over_ranks(job, found.velocity)};
+        comm_reduce_integer(comm, REDUCE_SUM, found.inexact),
+        comm_reduce_integer(comm, REDUCE_SUM, found.states), listing_over_ranks(comm, &found.first),
+        extreme_over_ranks(comm, found.position), extreme_over_ranks(comm, found.velocity)};
 }
 
 /* Both frames are in order of id and in the same shares, so equal sets pair up row by row.
  * Returns the lowest id that only one of them has, or INT64_MAX. */
-static int64_t first_unpaired_id(const Job *job, const Particles *a, const Particles *b) {
+static int64_t first_unpaired_id(const Comm *comm, const Particles *a, const Particles *b) {
     int64_t unpaired = INT64_MAX;
     for (int64_t i = 0; unpaired == INT64_MAX && (i < a->count || i < b->count); i++) {
-        int64_t one = i < a->count ? a->items[i].label.id : INT64_MAX;
-        int64_t other = i < b->count ? b->items[i].label.id : INT64_MAX;
+        int64_t one = i < a->count ? a->items[i].id : INT64_MAX;
+        int64_t other = i < b->count ? b->items[i].id : INT64_MAX;
         if (one != other)
             unpaired = one < other ? one : other;
     }
-    return job_reduce_integer(job, REDUCE_MIN, unpaired);
+    return comm_reduce_integer(comm, REDUCE_MIN, unpaired);
 }
 
 static void describe_states(const Differences *found, int64_t total, char *text) {
@@ -140,29 +138,29 @@ static bool images_differ(const Frame *a, const Particle *one, const Particle *o
                           double tolerance) {
     double from[3];
     double to[3];
-    box_unwrap(&a->box, one->motion.position, one->label.image, from);
-    box_unwrap(&a->box, other->motion.position, other->label.image, to);
-    return memcmp(one->label.image, other->label.image, sizeof one->label.image) != 0 &&
+    box_unwrap(&a->box, one->position, one->image, from);
+    box_unwrap(&a->box, other->position, other->image, to);
+    return memcmp(one->image, other->image, sizeof one->image) != 0 &&
            !(distance_between(from, to) <= tolerance);
 }
 
 /* All but positions and velocities. Forces and starts follow from those, so that a tolerance on
  * them says nothing of these. True if none differs. */
-static bool columns_agree(const Job *job, const Frame *a, const Frame *b, double tolerance,
+static bool columns_agree(const Comm *comm, const Frame *a, const Frame *b, double tolerance,
                           char *text) {
     static const char *const names[] = {"mass or species", "image", "force", "initial_position"};
     enum { COUNT = sizeof names / sizeof names[0] };
-    bool derived = a->sealed && b->sealed && tolerance == NO_TOLERANCE;
+    bool derived = a->checksummed && b->checksummed && tolerance == NO_TOLERANCE;
     int64_t counts[COUNT] = {0};
     for (int64_t i = 0; i < a->particles.count; i++) {
         const Particle *one = &a->particles.items[i];
         const Particle *other = &b->particles.items[i];
-        counts[0] += one->mass != other->mass || one->label.species != other->label.species;
+        counts[0] += one->mass != other->mass || one->species != other->species;
         counts[1] += images_differ(a, one, other, tolerance);
         counts[2] += derived && !same_bits(one->force, other->force, 3);
-        counts[3] += derived && !same_bits(one->label.start, other->label.start, 3);
+        counts[3] += derived && !same_bits(one->initial_position, other->initial_position, 3);
     }
-    job_reduce_integers(job, REDUCE_SUM, counts, COUNT);
+    comm_reduce_integers(comm, REDUCE_SUM, counts, COUNT);
     size_t length = strlen(text);
     for (int k = 0; k < COUNT; k++)
         if (counts[k] > 0)
@@ -194,20 +192,20 @@ static void describe_settings(const Frame *a, const Frame *b, char *text) {
     if (a->eam.elements > 0 && b->eam.elements > 0 &&
         eam_digest(0, &a->eam) != eam_digest(0, &b->eam))
         message_append(text, "  the potentials differ\n");
-    const Chain *chains[] = {&a->carried.chain, &b->carried.chain};
+    const Chain *chains[] = {&a->restart.chain, &b->restart.chain};
     if (!same_bits(chains[0]->positions, chains[1]->positions, CHAIN_LINKS) ||
         !same_bits(chains[0]->velocities, chains[1]->velocities, CHAIN_LINKS))
         message_append(text, "  the thermostats' chains differ\n");
 }
 
 /* Appends every difference to `text`. True if none is beyond the tolerance. */
-static bool frames_agree(const Job *job, const Frame *a, const Frame *b, double tolerance,
+static bool frames_agree(const Comm *comm, const Frame *a, const Frame *b, double tolerance,
                          char *text) {
     if (a->total != b->total) {
         message_append(text, "  %" PRId64 " particles against %" PRId64 "\n", a->total, b->total);
         return false;
     }
-    int64_t unpaired = first_unpaired_id(job, &a->particles, &b->particles);
+    int64_t unpaired = first_unpaired_id(comm, &a->particles, &b->particles);
     if (unpaired != INT64_MAX) {
         message_append(text, "  id %" PRId64 " is in only one of them\n", unpaired);
         return false;
@@ -217,17 +215,17 @@ static bool frames_agree(const Job *job, const Frame *a, const Frame *b, double 
         box_gap = fmax(box_gap, distance_between(a->box.edges[edge], b->box.edges[edge]));
     if (box_gap > 0)
         message_append(text, "  the boxes differ by %.3g\n", box_gap);
-    Differences found = find_differences(job, a, b, tolerance);
-    bool columns = columns_agree(job, a, b, tolerance, text);
+    Differences found = find_differences(comm, a, b, tolerance);
+    bool columns = columns_agree(comm, a, b, tolerance, text);
     /* An input has no history, and leaves open what a run has settled. */
-    if (a->sealed == b->sealed)
+    if (a->checksummed == b->checksummed)
         describe_settings(a, b, text);
     bool settings = !*text || tolerance != NO_TOLERANCE;
     describe_states(&found, a->total, text);
     return box_gap <= fmax(0, tolerance) && columns && settings && found.states == 0;
 }
 
-ExitStatus command_compare(const Job *job, const Arguments *arguments) {
+ExitStatus command_compare(const Comm *comm, const Arguments *arguments) {
     const char *const *paths = arguments->operands;
     const Parameters *options = &arguments->options;
     double tolerance = parameters_have(options, "tolerance") ? options->tolerance : NO_TOLERANCE;
@@ -235,25 +233,25 @@ ExitStatus command_compare(const Job *job, const Arguments *arguments) {
     uint64_t hashes[2];
     for (int k = 0; k < 2; k++) {
         Problem problem = {0};
-        input_inspect(job, paths[k], options, &frames[k], &problem);
-        fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-        model_impose_masses(job, &frames[k], &options->mass);
-        hashes[k] = frame_state_hash(job, &frames[k]);
+        input_inspect(comm, paths[k], options, &frames[k], &problem);
+        fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+        model_impose_masses(comm, &frames[k], &options->mass);
+        hashes[k] = frame_state_hash(comm, &frames[k]);
     }
     char differences[MESSAGE_SIZE] = "";
-    bool agree = frames_agree(job, &frames[0], &frames[1], tolerance, differences);
+    bool agree = frames_agree(comm, &frames[0], &frames[1], tolerance, differences);
     for (int k = 0; k < 2; k++) {
-        if (agree && frames[k].sealed && !frames[k].whole && tolerance == NO_TOLERANCE) {
+        if (agree && frames[k].checksummed && !frames[k].whole && tolerance == NO_TOLERANCE) {
             message_append(differences, "  %s does not match its own checksum\n", paths[k]);
             agree = false;
         }
-        if (job->rank == 0)
+        if (comm->rank == 0)
             printf("%016" PRIx64 "  step %" PRId64 "  %s%s\n", hashes[k], frames[k].step, paths[k],
-                   frames[k].sealed && !frames[k].whole ? "  (not whole)" : "");
+                   frames[k].checksummed && !frames[k].whole ? "  (not whole)" : "");
         frame_release(&frames[k]);
     }
     const char *agreement = *differences ? "equal within the tolerance:" : "identical";
-    if (job->rank == 0)
+    if (comm->rank == 0)
         printf("%s\n%s", agree ? agreement : "different:", differences);
     return agree ? STATUS_FINISHED : STATUS_DIFFERENT;
 }

@@ -1,11 +1,9 @@
-/* The CPU back end: OpenMP over particles, SIMD over each one's neighbours. */
+/* The CPU back end, and the processor that it runs on. */
 #pragma once
 
-#include "domain/backend.h"
-#include "gravity/executor.h"
+#include "device/device.h"
 
-Backend *cpu_backend_create(const Job *job, const Model *model, int threads);
-Executor *cpu_executor_create(const Job *job, int threads);
+Device *cpu_open(const Comm *comm, int threads);
 
 /* The cores that a rank may run on. */
 typedef struct Cores {
@@ -15,10 +13,10 @@ typedef struct Cores {
 } Cores;
 
 /* Collective. */
-Cores cpu_cores(const Job *job);
+Cores cpu_cores(const Comm *comm);
 
 /* Collective. OMP_NUM_THREADS if set, or else this rank's share of the cores it may run on. */
-int cpu_thread_count(const Job *job);
+int cpu_thread_count(const Comm *comm);
 
 /* The instruction set that the force loop uses on this processor. */
 typedef enum Simd { SIMD_BASELINE, SIMD_AVX2 } Simd;

@@ -1,13 +1,14 @@
 #include "cpu/cpu.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "comm/failure.h"
 
 #include <errno.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_CORES = 8192 };
 
@@ -24,14 +25,14 @@ static void list_cores(const cpu_set_t *set, size_t size, char list[NAME_SIZE]) 
     snprintf(list, NAME_SIZE, "%.*s", NAME_SIZE - 1, text);
 }
 
-Cores cpu_cores(const Job *job) {
+Cores cpu_cores(const Comm *comm) {
     cpu_set_t allowed[MOST_CORES / CPU_SETSIZE];
     if (sched_getaffinity(0, sizeof allowed, allowed) != 0)
-        fail(job, STATUS_FAILED, "cannot read this rank's cores: %s", strerror(errno));
-    double *ranks_on_core = ALLOCATE(job, double, MOST_CORES);
+        fail(comm, STATUS_FAILED, "cannot read this rank's cores: %s", strerror(errno));
+    double *ranks_on_core = ALLOCATE(comm, double, MOST_CORES);
     for (int core = 0; core < MOST_CORES; core++)
         ranks_on_core[core] = CPU_ISSET_S(core, sizeof allowed, allowed) != 0;
-    job_reduce_on_node(job, ranks_on_core, MOST_CORES);
+    comm_reduce_on_node(comm, ranks_on_core, MOST_CORES);
     Cores cores = {0};
     for (int core = 0; core < MOST_CORES; core++)
         if (CPU_ISSET_S(core, sizeof allowed, allowed)) {
@@ -43,8 +44,8 @@ Cores cpu_cores(const Job *job) {
     return cores;
 }
 
-int cpu_thread_count(const Job *job) {
-    double share = cpu_cores(job).share + 1e-6;
+int cpu_thread_count(const Comm *comm) {
+    double share = cpu_cores(comm).share + 1e-6;
     if (getenv("OMP_NUM_THREADS"))
         return omp_get_max_threads();
     return share < 1 ? 1 : (int)share;

@@ -9,11 +9,11 @@
  * BUCKET_BODIES; it is cut along the curve into groups, and one rank owns all of it. */
 enum { LEAF_BODIES = 32, GROUP_BODIES = 32, BUCKET_BODIES = 512 };
 
-/* A walk takes this many families of cells off its stack at a time, which fixes the order of its
- * sums on both back ends. It leaves at most one batch of families for each level. */
+/* A walk takes this many sets of siblings off its stack at a time, which fixes the order of its
+ * sums on both back ends. It leaves at most one batch of sets of siblings for each level. */
 enum {
-    FAMILIES_PER_BATCH = 4,
-    CELLS_PER_BATCH = FAMILIES_PER_BATCH * OCTANTS,
+    PARENTS_PER_BATCH = 4,
+    CELLS_PER_BATCH = PARENTS_PER_BATCH * OCTANTS,
     WALK_STACK = CELLS_PER_BATCH * (KEY_LEVELS + 1)
 };
 
@@ -49,13 +49,13 @@ typedef struct Group {
 enum { MOST_CELLS = 1 << 29 };
 
 /* A cell's children as one word of a walk's stack. */
-FORMULA uint32_t family_of(int first, int count) {
+FORMULA uint32_t siblings_of(int first, int count) {
     return (uint32_t)first * OCTANTS + (uint32_t)count - 1;
 }
 
-/* The cell at `octant` of a family, or -1. */
-FORMULA int family_member(uint32_t family, int octant) {
-    return (uint32_t)octant <= family % OCTANTS ? (int)(family / OCTANTS) + octant : -1;
+/* The cell at `octant` of a siblings, or -1. */
+FORMULA int sibling_at(uint32_t siblings, int octant) {
+    return (uint32_t)octant <= siblings % OCTANTS ? (int)(siblings / OCTANTS) + octant : -1;
 }
 
 FORMULA void bounds_include(Bounds *bounds, const double low[3], const double high[3]) {
@@ -142,7 +142,8 @@ FORMULA void cell_sums_add_child(CellSums *sums, const Cell *child, const CellEx
     sums->most_softening2 = fmax(sums->most_softening2, extent->most_softening2);
 }
 
-/* A light cell adds little to any pull, so its angle may be wider, up to 1.75 times theta. */
+/* A light cell adds little to any acceleration, so its angle may be wider, up to 1.75 times theta.
+ */
 FORMULA double opening_angle(const GravityLaw *law, double mass) {
     double widening =
         mass > 0 && mass < law->light_mass ? sqrt(sqrt(sqrt(sqrt(law->light_mass / mass)))) : 1;

@@ -1,9 +1,7 @@
-/* The engine for gravity in an open box. */
+/* Gravity in an open box. step.c has the algorithm. */
 #pragma once
 
-#include "comm/transport.h"
-#include "domain/engine.h"
-#include "gravity/executor.h"
+#include "system/engine.h"
 
-Engine *gravity_create(const Job *job, const Model *model, Timers *timers, Executor *executor,
-                       Transport *transport);
+/* `shared` has the engine's communicator, model, timers, device and transport. */
+Engine *gravity_create(Engine shared);

@@ -29,27 +29,27 @@ FORMULA void tide_add_tree(double tensor[6], const Workspace *w, const Source *t
     Bounds point = bounds_empty();
     bounds_include(&point, target->at, target->at);
     uint32_t stack[KEY_LEVELS + 2];
-    stack[0] = family_of(0, 1);
+    stack[0] = siblings_of(0, 1);
     for (int size = 1; size > 0;) {
-        int youngest = (int)(stack[size - 1] % OCTANTS);
-        const Cell *cell = &w->cells[family_member(stack[size - 1]--, youngest)];
-        size -= youngest == 0;
+        int last = (int)(stack[size - 1] % OCTANTS);
+        const Cell *cell = &w->cells[sibling_at(stack[size - 1]--, last)];
+        size -= last == 0;
         if (!bounds_open_cell(&point, cell))
             tide_add(tensor, &w->law, target, cell->centre, cell->mass, cell->softening2);
         else if (cell->is_leaf)
             tide_add_sources(tensor, w, target, cell->first, cell->count);
         else
-            stack[size++] = family_of(cell->first, cell->count);
+            stack[size++] = siblings_of(cell->first, cell->count);
     }
 }
 
 /* The square of the angular frequency, which is m / r^3 near a point mass. It is given as 0 for a
- * body whose pull is too weak for a tide past the law's limit. */
-FORMULA double tide_on(const Workspace *w, const Source *target, const double pull[3]) {
+ * body whose acceleration is too weak for a tide past the law's limit. */
+FORMULA double tide_on(const Workspace *w, const Source *target, const double acceleration[3]) {
     const GravityLaw *law = &w->law;
     double size2 =
         fmax(tide_softening2(law, target->softening2), law->least_orbit * law->least_orbit);
-    if (!(length_squared(pull) > law->tide_limit * law->tide_limit * size2))
+    if (!(length_squared(acceleration) > law->tide_limit * law->tide_limit * size2))
         return 0;
     double tensor[6] = {0, 0, 0, 0, 0, 0};
     if (law->solver == SOLVER_TREE)

@@ -8,7 +8,7 @@
 typedef struct TileKind {
     bool general; /* any softenings, `rest` and the potential */
     bool spline;
-    bool unit_masses; /* the points that fill the last tile are too far to pull anyway */
+    bool unit_masses; /* the points that fill the last tile are too far to acceleration anyway */
 } TileKind;
 
 /* `rest` is cleared where the task does not need it. */
@@ -20,7 +20,7 @@ FORMULA TilePoint tile_point_for(const TileTask *task, TilePoint point) {
 }
 
 FORMULA void tile_pair(const TilePoint *target, const TilePoint *source, bool is_self,
-                       TileKind kind, Pull *on_target, Pull *on_source) {
+                       TileKind kind, PartialSum *on_target, PartialSum *on_source) {
     Vector apart = {source->at[0] - target->at[0], source->at[1] - target->at[1],
                     source->at[2] - target->at[2]};
     float softening2 = source->softening2;
@@ -31,25 +31,25 @@ FORMULA void tile_pair(const TilePoint *target, const TilePoint *source, bool is
         softening2 = real_larger(softening2, target->softening2);
     }
     Strength strength = pair_strength(apart, softening2, kind.spline);
-    pull_along(on_target, apart, (kind.unit_masses ? 1 : source->mass) * strength.cube);
-    pull_along(on_source, apart, -(kind.unit_masses ? 1 : target->mass) * strength.cube);
+    add_along(on_target, apart, (kind.unit_masses ? 1 : source->mass) * strength.cube);
+    add_along(on_source, apart, -(kind.unit_masses ? 1 : target->mass) * strength.cube);
     if (kind.general) {
         on_target->potential += potential_of(strength, real_choose(is_self, 0, source->mass));
         on_source->potential += potential_of(strength, target->mass);
     }
 }
 
-FORMULA void tile_sums_add_pull(const Workspace *w, int source, Pull pull) {
+FORMULA void tile_sums_add_all(const Workspace *w, int source, PartialSum acceleration) {
     if (source >= w->source_count)
         return;
     float mass = w->common_mass > 0 ? w->common_mass : 1;
-    tile_sums_add(w->tile_sums, source, 0, mass * pull.x);
-    tile_sums_add(w->tile_sums, source, 1, mass * pull.y);
-    tile_sums_add(w->tile_sums, source, 2, mass * pull.z);
-    if (w->pass.measure)
-        tile_sums_add(w->tile_sums, source, 3, mass * pull.potential);
+    tile_sums_add(w->tile_sums, source, 0, mass * acceleration.x);
+    tile_sums_add(w->tile_sums, source, 1, mass * acceleration.y);
+    tile_sums_add(w->tile_sums, source, 2, mass * acceleration.z);
+    if (w->update.measure)
+        tile_sums_add(w->tile_sums, source, 3, mass * acceleration.potential);
 }
 
 FORMULA bool tile_task_is_plain(const Workspace *w, const TileTask *task) {
-    return !w->pass.measure && !w->law.spline && w->law.one_softening && !task->needs_rest;
+    return !w->update.measure && !w->law.spline && w->law.one_softening && !task->needs_rest;
 }

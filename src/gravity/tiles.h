@@ -57,12 +57,12 @@ FORMULA TileTask tile_task(Tiling tiling, const int *tile_is_far, int64_t number
 
 /* A float goes whole into the one of four integers that suits its size. Together they span 2^-76 to
  * 2^44, with room for 2^15 terms. */
-enum { BINS = 4, BIN_BITS = 24, LOWEST_BIN_BIT = -76, FIELD_PARTS = 4, SUM_LANES = 32 };
+enum { BINS = 4, BIN_BITS = 24, LOWEST_BIN_BIT = -76, SUM_PARTS = 4, SUM_LANES = 32 };
 enum { MOST_TILED_SOURCES = TILE << 15 };
 
-/* The sums of SUM_LANES neighbouring sources: pull along x, y and z, and potential. */
+/* The sums of SUM_LANES neighbouring sources: acceleration along x, y and z, and potential. */
 typedef struct TileSums {
-    int64_t bins[FIELD_PARTS][BINS][SUM_LANES];
+    int64_t bins[SUM_PARTS][BINS][SUM_LANES];
     int64_t out_of_range[SUM_LANES];
 } TileSums;
 

@@ -1,7 +1,7 @@
 /* Barnes-Hut: one global octree, built anew at every step from the particles alone. */
 #include "base/memory.h"
-#include "gravity/crown.h"
-#include "gravity/tree_stages.h"
+#include "gravity/top_tree.h"
+#include "gravity/tree_kernels.h"
 
 #include <stdlib.h>
 
@@ -14,7 +14,7 @@ static void find_root(Gravity *self) {
     gravity_write_counters(self);
     RUN(self, bound_slice, gravity_slice_bodies(self));
     gravity_read_counters(self);
-    job_reduce_integers(self->engine.job, REDUCE_MAX, bounds, 6);
+    comm_reduce_integers(self->engine.comm, REDUCE_MAX, bounds, 6);
 
     Bounds box;
     for (int k = 0; k < 3; k++) {
@@ -33,13 +33,13 @@ static void sort_bodies(Gravity *self) {
     GROW(self, keys, count, 0);
     GROW(self, next_bodies, count, 0);
     RUN(self, make_key, count);
-    self->executor->sort_keys(self->executor, self->w.keys, count);
+    self->engine.device->gravity->sort_keys(self->engine.device, &self->w);
     RUN(self, order_body_piece, count * PIECES_PER_BODY);
     gravity_swap_bodies(self);
 }
 
-/* Grows `roots` cells, which stand from `first` on, one generation at a time; then adds them up
- * from the youngest. Where a cell lands in memory varies, but not its family or their order. */
+/* Grows `roots` cells, which stand from `first` on, one level at a time; then adds them up
+ * from the deepest. Where a cell lands in memory varies, but not its siblings or their order. */
 static void build_under(Gravity *self, int first, const CellExtent *roots, int root_count) {
     Workspace *w = &self->w;
     Counters *counters = &self->counters;
@@ -47,15 +47,15 @@ static void build_under(Gravity *self, int first, const CellExtent *roots, int r
     gravity_write_counters(self);
     GROW(self, cells, counters->cells, 0);
     GROW(self, extents, counters->cells, 0);
-    self->executor->upload(self->executor, w->extents + first, roots,
-                           sizeof *roots * (size_t)root_count);
+    self->engine.device->upload(self->engine.device, w->extents + first, roots,
+                                sizeof *roots * (size_t)root_count);
 
     int starts[KEY_LEVELS + 2] = {first};
-    int generations = 0;
-    for (int parents = root_count; starts[generations] < counters->cells;) {
+    int levels = 0;
+    for (int parents = root_count; starts[levels] < counters->cells;) {
         const Counters before = *counters;
-        w->first = starts[generations++];
-        starts[generations] = before.cells;
+        w->first = starts[levels++];
+        starts[levels] = before.cells;
         GROW(self, cells, before.cells + OCTANTS * parents, before.cells);
         GROW(self, extents, before.cells + OCTANTS * parents, before.cells);
         GROW(self, groups, before.groups + (before.cells - w->first) + w->count / GROUP_BODIES,
@@ -67,49 +67,55 @@ static void build_under(Gravity *self, int first, const CellExtent *roots, int r
 
     GROW(self, sources, w->count, 0);
     RUN(self, make_source, w->count);
-    while (generations-- > 0) {
-        w->first = starts[generations];
-        RUN(self, add_up_cell, starts[generations + 1] - w->first);
+    while (levels-- > 0) {
+        w->first = starts[levels];
+        RUN(self, add_up_cell, starts[levels + 1] - w->first);
     }
     w->group_count = counters->groups;
     RUN(self, bound_group, w->group_count);
 }
 
 static void build_shared(Gravity *self) {
-    const Job *job = self->engine.job;
+    const Comm *comm = self->engine.comm;
     Timers *timers = self->engine.timers;
     timers_enter(timers, PHASE_MIGRATE);
-    Crown crown = crown_create(self);
-    crown_migrate(self, &crown);
+    TopTree top_tree = top_tree_create(self);
+    top_tree_migrate(self, &top_tree);
 
     timers_enter(timers, PHASE_TREE);
     sort_bodies(self);
-    const int *tips = crown.tips + crown.first_tip[job->rank];
-    int count = crown.first_tip[job->rank + 1] - crown.first_tip[job->rank];
-    CellExtent *roots = ALLOCATE(job, CellExtent, count);
+    const int *leaves = top_tree.leaves + top_tree.first_leaf[comm->rank];
+    int count = top_tree.first_leaf[comm->rank + 1] - top_tree.first_leaf[comm->rank];
+    CellExtent *roots = ALLOCATE(comm, CellExtent, count);
     for (int k = 0; k < count; k++) {
         roots[k].begin = k > 0 ? roots[k - 1].end : 0;
-        roots[k].end = roots[k].begin + (int)crown.cells[tips[k]].bodies;
+        roots[k].end = roots[k].begin + (int)top_tree.cells[leaves[k]].bodies;
     }
-    build_under(self, crown.cell_count, roots, count);
+    build_under(self, top_tree.cell_count, roots, count);
     free(roots);
 
     timers_enter(timers, PHASE_HALO);
-    crown_fetch_essential_tree(self, &crown);
-    crown_destroy(&crown);
+    top_tree_fetch_essential_tree(self, &top_tree);
+    top_tree_destroy(&top_tree);
 }
 
-void tree_compute(Gravity *self) {
+void tree_sort_bodies(Gravity *self) {
     timers_enter(self->engine.timers, PHASE_TREE);
     find_root(self);
     sort_bodies(self);
-    if (self->engine.job->ranks > 1)
+}
+
+void tree_build(Gravity *self) {
+    if (self->engine.comm->ranks > 1)
         build_shared(self);
     else
         build_under(self, 0, &(CellExtent){.end = self->w.count}, 1);
     self->engine.rebuilds++;
+}
 
+void tree_walk(Gravity *self) {
+    Device *device = self->engine.device;
     timers_enter(self->engine.timers, PHASE_FORCES);
-    GROW(self, fields, self->w.count, 0);
-    self->executor->walk(self->executor, &self->w, self->engine.model->precision);
+    GROW(self, gravitation, self->w.count, 0);
+    device->gravity->walk(device, &self->w, self->engine.model->precision);
 }

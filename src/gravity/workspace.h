@@ -1,10 +1,10 @@
-/* All that gravity's stages read and write. Pointers lead into the executor's memory. */
+/* All that gravity's kernels read and write. Pointers lead into the device's memory. */
 #pragma once
 
 #include "gravity/cell.h"
 #include "gravity/tiles.h"
 #include "physics/model.h"
-#include "physics/pass.h"
+#include "physics/step_status.h"
 
 typedef struct __attribute__((aligned(16))) Body {
     Particle particle;
@@ -14,7 +14,7 @@ typedef struct __attribute__((aligned(16))) Body {
 
 /* What the host reads back. */
 typedef struct Counters {
-    Outcome outcome;
+    StepStatus status;
     int64_t interactions;
     int64_t bounds[6]; /* as ordered_bits(): the highest coordinates, then the lowest negated */
     int cells, to_split, groups;
@@ -36,20 +36,20 @@ typedef struct PeerShare {
 } PeerShare;
 
 /* A part of the curve, and the bodies of this rank that lie in it. */
-typedef struct Stretch {
+typedef struct KeyRange {
     Key first_key;
     int begin, end;
     int64_t work;
-} Stretch;
+} KeyRange;
 
-typedef struct Graft {
+typedef struct ImportedNode {
     int to, from;
-} Graft;
+} ImportedNode;
 
-/* A body whose pull is checked against the direct sum. */
+/* A body whose acceleration is checked against the direct sum. */
 typedef struct Sample {
     Source source;
-    double pull[3];
+    double acceleration[3];
 } Sample;
 
 enum { MOST_SAMPLES = 1024 };
@@ -57,16 +57,16 @@ enum { MOST_SAMPLES = 1024 };
 typedef struct Workspace {
     GravityLaw law;
     double dt;
-    Pass pass;
-    int first;  /* the item at which a stage starts, for those that take a range */
-    int slices; /* into how many a stage cuts each long loop */
+    Update update;
+    int first;  /* the item at which a kernel starts, for those that take a range */
+    int slices; /* into how many a kernel cuts each long loop */
 
     int count;
     Body *bodies, *next_bodies;
     Source *sources;
     int source_count;
     int first_source; /* that of bodies[0] */
-    Field *fields;
+    Gravitation *gravitation;
     Counters *counters;
     Totals *totals;
 
@@ -80,22 +80,23 @@ typedef struct Workspace {
 
     RootCube root;
     KeyedBody *keys;
+    char *sort_space[2]; /* a back end's own */
     Cell *cells;
     CellExtent *extents;
     Group *groups;
     int group_count;
 
-    Stretch *stretches;
+    KeyRange *key_ranges;
     Bounds *boxes;
     PeerShare *shares;
     CellRequest *requests;
     Cell *cells_out;
     Source *sources_out;
-    Graft *grafts;
+    ImportedNode *imports;
 
     uint64_t sample_below; /* a body is sampled if the digest of its id is under this */
     Sample *samples;
-    Field *sample_parts;
+    Gravitation *sample_parts;
 } Workspace;
 
 /* An integer in the order of the doubles; its own inverse on the bits. */
@@ -107,7 +108,7 @@ FORMULA bool group_walks_in_float(const Group *group, Precision precision) {
     return precision == PRECISION_MIXED && !group->needs_double;
 }
 
-/* The sources of one slice of an audit. */
+/* The sources of one slice of a force test. */
 FORMULA int sample_slice_start(const Workspace *w, int slice) {
     return (int)((int64_t)w->count * slice / w->slices);
 }

@@ -32,7 +32,7 @@ static double embedding_energy(double density) {
     return -2.186568 * (1 - logarithm) * portable_exp(logarithm);
 }
 
-EamTables copper_tabulate(const Job *job) {
+EamTables copper_tabulate(const Comm *comm) {
     EamTables tables = {.elements = 1,
                         .names = {"Cu"},
                         .masses = {63.546},
@@ -42,7 +42,7 @@ EamTables copper_tabulate(const Job *job) {
                         .density_step = 0.1,
                         .distance_step = 0.01,
                         .cutoff = CUTOFF};
-    tables.values = ALLOCATE(job, double, (int64_t)eam_value_count(&tables));
+    tables.values = ALLOCATE(comm, double, (int64_t)eam_value_count(&tables));
     for (int k = 0; k < tables.density_points; k++)
         eam_embedding(&tables, 0)[k] = embedding_energy(k * tables.density_step);
     for (int k = 0; k < tables.distance_points; k++) {

@@ -1,10 +1,10 @@
 #include "init/crystal.h"
 
-#include "comm/failure.h"
+#include "base/failure.h"
 #include "init/generators.h"
-#include "init/thermal.h"
 #include "physics/elementary.h"
 #include "physics/random.h"
+#include "system/thermal.h"
 
 #include <inttypes.h>
 
@@ -23,14 +23,14 @@ static void repeat_for_ranks(int64_t cells[3], int ranks) {
     }
 }
 
-static int count_copies(const Job *job, const Parameters *parameters) {
-    return parameters->per_rank ? job->ranks : 1;
+static int count_copies(const Comm *comm, const Parameters *parameters) {
+    return parameters->per_rank ? comm->ranks : 1;
 }
 
-static bool is_sized_by_count(const Job *job, const Parameters *parameters) {
+static bool is_sized_by_count(const Comm *comm, const Parameters *parameters) {
     bool by_count = parameters_have(parameters, "particles");
     if (by_count && parameters_have(parameters, "cells"))
-        fail(job, STATUS_BAD_INPUT, "--cells and --particles both set the size; give one of them");
+        fail(comm, STATUS_BAD_INPUT, "--cells and --particles both set the size; give one of them");
     return by_count;
 }
 
@@ -54,7 +54,8 @@ static bool stack_cells(int64_t count, int64_t cells[3]) {
     return least <= MOST_ELONGATION;
 }
 
-static void stack_particles(const Job *job, const UnitCell *cell, int64_t count, int64_t cells[3]) {
+static void stack_particles(const Comm *comm, const UnitCell *cell, int64_t count,
+                            int64_t cells[3]) {
     if (count % cell->atoms == 0 && stack_cells(count / cell->atoms, cells))
         return;
     int64_t fewer = count / cell->atoms;
@@ -66,7 +67,7 @@ static void stack_particles(const Job *job, const UnitCell *cell, int64_t count,
     char choices[MESSAGE_SIZE] = "";
     if (fewer > 0)
         message_append(choices, "%" PRId64 " or ", fewer * cell->atoms);
-    fail(job, STATUS_BAD_INPUT,
+    fail(comm, STATUS_BAD_INPUT,
          "%" PRId64 " atoms make no whole %s crystal of a compact shape; give --particles "
          "%s%" PRId64 ", or --cells",
          count, cell->name, choices, more * cell->atoms);
@@ -85,10 +86,10 @@ static void place_on_sites(Frame *frame, const UnitCell *cell, const int64_t cel
 
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
-        int64_t site = (int64_t)((double)particle->label.id * sites_each);
+        int64_t site = (int64_t)((double)particle->id * sites_each);
         int64_t copy = site / cell->atoms;
         for (int k = 0; k < 3; k++) {
-            particle->motion.position[k] =
+            particle->position[k] =
                 constant * cell->edges[k] *
                 ((double)(copy % cells[k]) + cell->sites[site % cell->atoms][k]);
             copy /= cells[k];
@@ -96,35 +97,35 @@ static void place_on_sites(Frame *frame, const UnitCell *cell, const int64_t cel
     }
 }
 
-void crystal_make_whole(const Job *job, Frame *frame, const UnitCell *cell) {
+void crystal_make_whole(const Comm *comm, Frame *frame, const UnitCell *cell) {
     const Parameters *parameters = &frame->parameters;
     int64_t cells[3];
     for (int k = 0; k < 3; k++)
         cells[k] = parameters_have(parameters, "cells") ? parameters->cells[k] : 20;
-    bool by_count = is_sized_by_count(job, parameters);
-    int copies = count_copies(job, parameters);
+    bool by_count = is_sized_by_count(comm, parameters);
+    int copies = count_copies(comm, parameters);
     int64_t count = by_count ? parameters->particles : cell->atoms * cells[0] * cells[1] * cells[2];
-    frame_populate(job, frame, copies * (double)count);
+    frame_populate(comm, frame, copies * (double)count);
     if (by_count)
-        stack_particles(job, cell, count, cells);
+        stack_particles(comm, cell, count, cells);
     repeat_for_ranks(cells, copies);
     place_on_sites(frame, cell, cells);
 }
 
-void crystal_make_fcc(const Job *job, Frame *frame) {
+void crystal_make_fcc(const Comm *comm, Frame *frame) {
     const Parameters *parameters = &frame->parameters;
-    if (!is_sized_by_count(job, parameters)) {
-        crystal_make_whole(job, frame, &FCC_CELL);
+    if (!is_sized_by_count(comm, parameters)) {
+        crystal_make_whole(comm, frame, &FCC_CELL);
         return;
     }
-    frame_populate(job, frame, count_copies(job, parameters) * (double)parameters->particles);
+    frame_populate(comm, frame, count_copies(comm, parameters) * (double)parameters->particles);
     int64_t side = 1;
     while (FCC_CELL.atoms * side * side * side < frame->total)
         side++;
     place_on_sites(frame, &FCC_CELL, (const int64_t[]){side, side, side});
 }
 
-void crystal_heat(const Job *job, Frame *frame) {
+void crystal_heat(const Comm *comm, Frame *frame) {
     const Parameters *parameters = &frame->parameters;
     Particles *particles = &frame->particles;
     if (frame->total < 2 || parameters->temperature == 0)
@@ -132,12 +133,12 @@ void crystal_heat(const Job *job, Frame *frame) {
     for (int64_t i = 0; i < particles->count; i++) {
         Particle *particle = &particles->items[i];
         RandomWords draw =
-            random_draw((uint64_t)parameters->seed, RANDOM_INITIAL_VELOCITY, particle->label.id, 0);
+            random_draw((uint64_t)parameters->seed, RANDOM_INITIAL_VELOCITY, particle->id, 0);
         for (int k = 0; k < 3; k++)
-            particle->motion.velocity[k] = random_centred(draw.words[k]) / sqrt(particle->mass);
+            particle->velocity[k] = random_centred(draw.words[k]) / sqrt(particle->mass);
     }
     Units units = units_of(parameters->units);
     double twice_kinetic =
         3 * (double)(frame->total - 1) * units.boltzmann * parameters->temperature;
-    motion_set_energy(job, particles, twice_kinetic / units.energy_per_mv2);
+    motion_set_energy(comm, particles, twice_kinetic / units.energy_per_mv2);
 }

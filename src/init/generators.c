@@ -1,10 +1,10 @@
 #include "init/generators.h"
 
-#include "cli/values.h"
-#include "comm/failure.h"
-#include "domain/redistribute.h"
+#include "base/failure.h"
 #include "init/materials.h"
 #include "init/stars.h"
+#include "system/particles.h"
+#include "system/values.h"
 
 const Generator GENERATORS[] = {
     {"lj", "lj", "the standard Lennard-Jones melt", make_melt},
@@ -18,49 +18,49 @@ const Generator GENERATORS[] = {
     {0},
 };
 
-void suggest_real(const Job *job, Parameters *parameters, const char *name, double value) {
+void suggest_real(const Comm *comm, Parameters *parameters, const char *name, double value) {
     char text[VALUE_SIZE];
     parameters_suggest(parameters, name, format_real(value, text));
     if (!parameters_have(parameters, name))
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "the other parameters put --%s at %g, which is out of range; give it yourself", name,
              value);
 }
 
-void frame_populate(const Job *job, Frame *frame, double total) {
+void frame_populate(const Comm *comm, Frame *frame, double total) {
     frame->total = (int64_t)fmin(total, 1e18);
-    particles_require_memory(job, frame->total);
-    int64_t first = job_share_start(job, frame->total, job->rank);
+    particles_require_memory(comm, frame->total);
+    int64_t first = comm_share_start(comm, frame->total, comm->rank);
     frame->particles =
-        particles_create(job, job_share_start(job, frame->total, job->rank + 1) - first);
+        particles_create(comm, comm_share_start(comm, frame->total, comm->rank + 1) - first);
     frame->has_masses = true;
     for (int64_t i = 0; i < frame->particles.count; i++) {
-        frame->particles.items[i].label.id = first + i;
+        frame->particles.items[i].id = first + i;
         frame->particles.items[i].mass = 1;
     }
 }
 
-Frame generate(const Job *job, const Generator *generator, const Parameters *options) {
+Frame generate(const Comm *comm, const Generator *generator, const Parameters *options) {
     Frame frame = {.parameters = *options};
     Parameters *parameters = &frame.parameters;
     parameters_set(parameters, "interaction", generator->interaction);
     if (parameters_have(options, "interaction") && options->interaction != parameters->interaction)
-        fail(job, STATUS_BAD_INPUT, "the system %s has --interaction %s; leave the option out",
+        fail(comm, STATUS_BAD_INPUT, "the system %s has --interaction %s; leave the option out",
              generator->name, generator->interaction);
-    generator->generate(job, &frame);
+    generator->generate(comm, &frame);
     Problem problem = {0};
     parameters_check_options(parameters, options, true, &problem);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
     frame_begin(&frame);
     return frame;
 }
 
-const Generator *generator_find(const Job *job, const char *name) {
+const Generator *generator_find(const Comm *comm, const char *name) {
     char known[MESSAGE_SIZE] = "";
     for (const Generator *generator = GENERATORS; generator->name; generator++) {
         if (strcmp(name, generator->name) == 0)
             return generator;
         message_append(known, "%s%s", *known ? ", " : "", generator->name);
     }
-    fail(job, STATUS_BAD_INPUT, "unknown system '%s'; choose from: %s", name, known);
+    fail(comm, STATUS_BAD_INPUT, "unknown system '%s'; choose from: %s", name, known);
 }

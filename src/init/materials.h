@@ -1,9 +1,9 @@
 /* The molecular-dynamics systems. */
 #pragma once
 
-#include "io/frame.h"
+#include "system/frame.h"
 
-void make_melt(const Job *job, Frame *frame);
-void make_kob_andersen(const Job *job, Frame *frame);
-void make_droplet(const Job *job, Frame *frame);
-void make_metal(const Job *job, Frame *frame);
+void make_melt(const Comm *comm, Frame *frame);
+void make_kob_andersen(const Comm *comm, Frame *frame);
+void make_droplet(const Comm *comm, Frame *frame);
+void make_metal(const Comm *comm, Frame *frame);

@@ -1,10 +1,10 @@
 #include "init/stars.h"
 
-#include "comm/failure.h"
+#include "base/failure.h"
 #include "init/generators.h"
-#include "init/thermal.h"
 #include "physics/elementary.h"
 #include "physics/random.h"
+#include "system/thermal.h"
 
 /* One particle's random numbers. */
 typedef struct Dice {
@@ -39,19 +39,17 @@ static double dice_mass_fraction(Dice *dice, int64_t index, int64_t count) {
 
 /* A star of a Plummer sphere with unit mass and scale, by the method of Aarseth, Henon and Wielen.
  */
-static Motion plummer_star(Dice *dice, double mass_fraction) {
-    Motion star;
+static void plummer_star(Dice *dice, double mass_fraction, Particle *star) {
     double root = portable_cube_root(mass_fraction);
     double radius = root / sqrt(1 - root * root);
-    dice_direction(dice, 3, radius, star.position);
+    dice_direction(dice, 3, radius, star->position);
     double speed = 0;
     double rest = 0;
     do {
         speed = dice_uniform(dice);
         rest = 1 - speed * speed;
     } while (0.1 * dice_uniform(dice) > speed * speed * rest * rest * rest * sqrt(rest));
-    dice_direction(dice, 3, speed * sqrt(2 / sqrt(1 + radius * radius)), star.velocity);
-    return star;
+    dice_direction(dice, 3, speed * sqrt(2 / sqrt(1 + radius * radius)), star->velocity);
 }
 
 typedef struct Defaults {
@@ -59,59 +57,58 @@ typedef struct Defaults {
     double dt;
 } Defaults;
 
-static double count_bodies(const Job *job, const Parameters *parameters) {
-    return (double)parameters->particles * (parameters->per_rank ? job->ranks : 1);
+static double count_bodies(const Comm *comm, const Parameters *parameters) {
+    return (double)parameters->particles * (parameters->per_rank ? comm->ranks : 1);
 }
 
-static double total_mass(const Job *job, const Parameters *parameters) {
+static double total_mass(const Comm *comm, const Parameters *parameters) {
     const Numbers *mass = &parameters->mass;
-    return mass->count > 0 ? mass->values[0] * count_bodies(job, parameters) : 1;
+    return mass->count > 0 ? mass->values[0] * count_bodies(comm, parameters) : 1;
 }
 
 /* Returns the factor for velocities that were made for G = 1 and unit mass. */
-static double begin(const Job *job, Frame *frame, Defaults defaults) {
+static double begin(const Comm *comm, Frame *frame, Defaults defaults) {
     Parameters *parameters = &frame->parameters;
     parameters_suggest(parameters, "particles", defaults.particles);
     parameters_suggest(parameters, "softening", defaults.softening);
     parameters_suggest(parameters, "steps", defaults.steps);
     parameters_fill_defaults(parameters);
-    double mass = total_mass(job, parameters);
+    double mass = total_mass(comm, parameters);
     double speed = sqrt(parameters->gravity_constant * mass);
-    suggest_real(job, parameters, "dt", defaults.dt / speed);
-    frame_populate(job, frame, count_bodies(job, parameters));
+    suggest_real(comm, parameters, "dt", defaults.dt / speed);
+    frame_populate(comm, frame, count_bodies(comm, parameters));
     for (int64_t i = 0; i < frame->particles.count; i++)
         frame->particles.items[i].mass = mass / (double)frame->total;
     return speed;
 }
 
 static Dice dice_of(const Frame *frame, const Particle *particle) {
-    return (Dice){(uint64_t)frame->parameters.seed, particle->label.id, 0};
+    return (Dice){(uint64_t)frame->parameters.seed, particle->id, 0};
 }
 
-void make_plummer(const Job *job, Frame *frame) {
+void make_plummer(const Comm *comm, Frame *frame) {
     /* The outermost thousandth is left out, and the rest spread to keep the potential energy. */
     const double kept = 0.999;
     const double scale = 3 * PI / 16 / (kept * kept);
-    double speed = begin(job, frame, (Defaults){"16384", "0.01", "256", 0x1p-8});
+    double speed = begin(comm, frame, (Defaults){"16384", "0.01", "256", 0x1p-8});
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);
-        particle->motion =
-            plummer_star(&dice, kept * dice_mass_fraction(&dice, dice.id, frame->total));
+        plummer_star(&dice, kept * dice_mass_fraction(&dice, dice.id, frame->total), particle);
         for (int k = 0; k < 3; k++)
-            particle->motion.position[k] *= scale;
+            particle->position[k] *= scale;
     }
-    motion_set_energy(job, &frame->particles,
-                      0.5 * speed * speed * total_mass(job, &frame->parameters));
+    motion_set_energy(comm, &frame->particles,
+                      0.5 * speed * speed * total_mass(comm, &frame->parameters));
 }
 
-void make_cold_collapse(const Job *job, Frame *frame) {
-    begin(job, frame, (Defaults){"16384", "0.05", "1024", 0x1p-9});
+void make_cold_collapse(const Comm *comm, Frame *frame) {
+    begin(comm, frame, (Defaults){"16384", "0.05", "1024", 0x1p-9});
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);
         double radius = portable_cube_root(dice_mass_fraction(&dice, dice.id, frame->total));
-        dice_direction(&dice, 3, radius, particle->motion.position);
+        dice_direction(&dice, 3, radius, particle->position);
     }
 }
 
@@ -123,7 +120,7 @@ static const double HALO_KEPT = 0.98;
 static const double DISC_KEPT = 0.92;
 
 /* On a nearly circular orbit, with the radial spread of Toomre's Q = 1.3. */
-static Motion disc_star(Dice *dice, double mass_fraction) {
+static void disc_star(Dice *dice, double mass_fraction, Particle *star) {
     double radius2 = DISC_SCALE * DISC_SCALE * mass_fraction / (1 - mass_fraction);
     double radius = sqrt(radius2);
     double spread2 = radius2 + DISC_SCALE * DISC_SCALE;
@@ -144,9 +141,13 @@ static Motion disc_star(Dice *dice, double mass_fraction) {
     RandomNormals normals = random_normals(dice_throw(dice));
     double out = radial * normals.values[0];
     double along = mean + around * normals.values[1];
-    return (Motion){{radius * outward[0], radius * outward[1], thickness * normals.values[2]},
-                    {out * outward[0] - along * outward[1], out * outward[1] + along * outward[0],
-                     vertical * normals.values[3]}};
+    memcpy(star->position,
+           (double[]){radius * outward[0], radius * outward[1], thickness * normals.values[2]},
+           sizeof star->position);
+    memcpy(star->velocity,
+           (double[]){out * outward[0] - along * outward[1], out * outward[1] + along * outward[0],
+                      vertical * normals.values[3]},
+           sizeof star->velocity);
 }
 
 static void tilt_about_x(double vector[3], double sine) {
@@ -158,16 +159,17 @@ static void tilt_about_x(double vector[3], double sine) {
 
 /* Ids take turns: halo and disc of the first galaxy, then of the second. Both discs turn with the
  * orbit, which draws the longest tails. */
-void make_galaxies(const Job *job, Frame *frame) {
+void make_galaxies(const Comm *comm, Frame *frame) {
     if (frame->parameters.mass.count > 0)
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "the galaxies' discs and halos are in balance only with their own masses; leave out "
              "--mass, and scale the system with --G");
-    double speed = begin(job, frame, (Defaults){"32768", "0.05", "1600", 0x1p-5});
+    double speed = begin(comm, frame, (Defaults){"32768", "0.05", "1600", 0x1p-5});
     /* A parabolic orbit from 16 apart that would pass at 2.5. */
     const double apart = 16;
     const double across = sqrt(4 * 2.5) / apart;
-    const Motion orbit = {{apart, 0, 0}, {-sqrt(4 / apart - across * across), across, 0}};
+    const Particle orbit = {.position = {apart, 0, 0},
+                            .velocity = {-sqrt(4 / apart - across * across), across, 0}};
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);
@@ -175,17 +177,16 @@ void make_galaxies(const Job *job, Frame *frame) {
         bool disc = part % 2;
         int64_t count = (frame->total - part + 3) / 4;
         double fraction = dice_mass_fraction(&dice, dice.id / 4, count);
-        Motion *star = &particle->motion;
-        *star = disc ? disc_star(&dice, DISC_KEPT * fraction)
-                     : plummer_star(&dice, HALO_KEPT * fraction);
-        particle->label.species = disc;
+        (disc ? disc_star : plummer_star)(&dice, (disc ? DISC_KEPT : HALO_KEPT) * fraction,
+                                          particle);
+        particle->species = disc;
         particle->mass = (disc ? DISC_MASS : 1 - DISC_MASS) / (double)count;
-        tilt_about_x(star->position, part < 2 ? 0.2 : -0.7);
-        tilt_about_x(star->velocity, part < 2 ? 0.2 : -0.7);
+        tilt_about_x(particle->position, part < 2 ? 0.2 : -0.7);
+        tilt_about_x(particle->velocity, part < 2 ? 0.2 : -0.7);
         double side = part < 2 ? 0.5 : -0.5;
         for (int k = 0; k < 3; k++) {
-            star->position[k] += side * orbit.position[k];
-            star->velocity[k] = speed * (star->velocity[k] + side * orbit.velocity[k]);
+            particle->position[k] += side * orbit.position[k];
+            particle->velocity[k] = speed * (particle->velocity[k] + side * orbit.velocity[k]);
         }
     }
 }

@@ -1,8 +1,8 @@
 /* The gravitating systems. */
 #pragma once
 
-#include "io/frame.h"
+#include "system/frame.h"
 
-void make_plummer(const Job *job, Frame *frame);
-void make_galaxies(const Job *job, Frame *frame);
-void make_cold_collapse(const Job *job, Frame *frame);
+void make_plummer(const Comm *comm, Frame *frame);
+void make_galaxies(const Comm *comm, Frame *frame);
+void make_cold_collapse(const Comm *comm, Frame *frame);

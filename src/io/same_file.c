@@ -47,33 +47,33 @@ static uint64_t digest_file(const char *path) {
 }
 
 /* On a shared file system the identities match, so only copies are read through. */
-bool file_is_same_for_ranks(const Job *job, const char *path, bool reads, Problem *problem) {
+bool file_is_same_for_ranks(const Comm *comm, const char *path, bool reads, Problem *problem) {
     struct {
         FileIdentity identity;
         char host[NAME_SIZE];
     } first = {0};
-    reads |= job->rank == 0;
+    reads |= comm->rank == 0;
     if (reads && !file_identify(path, &first.identity))
-        problem_set(problem, "rank %d on host %s cannot open %s (%s); " REMEDY, job->rank,
-                    job->host, path, strerror(errno));
-    if (!job_agree(job, problem))
+        problem_set(problem, "rank %d on host %s cannot open %s (%s); " REMEDY, comm->rank,
+                    comm->host, path, strerror(errno));
+    if (!comm_agree(comm, problem))
         return false;
     FileIdentity mine = first.identity;
-    memcpy(first.host, job->host, sizeof first.host);
-    job_broadcast(job, 0, &first, sizeof first);
+    memcpy(first.host, comm->host, sizeof first.host);
+    comm_broadcast(comm, 0, &first, sizeof first);
 
     bool differs = reads && mine.size != first.identity.size;
     bool copy = reads && !file_identities_match(&mine, &first.identity);
-    if (job_reduce_integer(job, REDUCE_MAX, copy + differs) == 1) {
-        uint64_t digest = copy || job->rank == 0 ? digest_file(path) : 0;
+    if (comm_reduce_integer(comm, REDUCE_MAX, copy + differs) == 1) {
+        uint64_t digest = copy || comm->rank == 0 ? digest_file(path) : 0;
         uint64_t expected = digest;
-        job_broadcast(job, 0, &expected, sizeof expected);
+        comm_broadcast(comm, 0, &expected, sizeof expected);
         differs = copy && digest != expected;
     }
     if (differs)
         problem_set(problem,
                     "rank %d on host %s finds other content in %s than rank 0 on host %s; " REMEDY
                     ", and wait for its writer to end",
-                    job->rank, job->host, path, first.host);
-    return job_agree(job, problem);
+                    comm->rank, comm->host, path, first.host);
+    return comm_agree(comm, problem);
 }

@@ -1,7 +1,7 @@
 /* Ranks open an input by its path, which need not lead to the same file on every host. */
 #pragma once
 
-#include "comm/job.h"
+#include "base/comm.h"
 
 /* Equal for two looks at one file that did not change between them. */
 typedef struct FileIdentity {
@@ -15,4 +15,4 @@ bool file_identities_match(const FileIdentity *a, const FileIdentity *b);
 
 /* Collective. Refuses a path that gives a rank which `reads` it other content than it gives rank 0.
  */
-bool file_is_same_for_ranks(const Job *job, const char *path, bool reads, Problem *problem);
+bool file_is_same_for_ranks(const Comm *comm, const char *path, bool reads, Problem *problem);

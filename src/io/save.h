@@ -2,8 +2,8 @@
  * in stages: all ranks begin one together, and each then does its part without MPI. */
 #pragma once
 
-#include "io/blocks.h"
 #include "io/files.h"
+#include "io/hdf5/blocks.h"
 
 typedef enum SaveStage {
     SAVE_NOT_BEGUN,
@@ -30,15 +30,15 @@ typedef struct Save {
 } Save;
 
 /* Collective. False once the save is over, which a problem on any rank brings about. */
-bool save_begin_stage(const Job *job, Save *save);
-void save_do_stage(const Job *job, Save *save);
+bool save_begin_stage(const Comm *comm, Save *save);
+void save_do_stage(const Comm *comm, Save *save);
 
 /* Collective. All stages in turn; true if the file is on disk. */
-bool save_now(const Job *job, Save *save);
+bool save_now(const Comm *comm, Save *save);
 
 /* Collective. Opens the directory on every rank, or ends the job if a rank sees another one at that
  * path, or none. Rank 0 has opened it already. */
-void directory_open_on_all_ranks(const Job *job, Directory *directory);
+void directory_open_on_all_ranks(const Comm *comm, Directory *directory);
 
 /* Collective. A name for an unfinished file that no other process has; release with free(). */
-char *unique_name(const Job *job, const char *stem);
+char *unique_name(const Comm *comm, const char *stem);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "io/files.h"
-#include "io/frame.h"
+#include "system/frame.h"
 
 #include <inttypes.h>
 

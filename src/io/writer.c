@@ -1,14 +1,14 @@
 #include "io/writer.h"
 
+#include "base/channels.h"
 #include "base/clock.h"
+#include "base/failure.h"
 #include "base/memory.h"
-#include "comm/channels.h"
-#include "comm/failure.h"
-#include "domain/redistribute.h"
-#include "io/gadget.h"
-#include "io/h5md.h"
+#include "io/gadget/gadget.h"
+#include "io/h5md/h5md.h"
 #include "io/save.h"
 #include "io/trajectory.h"
+#include "system/particles.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -19,11 +19,11 @@
 enum { THREADS_OF_A_CORE = 2 };
 
 struct Writer {
-    const Job *job;
+    const Comm *comm;
     const Directory *directory;
     /* With a communicator of its own, it can finish whatever the step loop was in the middle of. */
-    Job own_job;
-    struct JobChannels channels;
+    Comm own_comm;
+    struct CommChannels channels;
     pthread_t thread;
     bool has_thread;
     atomic_bool busy;
@@ -39,29 +39,29 @@ struct Writer {
 
 void writer_rewrite_index(const Writer *writer, const Frame *frame) {
     Problem problem = {0};
-    if (writer->job->rank == 0)
+    if (writer->comm->rank == 0)
         index_rewrite(writer->directory, frame, &problem);
-    fail_on_problem(writer->job, &problem, STATUS_FAILED);
+    fail_on_problem(writer->comm, &problem, STATUS_FAILED);
 }
 
-Writer *writer_create(const Job *job, const Directory *directory, const Frame *frame) {
-    Writer *writer = ALLOCATE(job, Writer, 1);
-    writer->job = job;
+Writer *writer_create(const Comm *comm, const Directory *directory, const Frame *frame) {
+    Writer *writer = ALLOCATE(comm, Writer, 1);
+    writer->comm = comm;
     writer->directory = directory;
-    writer->channels = *job->channels;
-    MPI_CHECK(job, MPI_Comm_dup(job->channels->all, &writer->channels.all));
-    writer->own_job = *job;
-    writer->own_job.channels = &writer->channels;
-    writer->own_job.wind_up = NULL;
+    writer->channels = *comm->channels;
+    MPI_AWAIT(comm, MPI_Comm_dup(comm->channels->all, &writer->channels.all));
+    writer->own_comm = *comm;
+    writer->own_comm.channels = &writer->channels;
+    writer->own_comm.wind_up = NULL;
     writer_rewrite_index(writer, frame);
     snprintf(writer->name, sizeof writer->name, SNAPSHOT_NAME, frame->step);
     writer->indexed_step =
-        job->rank == 0 && file_exists(directory, writer->name) ? frame->step : -1;
+        comm->rank == 0 && file_exists(directory, writer->name) ? frame->step : -1;
     return writer;
 }
 
 void writer_destroy(Writer *writer) {
-    MPI_CHECK(writer->job, MPI_Comm_free(&writer->channels.all));
+    MPI_CHECK(writer->comm, MPI_Comm_free(&writer->channels.all));
     particles_release(&writer->frame.particles);
     free(writer);
 }
@@ -85,7 +85,7 @@ static void take_up_frame(Writer *writer, Frame *frame, int formats) {
 
 /* False once the frame is saved in all formats, or has failed. */
 static bool begin_stage(Writer *writer) {
-    while (writer->formats && !save_begin_stage(&writer->own_job, &writer->save)) {
+    while (writer->formats && !save_begin_stage(&writer->own_comm, &writer->save)) {
         writer->formats &= writer->save.problem.found ? 0 : writer->formats - 1;
         if (writer->formats)
             take_up_format(writer);
@@ -94,7 +94,7 @@ static bool begin_stage(Writer *writer) {
 }
 
 static void do_stage(Writer *writer) {
-    Job without_mpi = writer->own_job;
+    Comm without_mpi = writer->own_comm;
     without_mpi.channels = NULL;
     Save *save = &writer->save;
     save_do_stage(&without_mpi, save);
@@ -125,7 +125,7 @@ static void *do_stage_behind(void *context) {
 static void join(Writer *writer) {
     int error = writer->has_thread ? pthread_join(writer->thread, NULL) : 0;
     if (error != 0)
-        fail(&writer->own_job, STATUS_FAILED, "the snapshot's thread was lost: %s",
+        fail(&writer->own_comm, STATUS_FAILED, "the snapshot's thread was lost: %s",
              strerror(error));
     writer->has_thread = false;
 }
@@ -133,11 +133,11 @@ static void join(Writer *writer) {
 /* All ranks have the same problem, if any. */
 static void fail_if_unsaved(Writer *writer) {
     if (writer->save.problem.found)
-        fail_on_problem(writer->job, &writer->save.problem, STATUS_FAILED);
+        fail_on_problem(writer->comm, &writer->save.problem, STATUS_FAILED);
 }
 
 bool writer_can_advance(const Writer *writer) {
-    return writer->formats && !job_reduce_integer(&writer->own_job, REDUCE_MAX, writer->busy);
+    return writer->formats && !comm_reduce_integer(&writer->own_comm, REDUCE_MAX, writer->busy);
 }
 
 void writer_advance(Writer *writer) {
@@ -149,7 +149,7 @@ void writer_advance(Writer *writer) {
     writer->busy = true;
     int error = pthread_create(&writer->thread, NULL, do_stage_behind, writer);
     if (error != 0)
-        fail(&writer->own_job, STATUS_FAILED,
+        fail(&writer->own_comm, STATUS_FAILED,
              "cannot start the thread that writes snapshots: %s; raise ulimit -u", strerror(error));
     writer->has_thread = true;
 }

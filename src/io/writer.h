@@ -1,9 +1,9 @@
-/* Saves snapshots behind the run, one frame at a time. A thread sorts, seals and writes it, and
+/* Saves snapshots behind the run, one frame at a time. A thread sorts, checksums and writes it, and
  * calls neither MPI nor HDF5: the step loop does that between the stages of save.h. */
 #pragma once
 
 #include "io/files.h"
-#include "io/frame.h"
+#include "system/frame.h"
 
 typedef struct Writer Writer;
 
@@ -12,7 +12,7 @@ enum { AS_H5MD = 1, AS_GADGET = 2 };
 /* All calls are collective, and a snapshot that fails ends the job. */
 
 /* `frame` is the one that the run starts from. */
-Writer *writer_create(const Job *job, const Directory *directory, const Frame *frame);
+Writer *writer_create(const Comm *comm, const Directory *directory, const Frame *frame);
 void writer_destroy(Writer *writer);
 
 /* Of an idle writer: makes the index list the snapshots that are there, up to the frame's step. */

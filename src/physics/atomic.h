@@ -13,11 +13,11 @@ FORMULA int atomic_add(int *counter, int amount) {
 #endif
 }
 
-FORMULA void atomic_add_wide(int64_t *sum, int64_t amount) {
+FORMULA int64_t atomic_add_wide(int64_t *sum, int64_t amount) {
 #ifdef __CUDA_ARCH__
-    atomicAdd((unsigned long long *)sum, (unsigned long long)amount);
+    return (int64_t)atomicAdd((unsigned long long *)sum, (unsigned long long)amount);
 #else
-    __atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(sum, amount, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -31,6 +31,15 @@ FORMULA void atomic_raise(int64_t *maximum, int64_t value) {
     while (value > seen && !__atomic_compare_exchange_n(maximum, &seen, value, true,
                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
+#endif
+}
+
+/* The same, for a word that another block of this kernel reads. That is rare news, so only a thread
+ * that has some pays for a fence. */
+FORMULA void atomic_publish(int64_t *maximum, int64_t value) {
+    atomic_raise(maximum, value);
+#ifdef __CUDA_ARCH__
+    __threadfence();
 #endif
 }
 // NOLINTEND(readability-non-const-parameter)

@@ -1,7 +1,6 @@
 /* 64-bit digests. Those of particles are added, so their order does not matter. */
 #pragma once
 
-#include "physics/particle.h"
 #include "physics/portable.h"
 
 /* SplitMix64's finaliser: a bijection, so a change to any one word changes the digest. */
@@ -14,9 +13,3 @@ FORMULA uint64_t digest_word(uint64_t digest, uint64_t word) {
 
 uint64_t digest_doubles(uint64_t digest, const double *values, int count);
 uint64_t digest_text(uint64_t digest, const char *text);
-
-/* This rank's part of the state hash: ids, positions and velocities. */
-uint64_t digest_state(const Particles *particles);
-
-/* The same over every field. */
-uint64_t digest_everything(const Particles *particles);

@@ -1,5 +1,5 @@
-/* The embedded-atom method, with LAMMPS's interpolation. A first sweep adds up each atom's density
- * and leaves the slope of its embedding energy in its site's tag; a second gives the forces. */
+/* The embedded-atom method, with LAMMPS's interpolation. A first loop adds up each atom's density
+ * and leaves the slope of its embedding energy in its atom's flags; a second gives the forces. */
 #pragma once
 
 #include "physics/pair.h"
@@ -13,23 +13,16 @@ typedef struct EmbeddingCubic {
     double c[4];
 } EmbeddingCubic;
 
-typedef struct EamLaw {
-    /* By the kinds of an atom and its neighbour, then by interval: what the neighbour gives. */
+typedef struct EamSplines {
+    /* By the types of an atom and its neighbour, then by interval: what the neighbour gives. */
     const Cubic *densities, *pairs;
     const EmbeddingCubic *embeddings;
-    int kinds, intervals, embedding_intervals;
+    int types, intervals, embedding_intervals;
     real cutoff2;
     real intervals_per_point, intervals_per_length;
     real points_per_length;
-    double density_quantum, quanta_per_density, density_step;
-} EamLaw;
-
-/* The size is in eV, or eV per angstrom. */
-static inline Quanta eam_quanta(const Model *model) {
-    Quanta quanta = {1 / (double)QUANTA_PER_UNIT, 1 / (double)QUANTA_PER_UNIT,
-                     (real)(1600 / fmax(1, model->cutoff)), (real)0x1p48};
-    return quanta;
-}
+    double density_unit, units_per_density, density_step;
+} EamSplines;
 
 /* Slopes are five-point differences, or narrower ones at the ends. */
 static inline double table_slope(const double *values, int count, int at) {
@@ -56,79 +49,82 @@ static inline void fill_cubics(Cubic *cubics, const double *values, int count) {
     }
 }
 
-/* The law's tables lie in `memory`, which needs eam_table_bytes(). */
-static inline EamLaw eam_law(const Model *model, double points_per_length, const void *memory) {
+/* The tables lie in `memory`, which needs eam_table_bytes(). */
+static inline EamSplines eam_splines(const Model *model, double points_per_length,
+                                     const void *memory) {
     const EamTables *tables = model->eam;
-    EamLaw law;
-    law.kinds = model->kinds.count;
-    law.intervals = tables->distance_points - 1;
-    law.embedding_intervals = tables->density_points - 1;
-    law.densities = (const Cubic *)memory;
-    law.pairs = law.densities + law.kinds * law.kinds * law.intervals;
-    law.embeddings = (const EmbeddingCubic *)(law.pairs + law.kinds * law.kinds * law.intervals);
+    EamSplines splines;
+    splines.types = model->types.count;
+    splines.intervals = tables->distance_points - 1;
+    splines.embedding_intervals = tables->density_points - 1;
+    splines.densities = (const Cubic *)memory;
+    splines.pairs = splines.densities + splines.types * splines.types * splines.intervals;
+    splines.embeddings =
+        (const EmbeddingCubic *)(splines.pairs + splines.types * splines.types * splines.intervals);
     double cutoff = tables->cutoff * points_per_length;
-    law.cutoff2 = (real)(cutoff * cutoff);
-    law.intervals_per_point = (real)(1 / (tables->distance_step * points_per_length));
-    law.intervals_per_length = (real)(1 / tables->distance_step);
-    law.points_per_length = (real)points_per_length;
-    law.density_step = tables->density_step;
+    splines.cutoff2 = (real)(cutoff * cutoff);
+    splines.intervals_per_point = (real)(1 / (tables->distance_step * points_per_length));
+    splines.intervals_per_length = (real)(1 / tables->distance_step);
+    splines.points_per_length = (real)points_per_length;
+    splines.density_step = tables->density_step;
 
-    /* The largest density of one neighbour is near 2^48 quanta, which leaves room for any sum. */
+    /* The largest density of one neighbour is near 2^48 fixed-point units, which leaves room for
+     * any sum. */
     double largest = 0x1p-100;
-    for (int pair = 0; pair < law.kinds * law.kinds; pair++)
+    for (int pair = 0; pair < splines.types * splines.types; pair++)
         for (int at = 0; at < tables->distance_points; at++)
-            largest = fmax(largest, fabs(eam_density(tables, model->elements[pair / law.kinds],
-                                                     model->elements[pair % law.kinds])[at]));
+            largest = fmax(largest, fabs(eam_density(tables, model->elements[pair / splines.types],
+                                                     model->elements[pair % splines.types])[at]));
     int exponent = 0;
     frexp(largest, &exponent);
-    law.density_quantum = ldexp(1, exponent - 48);
-    law.quanta_per_density = ldexp(1, 48 - exponent);
-    return law;
+    splines.density_unit = ldexp(1, exponent - 48);
+    splines.units_per_density = ldexp(1, 48 - exponent);
+    return splines;
 }
 
 static inline size_t eam_table_bytes(const Model *model) {
-    size_t kinds = (size_t)model->kinds.count;
-    return 2 * kinds * kinds * (size_t)model->eam->distance_points * sizeof(Cubic) +
-           kinds * (size_t)model->eam->density_points * sizeof(EmbeddingCubic);
+    size_t types = (size_t)model->types.count;
+    return 2 * types * types * (size_t)model->eam->distance_points * sizeof(Cubic) +
+           types * (size_t)model->eam->density_points * sizeof(EmbeddingCubic);
 }
 
 static inline void eam_fill_tables(const Model *model, void *memory) {
     const EamTables *tables = model->eam;
-    const EamLaw law = eam_law(model, 1, memory);
-    for (int self = 0; self < law.kinds; self++) {
+    const EamSplines splines = eam_splines(model, 1, memory);
+    for (int self = 0; self < splines.types; self++) {
         int element = model->elements[self];
-        for (int other = 0; other < law.kinds; other++) {
-            int first = (self * law.kinds + other) * law.intervals;
-            fill_cubics((Cubic *)law.densities + first,
+        for (int other = 0; other < splines.types; other++) {
+            int first = (self * splines.types + other) * splines.intervals;
+            fill_cubics((Cubic *)splines.densities + first,
                         eam_density(tables, model->elements[other], element),
                         tables->distance_points);
-            fill_cubics((Cubic *)law.pairs + first,
+            fill_cubics((Cubic *)splines.pairs + first,
                         eam_pair(tables, model->elements[other], element), tables->distance_points);
         }
-        for (int at = 0; at < law.embedding_intervals; at++)
-            ((EmbeddingCubic *)law.embeddings)[self * law.embedding_intervals + at] =
+        for (int at = 0; at < splines.embedding_intervals; at++)
+            ((EmbeddingCubic *)splines.embeddings)[self * splines.embedding_intervals + at] =
                 table_cubic(eam_embedding(tables, element), tables->density_points, at);
     }
 }
 
-typedef struct TablePlace {
+typedef struct TablePoint {
     bool inside;
     int interval; /* 0 outside, so that those lanes of a GPU share one load */
     real fraction;
     real inverse_distance;
-} TablePlace;
+} TablePoint;
 
-FORMULA TablePlace eam_place(const EamLaw *law, real distance2) {
-    TablePlace place;
-    place.inside = distance2 < law->cutoff2;
+FORMULA TablePoint eam_point(const EamSplines *splines, real distance2) {
+    TablePoint point;
+    point.inside = distance2 < splines->cutoff2;
     /* The addend is lost in any distance but 0. */
-    place.inverse_distance = real_inverse_root(distance2 + (real)0x1p-20);
-    real scaled = distance2 * place.inverse_distance * law->intervals_per_point;
-    real along = real_choose(place.inside, scaled, 0);
-    place.interval = (int)along < law->intervals ? (int)along : law->intervals - 1;
-    real fraction = along - (real)place.interval;
-    place.fraction = real_choose(fraction < 1, fraction, 1);
-    return place;
+    point.inverse_distance = real_inverse_root(distance2 + (real)0x1p-20);
+    real scaled = distance2 * point.inverse_distance * splines->intervals_per_point;
+    real along = real_choose(point.inside, scaled, 0);
+    point.interval = (int)along < splines->intervals ? (int)along : splines->intervals - 1;
+    real fraction = along - (real)point.interval;
+    point.fraction = real_choose(fraction < 1, fraction, 1);
+    return point;
 }
 
 FORMULA Cubic cubic_at(const Cubic *table, int index) {
@@ -148,71 +144,73 @@ FORMULA real cubic_slope(Cubic cubic, real at) {
     return real_fma(real_fma(3 * cubic.c[3], at, 2 * cubic.c[2]), at, cubic.c[1]);
 }
 
-FORMULA int eam_table_start(const EamLaw *law, bool alloy, const Site *row, const Site *column) {
-    return alloy ? (site_kind(row, law->kinds) * law->kinds + site_kind(column, law->kinds)) *
-                       law->intervals
+FORMULA int eam_table_start(const EamSplines *splines, bool alloy, const FixedPosition *row,
+                            const FixedPosition *column) {
+    return alloy ? (fixed_type(row, splines->types) * splines->types +
+                    fixed_type(column, splines->types)) *
+                       splines->intervals
                  : 0;
 }
 
-/* In quanta. */
-FORMULA int64_t eam_density_term(const EamLaw *law, bool alloy, const Site *self, const Site *other,
-                                 real distance2) {
-    TablePlace place = eam_place(law, distance2);
+/* In fixed-point units. */
+FORMULA int64_t eam_density_term(const EamSplines *splines, bool alloy, const FixedPosition *self,
+                                 const FixedPosition *other, real distance2) {
+    TablePoint point = eam_point(splines, distance2);
     real density = cubic_value(
-        cubic_at(law->densities, eam_table_start(law, alloy, self, other) + place.interval),
-        place.fraction);
-    return rounded_integer(fma((double)real_choose(place.inside, density, 0),
-                               law->quanta_per_density, DOUBLE_ROUNDER));
+        cubic_at(splines->densities, eam_table_start(splines, alloy, self, other) + point.interval),
+        point.fraction);
+    return rounded_integer(fma((double)real_choose(point.inside, density, 0),
+                               splines->units_per_density, DOUBLE_ROUNDER));
 }
 
 typedef struct Embedding {
-    double energy; /* in quanta, doubled like a pair's */
-    Site site;     /* with the slope in its tag */
+    double energy;       /* in fixed-point units, doubled like a pair's */
+    FixedPosition fixed; /* with the slope in its flags */
     bool beyond_table;
 } Embedding;
 
 /* Past either end of its table, the embedding energy goes on in a straight line. */
-FORMULA Embedding eam_embed(const EamLaw *law, Site site, int64_t density) {
-    int kind = site_kind(&site, law->kinds);
-    double along = (double)density * law->density_quantum / law->density_step;
-    double within = fmin(fmax(along, 0.0), (double)law->embedding_intervals);
+FORMULA Embedding eam_embed(const EamSplines *splines, FixedPosition atom, int64_t density) {
+    int type = fixed_type(&atom, splines->types);
+    double along = (double)density * splines->density_unit / splines->density_step;
+    double within = fmin(fmax(along, 0.0), (double)splines->embedding_intervals);
     int interval =
-        (int)within < law->embedding_intervals ? (int)within : law->embedding_intervals - 1;
-    const double *c = law->embeddings[kind * law->embedding_intervals + interval].c;
+        (int)within < splines->embedding_intervals ? (int)within : splines->embedding_intervals - 1;
+    const double *c = splines->embeddings[type * splines->embedding_intervals + interval].c;
     double at = within - interval;
     double slope = fma(fma(3 * c[3], at, 2 * c[2]), at, c[1]);
     double energy = fma(slope, along - within, fma(fma(fma(c[3], at, c[2]), at, c[1]), at, c[0]));
     /* An interpolated density may dip a little under 0 at the cutoff. */
-    Embedding embedding = {2 * (double)QUANTA_PER_UNIT * energy, site,
-                           along > within || along < -1};
-    embedding.site.tag = tag_with_value((real)(slope / law->density_step), kind, law->kinds);
+    Embedding embedding = {2 * (double)FIXED_ONE * energy, atom, along > within || along < -1};
+    embedding.fixed.flags =
+        flags_with_value((real)(slope / splines->density_step), type, splines->types);
     return embedding;
 }
 
-/* Both sites come from eam_embed(). Swapping them gives the same bits, so momentum is conserved. */
-FORMULA PairTerms eam_terms(const EamLaw *law, bool alloy, const Site *self, const Site *other,
-                            real distance2) {
-    TablePlace place = eam_place(law, distance2);
-    int mine = eam_table_start(law, alloy, self, other) + place.interval;
-    real gained = cubic_slope(cubic_at(law->densities, mine), place.fraction);
+/* Both atoms come from eam_embed(). Swapping them gives the same bits, so momentum is conserved. */
+FORMULA PairTerms eam_terms(const EamSplines *splines, bool alloy, const FixedPosition *self,
+                            const FixedPosition *other, real distance2) {
+    TablePoint point = eam_point(splines, distance2);
+    int mine = eam_table_start(splines, alloy, self, other) + point.interval;
+    real gained = cubic_slope(cubic_at(splines->densities, mine), point.fraction);
     real given = gained;
     if (alloy)
-        given = cubic_slope(
-            cubic_at(law->densities, eam_table_start(law, alloy, other, self) + place.interval),
-            place.fraction);
-    real embedding = real_from_bits(self->tag) * gained + real_from_bits(other->tag) * given;
+        given = cubic_slope(cubic_at(splines->densities,
+                                     eam_table_start(splines, alloy, other, self) + point.interval),
+                            point.fraction);
+    real embedding = real_from_bits(self->flags) * gained + real_from_bits(other->flags) * given;
 
-    Cubic pair = cubic_at(law->pairs, mine);
-    real per_length = place.inverse_distance * law->points_per_length;
-    real energy = cubic_value(pair, place.fraction) * per_length;
-    real slope =
-        real_fma(real_fma(cubic_slope(pair, place.fraction), law->intervals_per_length, -energy),
-                 per_length, embedding * law->intervals_per_length);
+    Cubic pair = cubic_at(splines->pairs, mine);
+    real per_length = point.inverse_distance * splines->points_per_length;
+    real energy = cubic_value(pair, point.fraction) * per_length;
+    real slope = real_fma(
+        real_fma(cubic_slope(pair, point.fraction), splines->intervals_per_length, -energy),
+        per_length, embedding * splines->intervals_per_length);
     /* Atoms within a thousandth of the cutoff count as coincident, whatever the table says. */
-    real size = real_choose(distance2 * (real)0x1p20 < law->cutoff2, (real)INFINITY,
+    real size = real_choose(distance2 * (real)0x1p20 < splines->cutoff2, (real)INFINITY,
                             real_absolute(slope) + real_absolute(energy));
-    real force = slope * place.inverse_distance * -QUANTA_PER_UNIT;
-    PairTerms terms = {real_choose(place.inside, force, 0), real_choose(place.inside, energy, 0),
-                       QUANTA_PER_UNIT, 0, real_choose(place.inside, size, 0)};
+    real force = slope * point.inverse_distance * -FIXED_ONE;
+    PairTerms terms = {real_choose(point.inside, force, 0), real_choose(point.inside, energy, 0),
+                       FIXED_ONE, 0, real_choose(point.inside, size, 0)};
     return terms;
 }

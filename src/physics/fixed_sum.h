@@ -4,7 +4,7 @@
 
 #include "physics/real.h"
 
-/* A QuickSum holds this many terms, each under 1,600 times 2^QUANTUM_BITS. */
+/* A QuickSum holds this many terms, each under 1,600 times 2^FRACTION_BITS. */
 enum { QUICK_SUM_TERMS = 1024 };
 
 #if NBODY_MIXED

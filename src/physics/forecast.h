@@ -1,17 +1,19 @@
-/* Lists hold while every particle is within half the skin of its anchor. An anchor lies ahead of
- * its particle, where that is expected to be over the lists' life, which nearly doubles this life.
+/* Lists hold while every particle is within half the skin of its reference position. A reference
+ * position lies ahead of its particle, where that is expected to be over the lists' life, which
+ * nearly doubles this life.
  *
- * A forecast is a hint: with any bits, the anchor is close enough and the lists are exact. */
+ * A forecast is a hint: with any bits, the reference position is close enough and the lists are
+ * exact. */
 #pragma once
 
-#include "physics/particle.h"
 #include "physics/portable.h"
 
 /* A Forecast has a signed number of units for each axis. It spans eight of the longest leads each
  * way, and wraps beyond. */
+typedef uint32_t Forecast;
 enum { FORECAST_BITS = 10, UNITS_PER_LEAD = 64 };
 
-/* How far an anchor may lie from its particle. */
+/* How far a reference position may lie from its particle. */
 static inline double longest_lead(double skin) {
     return 0.47 * skin;
 }
@@ -35,20 +37,21 @@ FORMULA Forecast forecast_for(const double velocity[3], const double kick[3], fl
     return forecast;
 }
 
-/* Floats do, since the lists' reach has slack for them. */
-typedef struct AnchorPosition {
+/* Floats do, since the list cutoff has slack for them. */
+typedef struct ReferencePosition {
     float at[3];
-} AnchorPosition;
+} ReferencePosition;
 
-FORMULA AnchorPosition anchor_position(const double position[3], Forecast forecast, float lead) {
+FORMULA ReferencePosition reference_position(const double position[3], Forecast forecast,
+                                             float lead) {
     float units[3];
     for (int k = 0; k < 3; k++)
         units[k] =
             (float)((int32_t)(forecast << (32 - FORECAST_BITS * (k + 1))) >> (32 - FORECAST_BITS));
     float length = sqrtf(units[0] * units[0] + units[1] * units[1] + units[2] * units[2]);
     float unit = lead / (length > UNITS_PER_LEAD ? length : (float)UNITS_PER_LEAD);
-    AnchorPosition anchor;
+    ReferencePosition reference;
     for (int k = 0; k < 3; k++)
-        anchor.at[k] = (float)(position[k] + (double)(unit * units[k]));
-    return anchor;
+        reference.at[k] = (float)(position[k] + (double)(unit * units[k]));
+    return reference;
 }

@@ -40,7 +40,7 @@ FORMULA double tide_unit(const GravityLaw *law) {
     return law->acceleration_unit * law->length_scale;
 }
 
-/* A particle as others feel it, in scaled units. */
+/* A particle as others sum it, in scaled units. */
 typedef struct Source {
     double at[3];
     double mass;
@@ -48,7 +48,7 @@ typedef struct Source {
 } Source;
 
 /* In scaled units with G = 1. The potential is positive, and only known on measured steps. */
-typedef struct Field {
-    double pull[3];
+typedef struct Gravitation {
+    double acceleration[3];
     double potential;
-} Field;
+} Gravitation;

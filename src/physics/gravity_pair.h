@@ -1,11 +1,11 @@
-/* The pull of a point and of a cell, in one precision. */
+/* The acceleration of a point and of a cell, in one precision. */
 #pragma once
 
 #include "physics/gravity.h"
 #include "physics/real.h"
 
 /* Every squared distance has at least LEAST_SOFTENING2 added. That keeps all products finite, so a
- * particle's pull on itself, and that of a massless one, is exactly 0. */
+ * particle's acceleration on itself, and that of a massless one, is exactly 0. */
 #if NBODY_MIXED
 
 #define LEAST_SOFTENING2 0x1p-80F
@@ -13,13 +13,7 @@
 
 /* The one formula whose bits differ between a CPU and a GPU. */
 FORMULA real inverse_root(real value) {
-#ifdef __CUDA_ARCH__
-    float root;
-    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
-    return root;
-#else
-    return 1.0F / sqrtf(value);
-#endif
+    return float_quick_inverse_root(value);
 }
 
 FORMULA real inverse_root_cubed(real value) {
@@ -67,7 +61,7 @@ FORMULA Vector vector_minus(Vector a, Vector b) {
     return apart;
 }
 
-/* For a unit mass: the potential, and the pull over the distance. */
+/* For a unit mass: the potential, and the acceleration over the distance. */
 typedef struct Strength {
     real inverse, cube;
 } Strength;
@@ -92,10 +86,10 @@ FORMULA Strength spline_strength(Vector apart, real radius2) {
                           ((real)2.8 - u2 * ((real)(16.0 / 3) + u2 * ((real)6.4 * u - (real)9.6))),
                       volume * ((real)(32.0 / 3) + u2 * (32 * u - (real)38.4))};
     real outer_potential = (real)(32.0 / 3) + u * (u * ((real)9.6 - (real)(32.0 / 15) * u) - 16);
-    real outer_pull = (real)(64.0 / 3) + u * (u * ((real)38.4 - (real)(32.0 / 3) * u) - 48);
+    real outer_force = (real)(64.0 / 3) + u * (u * ((real)38.4 - (real)(32.0 / 3) * u) - 48);
     Strength outer = {per_radius * ((real)3.2 - u2 * outer_potential) -
                           newton.inverse * (real)(1.0 / 15),
-                      volume * outer_pull - newton.cube * (real)(1.0 / 15)};
+                      volume * outer_force - newton.cube * (real)(1.0 / 15)};
     bool core = u < (real)0.5;
     Strength strength = {
         real_choose(soft, real_choose(core, inner.inverse, outer.inverse), newton.inverse),
@@ -107,12 +101,12 @@ FORMULA Strength pair_strength(Vector apart, real softening2, bool spline) {
     return spline ? spline_strength(apart, softening2) : plummer_strength(apart, softening2);
 }
 
-typedef struct Pull {
+typedef struct PartialSum {
     real x, y, z;
     real potential;
-} Pull;
+} PartialSum;
 
-FORMULA void pull_along(Pull *sum, Vector direction, real amount) {
+FORMULA void add_along(PartialSum *sum, Vector direction, real amount) {
     sum->x = real_fma(amount, direction.x, sum->x);
     sum->y = real_fma(amount, direction.y, sum->y);
     sum->z = real_fma(amount, direction.z, sum->z);
@@ -143,11 +137,11 @@ typedef struct PairKind {
     bool measure;
 } PairKind;
 
-FORMULA void pull_of_point(Pull *sum, Vector target, PointMass source, real softening2,
-                           bool is_self, PairKind kind) {
+FORMULA void add_point(PartialSum *sum, Vector target, PointMass source, real softening2,
+                       bool is_self, PairKind kind) {
     Vector apart = vector_minus(source.at, target);
     Strength strength = pair_strength(apart, softening2, kind.spline);
-    pull_along(sum, apart, source.mass * strength.cube);
+    add_along(sum, apart, source.mass * strength.cube);
     if (kind.measure)
         sum->potential += potential_of(strength, real_choose(is_self, 0, source.mass));
 }
@@ -171,8 +165,8 @@ FORMULA Multipole multipole_from(PointMass centre, const double moments[6], doub
     return pole;
 }
 
-FORMULA void pull_of_multipole(Pull *sum, Vector target, const Multipole *pole, real softening2,
-                               bool measure) {
+FORMULA void add_multipole(PartialSum *sum, Vector target, const Multipole *pole, real softening2,
+                           bool measure) {
     Vector apart = vector_minus(pole->centre.at, target);
     real inverse = inverse_root(vector_dot_plus(apart, apart, softening2));
     real inverse2 = inverse * inverse;
@@ -186,8 +180,8 @@ FORMULA void pull_of_multipole(Pull *sum, Vector target, const Multipole *pole, 
     real along = real_fma(turned.z, unit.z, real_fma(turned.y, unit.y, turned.x * unit.x));
     real radial =
         real_fma(real_fma((real)-2.5, along, pole->half_trace), inverse2, pole->centre.mass);
-    pull_along(sum, unit, radial * inverse2);
-    pull_along(sum, turned, inverse2 * inverse2);
+    add_along(sum, unit, radial * inverse2);
+    add_along(sum, turned, inverse2 * inverse2);
     if (measure) {
         real second = real_fma((real)-0.5, along, pole->half_trace * (real)(1.0 / 3));
         sum->potential =

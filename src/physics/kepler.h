@@ -13,7 +13,7 @@ static inline double orbit_tolerance(const Model *model) {
 }
 
 typedef struct Orbit {
-    double pull; /* G times both masses */
+    double mu; /* G times both masses */
     double softening;
     double position[3], velocity[3]; /* of one from the other */
 } Orbit;

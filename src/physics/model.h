@@ -5,15 +5,20 @@
 #include "physics/eam_tables.h"
 #include "physics/exact_sum.h"
 #include "physics/gravity.h"
+#include "physics/pair_style.h"
+#include "physics/particle.h"
+#include "physics/update.h"
 
-typedef enum Interaction { INTERACTION_LJ, INTERACTION_EAM, INTERACTION_GRAVITY } Interaction;
+/* The first choices of --interaction; physics/pair/styles.h has them all. */
+enum { INTERACTION_LJ, INTERACTION_EAM, INTERACTION_GRAVITY };
+
 typedef enum Precision { PRECISION_AUTO, PRECISION_MIXED, PRECISION_DOUBLE } Precision;
 typedef enum UnitSystem { UNITS_REDUCED, UNITS_METAL } UnitSystem;
-typedef enum ThermostatKind {
+typedef enum ThermostatMethod {
     THERMOSTAT_NONE,
     THERMOSTAT_LANGEVIN,
     THERMOSTAT_NOSE_HOOVER
-} ThermostatKind;
+} ThermostatMethod;
 
 typedef struct Units {
     double boltzmann;
@@ -28,34 +33,30 @@ static inline Units units_of(int system) {
     return system == UNITS_METAL ? metal : reduced;
 }
 
-enum { MOST_KINDS = 16 };
+enum { MOST_TYPES = 16 };
 
-/* A particle's kind is the place of its species among those present, in ascending order. Where the
- * physics does not tell species apart, there is one kind. */
-typedef struct Kinds {
+/* A particle's type is the place of its species among those present, in ascending order. Where the
+ * physics does not tell species apart, there is one type. */
+typedef struct AtomTypes {
     int count;
-    int32_t species[MOST_KINDS];
-} Kinds;
+    int32_t species[MOST_TYPES];
+} AtomTypes;
 
-FORMULA int kind_of(const Kinds *kinds, int32_t species) {
-    int kind = 0;
-    while (kind + 1 < kinds->count && kinds->species[kind] != species)
-        kind++;
-    return kind;
+FORMULA int type_of(const AtomTypes *types, int32_t species) {
+    int type = 0;
+    while (type + 1 < types->count && types->species[type] != species)
+        type++;
+    return type;
 }
 
-typedef struct LjPair {
-    double epsilon, sigma, cutoff;
-} LjPair;
-
 typedef struct Thermostat {
-    ThermostatKind kind;
+    ThermostatMethod method;
     double temperature, damping;
     uint64_t seed;
 } Thermostat;
 
 typedef struct Model {
-    Interaction interaction;
+    int interaction;
     Precision precision;
     Units units;
     double dt;
@@ -63,28 +64,38 @@ typedef struct Model {
     double total_mass, least_mass; /* the least of those above 0 */
     double common_mass;            /* 0 if masses differ */
     double max_energy_error;
-    Kinds kinds;
-    int64_t kind_counts[MOST_KINDS];
+    AtomTypes types;
+    int64_t type_counts[MOST_TYPES];
 
     /* Short-range forces. */
     Box box;
     double cutoff;   /* the longest */
     double diameter; /* of the smallest particle, roughly */
     Thermostat thermostat;
-    LjPair pairs[MOST_KINDS][MOST_KINDS];
+    const PairStyle *pair_style; /* or NULL */
+    Pair pairs[MOST_TYPES][MOST_TYPES];
     bool shift, tail;
     bool extrapolate; /* past the embedding table */
     const EamTables *eam;
-    int elements[MOST_KINDS]; /* of `eam`, by kind */
+    int elements[MOST_TYPES]; /* of `eam`, by type */
 
     GravityLaw gravity;
-    double softenings[MOST_KINDS]; /* as in GravityLaw, by kind */
+    double softenings[MOST_TYPES]; /* as in GravityLaw, by type */
 } Model;
 
 /* Only Langevin's noise moves the centre of mass. */
 static inline double degrees_of_freedom(const Model *model) {
-    return 3 * (double)(model->particles - (model->thermostat.kind != THERMOSTAT_LANGEVIN));
+    return 3 * (double)(model->particles - (model->thermostat.method != THERMOSTAT_LANGEVIN));
 }
+
+/* What an atom gets from its neighbours, in fixed-point units. All but the force count each of its
+ * pairs in full. */
+enum { SUM_FORCE = 0, SUM_ENERGY = 3, SUM_SHIFT, SUM_VIRIAL, SUM_COUNT = SUM_VIRIAL + 6 };
+
+typedef struct ForceSums {
+    double values[SUM_COUNT];
+    bool overlap;
+} ForceSums;
 
 /* The sums over particles from which all observables follow. Tensors are xx, yy, zz, xy, xz, yz. */
 enum {
@@ -109,6 +120,14 @@ enum {
 typedef struct Totals {
     ExactSum sums[TOTAL_COUNT];
 } Totals;
+
+/* How many of MD's totals, from the first on. */
+FORMULA int totals_measured(Measure measure) {
+    return measure == MEASURE_ALL       ? TOTAL_COUNT
+           : measure == MEASURE_ENERGY  ? ENERGY_TOTALS
+           : measure == MEASURE_KINETIC ? TOTAL_MV2 + 1
+                                        : 0;
+}
 
 /* Relative errors of the acceleration. */
 typedef struct ForceError {

@@ -1,7 +1,5 @@
 #include "physics/observables.h"
 
-#include "physics/elementary.h"
-
 Observables observables_unknown(void) {
     double values[sizeof(Observables) / sizeof(double)];
     for (size_t k = 0; k < sizeof values / sizeof values[0]; k++)
@@ -27,17 +25,12 @@ double bulk_energy(const Model *model, const double momentum[3]) {
 
 /* The pairs beyond the cutoff, as if the fluid were uniform there. */
 static void find_tail(const Model *model, double *energy, double *virial) {
-    for (int a = 0; a < model->kinds.count; a++)
-        for (int b = 0; b < model->kinds.count; b++) {
-            const LjPair *pair = &model->pairs[a][b];
-            double ratio = pair->sigma / pair->cutoff;
-            double ratio3 = ratio * ratio * ratio;
-            double ratio9 = ratio3 * ratio3 * ratio3;
-            double density = (double)model->kind_counts[b] *
-                             (pair->sigma * pair->sigma * pair->sigma / model->box.volume);
-            double scale = PI * (double)model->kind_counts[a] * density * pair->epsilon;
-            *energy += scale * 8 / 3 * (ratio9 / 3 - ratio3);
-            *virial += scale * 16 * (2 * ratio9 / 3 - ratio3);
+    for (int a = 0; a < model->types.count; a++)
+        for (int b = 0; b < model->types.count; b++) {
+            Tail tail = model->pair_style->tail(&model->pairs[a][b], (double)model->type_counts[a],
+                                                (double)model->type_counts[b], model->box.volume);
+            *energy += tail.energy;
+            *virial += tail.virial;
         }
 }
 
@@ -52,8 +45,8 @@ static double mean_square_displacement(const Model *model, const Totals *totals)
     return fmax(0, mean);
 }
 
-static void observe_fluid(const Model *model, const Totals *totals, const Carried *carried,
-                          Observables *seen) {
+static void observe_fluid(const Model *model, const Totals *totals, const RestartState *restart,
+                          double thermostat_energy, Observables *seen) {
     double tail_virial = 0;
     seen->tail_energy = 0;
     if (model->tail)
@@ -66,21 +59,19 @@ static void observe_fluid(const Model *model, const Totals *totals, const Carrie
         seen->pressure_tensor[k] =
             (total_of(totals, TOTAL_STRESS + k) + (k < 3 ? tail_virial / 3 : 0)) * per_energy;
     seen->mean_square_displacement = mean_square_displacement(model, totals);
-    seen->conserved = seen->kinetic + seen->potential;
-    if (model->thermostat.kind == THERMOSTAT_NOSE_HOOVER)
-        seen->conserved += chain_energy(&carried->chain, model);
+    seen->conserved = seen->kinetic + seen->potential + thermostat_energy;
 
     /* An unshifted energy jumps whenever a pair crosses the cutoff, which is no error. */
     seen->guarded_energy = seen->conserved + total_of(totals, TOTAL_SHIFT);
-    double scale = fmax(carried->energy_scale, seen->internal_kinetic) +
+    double scale = fmax(restart->energy_scale, seen->internal_kinetic) +
                    ROUNDING_FLOOR * fabs(seen->potential) + BULK_FLOOR * seen->kinetic;
-    seen->energy_drift = scale > 0 ? (seen->guarded_energy - carried->energy) / scale : 0;
-    if (scale > 0 && carried->recent_energy != 0)
-        seen->recent_drift = (seen->guarded_energy - carried->recent_energy) / scale;
+    seen->energy_drift = scale > 0 ? (seen->guarded_energy - restart->energy) / scale : 0;
+    if (scale > 0 && restart->recent_energy != 0)
+        seen->recent_drift = (seen->guarded_energy - restart->recent_energy) / scale;
 }
 
 /* All in the frame of the centre of mass, which the tree's errors may move a little. */
-static void observe_gravity(const Model *model, const Totals *totals, const Carried *start,
+static void observe_gravity(const Model *model, const Totals *totals, const RestartState *start,
                             Observables *seen) {
     for (int k = 0; k < 3; k++)
         seen->angular_momentum[k] = total_of(totals, TOTAL_ANGULAR_MOMENTUM + k);
@@ -95,7 +86,8 @@ static void observe_gravity(const Model *model, const Totals *totals, const Carr
         distance_between(seen->angular_momentum, start->angular_momentum);
 }
 
-Observables observe(const Model *model, const Totals *totals, const Carried *carried) {
+Observables observe(const Model *model, const Totals *totals, const RestartState *restart,
+                    double thermostat_energy) {
     Observables seen = observables_unknown();
     seen.kinetic = 0.5 * model->units.energy_per_mv2 * total_of(totals, TOTAL_MV2);
     seen.potential = total_of(totals, TOTAL_POTENTIAL);
@@ -103,13 +95,13 @@ Observables observe(const Model *model, const Totals *totals, const Carried *car
         seen.momentum[k] = total_of(totals, TOTAL_MOMENTUM + k);
     seen.internal_kinetic = fmax(0, seen.kinetic - bulk_energy(model, seen.momentum));
     double heat =
-        model->thermostat.kind == THERMOSTAT_LANGEVIN ? seen.kinetic : seen.internal_kinetic;
+        model->thermostat.method == THERMOSTAT_LANGEVIN ? seen.kinetic : seen.internal_kinetic;
     double freedom = degrees_of_freedom(model);
     seen.temperature = freedom > 0 ? 2 * heat / (freedom * model->units.boltzmann) : 0;
     if (model->interaction == INTERACTION_GRAVITY)
-        observe_gravity(model, totals, carried, &seen);
+        observe_gravity(model, totals, restart, &seen);
     else
-        observe_fluid(model, totals, carried, &seen);
+        observe_fluid(model, totals, restart, thermostat_energy, &seen);
     seen.total = seen.kinetic + seen.potential;
     return seen;
 }

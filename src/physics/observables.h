@@ -6,7 +6,7 @@
 #include "physics/nose_hoover.h"
 
 /* What a run carries from step to step besides the particles. A checkpoint stores it. */
-typedef struct Carried {
+typedef struct RestartState {
     Chain chain;
     /* Gravity's scales, which the input fixed. */
     double length_scale, origin[3];
@@ -18,11 +18,11 @@ typedef struct Carried {
     double safe_dt;                 /* for MD, as judged from its start */
     double noise_stream;            /* 0, or a digest of the state that an edited run began with */
     double beyond_table;            /* 1 once a density has left the embedding table */
-} Carried;
+} RestartState;
 
 /* The key of a run's random numbers. */
-static inline uint64_t carried_noise_key(const Carried *carried, uint64_t seed) {
-    return carried->noise_stream == 0 ? seed : digest_word((uint64_t)carried->noise_stream, seed);
+static inline uint64_t restart_noise_key(const RestartState *restart, uint64_t seed) {
+    return restart->noise_stream == 0 ? seed : digest_word((uint64_t)restart->noise_stream, seed);
 }
 
 /* What does not apply to a run is NaN. */
@@ -31,7 +31,7 @@ typedef struct Observables {
     double momentum[3];
     double internal_kinetic;           /* about the centre of mass */
     double guarded_energy;             /* what exact steps would keep constant */
-    double energy_drift, recent_drift; /* its errors, as parts of the scale in Carried */
+    double energy_drift, recent_drift; /* its errors, as parts of the scale in RestartState */
 
     double pressure, pressure_tensor[6];
     double virial;
@@ -46,7 +46,8 @@ typedef struct Observables {
 } Observables;
 
 Observables observables_unknown(void);
-Observables observe(const Model *model, const Totals *totals, const Carried *carried);
+Observables observe(const Model *model, const Totals *totals, const RestartState *restart,
+                    double thermostat_energy);
 
 /* The kinetic energy of the centre of mass. */
 double bulk_energy(const Model *model, const double momentum[3]);

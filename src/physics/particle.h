@@ -1,34 +1,51 @@
+/* The table of particle fields. It makes the structs, and tells files, digests and migration what
+ * to carry, so a new field is one row. */
 #pragma once
 
-#include <stdint.h>
+#include "physics/portable.h"
 
-/* What changes at every step. */
-typedef struct Motion {
-    double position[3];
-    double velocity[3];
-} Motion;
+/* What a file does with a field. */
+enum {
+    HASHED = 1,         /* is part of the state hash */
+    SERIES = 2,         /* is written as an H5MD time series */
+    NEEDS_CHECKSUM = 4, /* is only in checkpoints and snapshots */
+    NEEDS_BOX = 8
+};
 
-/* What the forces do not need. */
-typedef struct Label {
-    int64_t id;
-    int32_t image[3];
-    int32_t species;
-    double start[3]; /* in a periodic box: where it was at step 0, unwrapped */
-} Label;
+/* Type, name, shape; place in the digests; flags; unit. Each kernel of a step reads the DYNAMIC
+ * fields, so engines lay those out as they like. An ATTRIBUTE just stays with its particle.
+ * MDAnalysis refuses forces that say that they are in eV/Angstrom, so those have no unit. */
+// clang-format off
+#define EACH_FIELD(DYNAMIC, ATTRIBUTE)                                                             \
+    DYNAMIC(double, position, [3], 1, HASHED | SERIES, UNIT_OF_LENGTH)                             \
+    DYNAMIC(double, velocity, [3], 2, HASHED | SERIES, UNIT_OF_VELOCITY)                           \
+    DYNAMIC(double, force, [3], 3, SERIES | NEEDS_CHECKSUM, NO_UNIT)                               \
+    DYNAMIC(double, mass, , 4, 0, UNIT_OF_MASS)                                                    \
+    ATTRIBUTE(int64_t, id, , 0, HASHED | SERIES, NO_UNIT)                                          \
+    ATTRIBUTE(int32_t, image, [3], 5, SERIES | NEEDS_BOX, NO_UNIT)                                 \
+    ATTRIBUTE(int32_t, species, , 7, 0, NO_UNIT)                                                   \
+    ATTRIBUTE(double, initial_position, [3], 6, NEEDS_CHECKSUM | NEEDS_BOX, UNIT_OF_LENGTH)
+// clang-format on
 
-/* Where a particle is heading; see forecast.h. */
-typedef uint32_t Forecast;
+#define LEAVE_OUT(...)
+#define FIELD_MEMBER(type, name, shape, ...) type name shape;
 
-/* A particle as files and migration carry it. Back ends keep their own layouts. */
 typedef struct Particle {
-    Motion motion;
-    union {
-        double force[3];   /* for files */
-        Forecast forecast; /* in migration */
-    };
-    double mass;
-    Label label;
+    EACH_FIELD(FIELD_MEMBER, FIELD_MEMBER)
 } Particle;
+
+typedef struct Attributes {
+    EACH_FIELD(LEAVE_OUT, FIELD_MEMBER)
+} Attributes;
+
+#define COPY_FIELD(type, name, ...) memcpy(&to->name, &from->name, sizeof to->name);
+
+FORMULA void attributes_from_particle(Attributes *to,
+                                      const Particle *from){EACH_FIELD(LEAVE_OUT, COPY_FIELD)}
+
+FORMULA void attributes_to_particle(Particle *to, const Attributes *from) {
+    EACH_FIELD(LEAVE_OUT, COPY_FIELD)
+}
 
 /* One rank's particles in host memory. */
 typedef struct Particles {

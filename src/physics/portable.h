@@ -13,8 +13,10 @@ enum { NUMERICS_VERSION = 1 };
 
 #ifdef __CUDACC__
 #define FORMULA static __host__ __device__ __forceinline__
+#define UNROLLED
 #else
 #define FORMULA static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 /* Adding this to a double below 2^51 rounds it to an integer, which lands in the low bits. */
@@ -75,6 +77,27 @@ FORMULA float float_reciprocal(float value) {
     return fmaf(estimate, fmaf(-value, estimate, 1.0F), estimate);
 #else
     return 1.0F / value;
+#endif
+}
+
+/* A GPU approximates these two, so its last bits differ. */
+FORMULA float float_quick_root(float value) {
+#ifdef __CUDA_ARCH__
+    float root;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+#else
+    return sqrtf(value);
+#endif
+}
+
+FORMULA float float_quick_inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+    float root;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+#else
+    return 1.0F / sqrtf(value);
 #endif
 }
 

@@ -1,10 +1,10 @@
 #include "run/directory.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "check/json_lookup.h"
-#include "comm/failure.h"
-#include "io/h5md.h"
+#include "io/h5md/h5md.h"
 #include "io/save.h"
+#include "io/text/json_lookup.h"
 #include "physics/digest.h"
 #include "run/resume.h"
 
@@ -16,20 +16,20 @@
 #include <unistd.h>
 
 static bool is_keeper(const RunDirectory *directory) {
-    return directory->job->rank == 0;
+    return directory->comm->rank == 0;
 }
 
 static void open_and_lock(RunDirectory *directory, const char *path) {
-    const Job *job = directory->job;
+    const Comm *comm = directory->comm;
     Problem problem = {0};
     if (is_keeper(directory) && !directory_open(&directory->home, NULL, path))
         problem_set(&problem, "cannot write in %s: %s; " DISK_REMEDY ", or choose another -o", path,
                     strerror(errno));
     else if (is_keeper(directory))
-        lock_take(&directory->lock, job, &directory->home, &problem);
-    bool refused = job_reduce_integer(job, REDUCE_MAX, directory->lock.is_anothers);
-    fail_on_problem(job, &problem, refused ? STATUS_BAD_INPUT : STATUS_FAILED);
-    directory_open_on_all_ranks(job, &directory->home);
+        lock_take(&directory->lock, comm, &directory->home, &problem);
+    bool refused = comm_reduce_integer(comm, REDUCE_MAX, directory->lock.is_anothers);
+    fail_on_problem(comm, &problem, refused ? STATUS_BAD_INPUT : STATUS_FAILED);
+    directory_open_on_all_ranks(comm, &directory->home);
     directory->results = directory->home;
     directory->is_open = true;
 }
@@ -47,11 +47,11 @@ static void refuse_inputs_among_results(const RunDirectory *directory, const cha
                         "the %s %s is one of the results in %s, which this run would replace; %s, "
                         "or choose another -o",
                         inputs[k][0], inputs[k][1], directory->home.path, inputs[k][2]);
-    fail_on_problem(directory->job, &problem, STATUS_BAD_INPUT);
+    fail_on_problem(directory->comm, &problem, STATUS_BAD_INPUT);
 }
 
 /* Reads the claim, and returns the kinds of result that are there. */
-static int survey(RunDirectory *directory) {
+static int listing(RunDirectory *directory) {
     Problem problem = {0};
     int kinds = 0;
     if (is_keeper(directory)) {
@@ -59,14 +59,14 @@ static int survey(RunDirectory *directory) {
         results_replace(&directory->lock, &directory->claim, &problem);
         kinds = results_find(&directory->home, &problem);
     }
-    fail_on_problem(directory->job, &problem, STATUS_FAILED);
-    job_broadcast(directory->job, 0, &directory->claim, sizeof directory->claim);
-    job_broadcast(directory->job, 0, &kinds, sizeof kinds);
+    fail_on_problem(directory->comm, &problem, STATUS_FAILED);
+    comm_broadcast(directory->comm, 0, &directory->claim, sizeof directory->claim);
+    comm_broadcast(directory->comm, 0, &kinds, sizeof kinds);
     return kinds;
 }
 
 static void refuse_results(const RunDirectory *directory) {
-    fail(directory->job, STATUS_BAD_INPUT,
+    fail(directory->comm, STATUS_BAD_INPUT,
          "%s already holds results; continue them with --resume, " ALTERNATIVES,
          directory->home.path);
 }
@@ -83,29 +83,29 @@ static bool has_had_checkpoint(const RunDirectory *directory) {
 static void require_unsaved_start(const RunDirectory *directory) {
     const char *path = directory->home.path;
     fail_if_any(
-        directory->job, has_had_checkpoint(directory), STATUS_BAD_INPUT,
+        directory->comm, has_had_checkpoint(directory), STATUS_BAD_INPUT,
         "%s has lost its checkpoints, which were deleted or moved; restore one, " ALTERNATIVES,
         path);
     if (directory->claim.run != directory->identity)
-        fail(directory->job, STATUS_BAD_INPUT,
+        fail(directory->comm, STATUS_BAD_INPUT,
              "%s holds results of another input or other physics; " ALTERNATIVES, path);
 }
 
-static bool output_exists(const Job *job, const Parameters *parameters) {
-    return job_reduce_integer(job, REDUCE_MAX,
-                              job->rank == 0 && access(parameters->output, F_OK) == 0);
+static bool output_exists(const Comm *comm, const Parameters *parameters) {
+    return comm_reduce_integer(comm, REDUCE_MAX,
+                               comm->rank == 0 && access(parameters->output, F_OK) == 0);
 }
 
-void directory_inspect(RunDirectory *directory, const Job *job, const char *input,
+void directory_inspect(RunDirectory *directory, const Comm *comm, const char *input,
                        const Parameters *options, Frame *frame) {
     const Parameters *parameters = &frame->parameters;
     uint64_t identity = digest_word(frame->origin, parameters_digest(parameters, SHAPES_BITS));
-    *directory = (RunDirectory){.job = job, .identity = identity};
-    if (!output_exists(job, parameters))
+    *directory = (RunDirectory){.comm = comm, .identity = identity};
+    if (!output_exists(comm, parameters))
         return;
     open_and_lock(directory, parameters->output);
     refuse_inputs_among_results(directory, input, parameters);
-    int kinds = survey(directory) & RESULTS;
+    int kinds = listing(directory) & RESULTS;
     const Claim *claim = &directory->claim;
     bool was_replacing = claim->replacing_run == identity && claim->run != identity;
     directory->replacing =
@@ -115,10 +115,10 @@ void directory_inspect(RunDirectory *directory, const Job *job, const char *inpu
     if (!parameters->resume)
         refuse_results(directory);
     if (is_keeper(directory))
-        directory->earlier_report = json_load(job, directory->home.descriptor, REPORT_NAME);
+        directory->earlier_report = json_load(comm, directory->home.descriptor, REPORT_NAME);
     directory->resumed = kinds & CHECKPOINTS;
     if (directory->resumed)
-        directory->checkpoint_whole = resume_newest(job, &directory->home, options, frame);
+        directory->checkpoint_whole = resume_newest(comm, &directory->home, options, frame);
     else
         require_unsaved_start(directory);
 }
@@ -150,7 +150,7 @@ static void create(RunDirectory *directory, const char *output, const char *stem
     snprintf(path, sizeof path, "%s", output);
     bool failed =
         is_keeper(directory) && !(*output ? make_with_parents(path) : make_first_free(stem, path));
-    fail_if_any(directory->job, failed, STATUS_FAILED,
+    fail_if_any(directory->comm, failed, STATUS_FAILED,
                 "cannot make the directory %s: %s; " DISK_REMEDY ", or choose another with -o",
                 path, strerror(errno));
     open_and_lock(directory, path);
@@ -180,14 +180,14 @@ static void set_claim(RunDirectory *directory, Claim claim, Problem *problem) {
     directory->claim = claim;
     if (is_keeper(directory) && !problem->found)
         claim_write(&directory->lock, claim, problem);
-    fail_on_problem(directory->job, problem, STATUS_FAILED);
+    fail_on_problem(directory->comm, problem, STATUS_FAILED);
 }
 
 void directory_take(RunDirectory *directory, const Frame *frame, const char *stem) {
     if (!directory->is_open) {
         create(directory, frame->parameters.output, stem);
         /* Another run may have come and gone while this one was setting up. */
-        if (survey(directory) & RESULTS)
+        if (listing(directory) & RESULTS)
             refuse_results(directory);
     }
     directory_confirm(directory);
@@ -202,19 +202,19 @@ void directory_take(RunDirectory *directory, const Frame *frame, const char *ste
     if (directory->replacing &&
         !directory_open(&directory->results, &directory->home, REPLACEMENT_NAME))
         file_blame(&directory->home, REPLACEMENT_NAME, strerror(errno), &problem);
-    fail_on_problem(directory->job, &problem, STATUS_FAILED);
+    fail_on_problem(directory->comm, &problem, STATUS_FAILED);
 }
 
-void directory_take_for_report(RunDirectory *directory, const Job *job,
+void directory_take_for_report(RunDirectory *directory, const Comm *comm,
                                const Parameters *parameters, const char *stem) {
-    *directory = (RunDirectory){.job = job};
+    *directory = (RunDirectory){.comm = comm};
     create(directory, parameters->output, stem);
-    int kinds = survey(directory);
+    int kinds = listing(directory);
     bool is_a_runs = kinds & (CHECKPOINTS | LOGS);
     if (!is_a_runs && (!kinds || parameters->overwrite))
         return;
     directory_abandon(directory);
-    fail(job, STATUS_BAD_INPUT, "%s already holds results%s", directory->home.path,
+    fail(comm, STATUS_BAD_INPUT, "%s already holds results%s", directory->home.path,
          is_a_runs ? " of a run; choose another -o" : "; " ALTERNATIVES);
 }
 
@@ -242,7 +242,7 @@ void directory_confirm(RunDirectory *directory) {
     Problem problem = {0};
     if (is_keeper(directory))
         directory_is_held(directory, &problem);
-    fail_on_problem(directory->job, &problem, STATUS_FAILED);
+    fail_on_problem(directory->comm, &problem, STATUS_FAILED);
 }
 
 static void replace_results(RunDirectory *directory) {
@@ -254,8 +254,8 @@ static void replace_results(RunDirectory *directory) {
     directory->replacing = false;
     if (is_keeper(directory))
         results_replace(&directory->lock, claim, &problem);
-    fail_on_problem(directory->job, &problem, STATUS_FAILED);
-    job_broadcast(directory->job, 0, claim, sizeof *claim);
+    fail_on_problem(directory->comm, &problem, STATUS_FAILED);
+    comm_broadcast(directory->comm, 0, claim, sizeof *claim);
 }
 
 void directory_save_checkpoint(RunDirectory *directory, Frame *frame) {
@@ -264,8 +264,8 @@ void directory_save_checkpoint(RunDirectory *directory, Frame *frame) {
                  .directory = &directory->results,
                  .name = CHECKPOINT_NAME,
                  .previous = directory->checkpoint_whole ? PREVIOUS_NAME : NULL};
-    save_now(directory->job, &save);
-    fail_on_problem(directory->job, &save.problem, STATUS_FAILED);
+    save_now(directory->comm, &save);
+    fail_on_problem(directory->comm, &save.problem, STATUS_FAILED);
     directory->checkpoint_whole = true;
     if (directory->replacing)
         replace_results(directory);
@@ -279,7 +279,7 @@ void directory_finish(RunDirectory *directory, bool obeyed_stop_file) {
     Problem problem = {0};
     if (obeyed_stop_file && is_keeper(directory))
         file_remove(&directory->home, STOP_NAME, &problem);
-    fail_on_problem(directory->job, &problem, STATUS_FAILED);
+    fail_on_problem(directory->comm, &problem, STATUS_FAILED);
 }
 
 void directory_abandon(const RunDirectory *directory) {

@@ -1,11 +1,11 @@
 /* A run's directory: taking it, finding the checkpoint to resume from, and keeping its files. */
 #pragma once
 
-#include "io/frame.h"
 #include "run/results.h"
+#include "system/frame.h"
 
 typedef struct RunDirectory {
-    const Job *job;
+    const Comm *comm;
     bool is_open;
     Directory home;    /* what -o names */
     Directory results; /* where the run writes: the same, or while `replacing` a subdirectory */
@@ -25,7 +25,7 @@ typedef struct RunDirectory {
 /* Changes no result yet. If -o names a directory that exists, locks it, and refuses it if this run
  * may not write there. Under --resume, replaces `frame` with the newest whole checkpoint, if any.
  * `options` are those of the command line. */
-void directory_inspect(RunDirectory *directory, const Job *job, const char *input,
+void directory_inspect(RunDirectory *directory, const Comm *comm, const char *input,
                        const Parameters *options, Frame *frame);
 
 /* Makes the directory this run's. Without -o, it is the first free one of STEM.out, STEM.out.2...
@@ -33,7 +33,7 @@ void directory_inspect(RunDirectory *directory, const Job *job, const char *inpu
 void directory_take(RunDirectory *directory, const Frame *frame, const char *stem);
 
 /* Both of these for a command that writes only a report and JUnit, into `home`. Removes nothing. */
-void directory_take_for_report(RunDirectory *directory, const Job *job,
+void directory_take_for_report(RunDirectory *directory, const Comm *comm,
                                const Parameters *parameters, const char *stem);
 
 /* Call before writing results. */

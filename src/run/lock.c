@@ -52,7 +52,7 @@ static bool read_owner(const Lock *lock, Owner *owner) {
     char *host = text;
     *owner = (Owner){.process = strtol(text, &host, 10), .touched = status.st_mtim};
     host[strcspn(host, "\n")] = '\0';
-    owner->is_here = *host == ' ' && strcmp(host + 1, lock->job->host) == 0;
+    owner->is_here = *host == ' ' && strcmp(host + 1, lock->comm->host) == 0;
     return found;
 }
 
@@ -103,7 +103,7 @@ static bool become_owner(Lock *lock, bool has_flock, Problem *problem) {
     if (old >= 0)
         close(old);
     return (descriptor >= 0 &&
-            dprintf(descriptor, "%d %s\n", (int)getpid(), lock->job->host) > 0) ||
+            dprintf(descriptor, "%d %s\n", (int)getpid(), lock->comm->host) > 0) ||
            file_blame(lock->directory, OWNER_NAME, strerror(errno), problem);
 }
 
@@ -129,13 +129,13 @@ static void beat(void *context) {
     futimens(lock->owner_file, NULL);
 }
 
-bool lock_take(Lock *lock, const Job *job, const Directory *directory, Problem *problem) {
-    *lock = (Lock){.job = job, .directory = directory, .file = -1, .owner_file = -1};
+bool lock_take(Lock *lock, const Comm *comm, const Directory *directory, Problem *problem) {
+    *lock = (Lock){.comm = comm, .directory = directory, .file = -1, .owner_file = -1};
     if (!try_flock(directory->descriptor, &(bool){false}))
         return refuse(lock, problem);
     if (!lock_confirm(lock, problem))
         return false;
-    lock->heartbeat = ticker_start(job, HEARTBEAT_SECONDS, beat, lock);
+    lock->heartbeat = ticker_start(comm, HEARTBEAT_SECONDS, beat, lock);
     return true;
 }
 

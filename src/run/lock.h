@@ -10,7 +10,7 @@
 #define OWNER_NAME "run.owner"
 
 typedef struct Lock {
-    const Job *job;
+    const Comm *comm;
     const Directory *directory;
     int file;
     _Atomic int owner_file;
@@ -18,7 +18,7 @@ typedef struct Lock {
     bool is_anothers;  /* why it could not be had */
 } Lock;
 
-bool lock_take(Lock *lock, const Job *job, const Directory *directory, Problem *problem);
+bool lock_take(Lock *lock, const Comm *comm, const Directory *directory, Problem *problem);
 
 /* Takes it again if its files were deleted or replaced. False if another run has been quicker. */
 bool lock_confirm(Lock *lock, Problem *problem);

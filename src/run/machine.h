@@ -1,19 +1,17 @@
 /* The choice of back end and transport: the only place that knows of CPUs and GPUs. */
 #pragma once
 
-#include "cli/parameters.h"
-#include "domain/backend.h"
-#include "domain/engine.h"
 #include "gpu.h"
+#include "system/engine.h"
+#include "system/parameters.h"
 
 typedef struct Machine {
     Engine *engine;
-    Backend *backend;          /* for short-range forces */
-    struct Executor *executor; /* for gravity */
+    Device *device;
     Transport *transport;
-    struct Gpu *gpu;
+    bool gpu;
 
-    const char *device, *transport_name;
+    const char *device_name, *transport_name;
     char device_reason[MESSAGE_SIZE]; /* why, or on what */
     const char *transport_reason;
     int nodes, threads;
@@ -22,21 +20,18 @@ typedef struct Machine {
 } Machine;
 
 /* Collective: machine_connect() and machine_load(), and their undoing. */
-void machine_open(Machine *machine, const Job *job, Parameters *parameters, const Model *model,
+void machine_open(Machine *machine, const Comm *comm, Parameters *parameters, const Model *model,
                   Timers *timers);
 void machine_close(Machine *machine);
 
 /* Collective. All ranks take the same kind of device, and a transport, or the job fails. */
-void machine_connect(Machine *machine, const Job *job, const Parameters *parameters);
+void machine_connect(Machine *machine, const Comm *comm, const Parameters *parameters);
 void machine_disconnect(Machine *machine);
 
 /* Collective. Makes the engine for a model, and sets the skin. */
-void machine_load(Machine *machine, const Job *job, Parameters *parameters, const Model *model,
+void machine_load(Machine *machine, const Comm *comm, Parameters *parameters, const Model *model,
                   Timers *timers);
 void machine_unload(Machine *machine);
-
-/* Memory and loops on the connected device. */
-struct Executor *machine_create_executor(const Machine *machine, const Job *job);
 
 /* Both are 0 on the CPU. */
 double machine_gpu_peak_bytes(const Machine *machine);
@@ -51,4 +46,4 @@ typedef struct Versions {
     char mpi[NAME_SIZE], hdf5[NAME_SIZE], cuda[NAME_SIZE], nccl[NAME_SIZE];
 } Versions;
 
-Versions machine_versions(const Job *job);
+Versions machine_versions(const Comm *comm);

@@ -1,6 +1,6 @@
 #include "run/results.h"
 
-#include "io/thermo.h"
+#include "io/text/thermo.h"
 #include "io/trajectory.h"
 
 #include <dirent.h>

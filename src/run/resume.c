@@ -1,7 +1,7 @@
 #include "run/resume.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "comm/failure.h"
 #include "io/input.h"
 #include "run/results.h"
 
@@ -11,26 +11,28 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void refuse_later_release(const Job *job, const char *path, const Frame *frame) {
-    fail_if_any(job, frame->format_version > FORMAT_VERSION, STATUS_BAD_INPUT,
+void refuse_later_release(const Comm *comm, const char *path, const Frame *frame) {
+    fail_if_any(comm, frame->format_version > FORMAT_VERSION, STATUS_BAD_INPUT,
                 "%s has format version %" PRId64 ", and this nbody reads up to %d; use a newer one",
                 path, frame->format_version, FORMAT_VERSION);
-    fail_if_any(job, frame->sealed && frame->numerics_version > NUMERICS_VERSION, STATUS_BAD_INPUT,
+    fail_if_any(comm, frame->checksummed && frame->numerics_version > NUMERICS_VERSION,
+                STATUS_BAD_INPUT,
                 "%s has numerics version %" PRId64 ", later than this nbody's %d, which would go "
                 "on with other formulas; use a newer nbody",
                 path, frame->numerics_version, NUMERICS_VERSION);
 }
 
 /* The number of the error that keeps this rank from reading its share of a file, or 0. */
-static int read_error(const Job *job, const char *path) {
+static int read_error(const Comm *comm, const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
     int64_t size = lseek(descriptor, 0, SEEK_END);
-    int64_t end = job_share_start(job, size, job->rank + 1);
+    int64_t end = comm_share_start(comm, size, comm->rank + 1);
     char buffer[1 << 16];
     ssize_t length = 1;
-    for (int64_t at = job_share_start(job, size, job->rank); at < end && length > 0; at += length)
+    for (int64_t at = comm_share_start(comm, size, comm->rank); at < end && length > 0;
+         at += length)
         length = pread(descriptor, buffer, sizeof buffer, at);
     int error = size < 0 || length < 0 ? errno : 0;
     close(descriptor);
@@ -38,33 +40,33 @@ static int read_error(const Job *job, const char *path) {
 }
 
 /* A checkpoint that is passed over gets replaced, so only one that is absent or damaged may be. */
-static void require_absent_or_damaged(const Job *job, const char *path) {
-    int error = read_error(job, path);
-    bool absent = job_reduce_integer(job, REDUCE_MAX, job->rank == 0 && error == ENOENT);
-    fail_if_any(job, error != 0 && !absent, STATUS_BAD_INPUT,
+static void require_absent_or_damaged(const Comm *comm, const char *path) {
+    int error = read_error(comm, path);
+    bool absent = comm_reduce_integer(comm, REDUCE_MAX, comm->rank == 0 && error == ENOENT);
+    fail_if_any(comm, error != 0 && !absent, STATUS_BAD_INPUT,
                 "%s cannot be read on %s: %s; make it readable, or move it away to go back to the "
                 "checkpoint before it",
-                path, job->host, strerror(error));
+                path, comm->host, strerror(error));
 }
 
-static bool read_whole(const Job *job, const Directory *directory, const char *name, Frame *frame,
+static bool read_whole(const Comm *comm, const Directory *directory, const char *name, Frame *frame,
                        Problem *problem) {
-    char *path = memory_format(job, "%s/%s", directory->path, name);
-    bool read = input_inspect(job, path, &(Parameters){0}, frame, problem);
-    refuse_later_release(job, path, frame);
+    char *path = memory_format(comm, "%s/%s", directory->path, name);
+    bool read = input_inspect(comm, path, &(Parameters){0}, frame, problem);
+    refuse_later_release(comm, path, frame);
     if (read && !frame->whole) {
         frame_release(frame);
         problem_set(problem, "%s: its checksum does not hold", path);
     }
     if (problem->found)
-        require_absent_or_damaged(job, path);
+        require_absent_or_damaged(comm, path);
     free(path);
     return !problem->found;
 }
 
-static void require_same_run(const Job *job, const char *path, const Frame *input, Frame *found) {
+static void require_same_run(const Comm *comm, const char *path, const Frame *input, Frame *found) {
     if (found->origin != input->origin)
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "%s holds results of another input or potential; give that one, " ALTERNATIVES, path);
     EACH_PARAMETER(row) {
         char buffers[2][FORMATTED_SIZE];
@@ -75,7 +77,7 @@ static void require_same_run(const Job *job, const char *path, const Frame *inpu
                              ? parameter_format(&input->parameters, row, buffers[1])
                              : "none";
         if (strcmp(was, is) != 0)
-            fail(job, STATUS_BAD_INPUT,
+            fail(comm, STATUS_BAD_INPUT,
                  "%s holds results of other physics: --%s was %s, and is now %s; match "
                  "it, " ALTERNATIVES,
                  path, row->name, was, is);
@@ -93,19 +95,19 @@ static void keep_settings(Parameters *parameters, const Parameters *options,
     }
 }
 
-bool resume_newest(const Job *job, const Directory *directory, const Parameters *options,
+bool resume_newest(const Comm *comm, const Directory *directory, const Parameters *options,
                    Frame *frame) {
     frame_release(frame);
     Frame found;
     Problem newest = {0};
     Problem older = {0};
-    if (!read_whole(job, directory, CHECKPOINT_NAME, &found, &newest) &&
-        !read_whole(job, directory, PREVIOUS_NAME, &found, &older))
-        fail(job, STATUS_BAD_INPUT,
+    if (!read_whole(comm, directory, CHECKPOINT_NAME, &found, &newest) &&
+        !read_whole(comm, directory, PREVIOUS_NAME, &found, &older))
+        fail(comm, STATUS_BAD_INPUT,
              "every checkpoint in %s is damaged (%s); restore one from a copy, " ALTERNATIVES,
              directory->path, newest.message);
-    require_same_run(job, directory->path, frame, &found);
-    if (newest.found && job->rank == 0)
+    require_same_run(comm, directory->path, frame, &found);
+    if (newest.found && comm->rank == 0)
         printf("note: resuming from %s/" PREVIOUS_NAME " instead of %s\n", directory->path,
                newest.message);
     keep_settings(&frame->parameters, options, &found.parameters);

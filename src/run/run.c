@@ -1,10 +1,10 @@
 #include "run/run.h"
 
 #include "base/clock.h"
-#include "check/checks.h"
-#include "domain/redistribute.h"
-#include "io/report.h"
-#include "io/screen.h"
+#include "run/checks.h"
+#include "run/report.h"
+#include "run/screen.h"
+#include "system/particles.h"
 
 #include <inttypes.h>
 
@@ -24,8 +24,8 @@ static void reattach_log(Run *run, int64_t step) {
 static void log_step(Run *run, int64_t step) {
     Engine *engine = run->machine.engine;
     timers_enter(&run->timers, PHASE_OUTPUT);
-    if (engine->audit)
-        run->seen.force_error = engine->audit(engine);
+    if (engine->methods.force_test)
+        run->seen.force_error = engine->methods.force_test(engine);
     run->last_logged_step = step;
     reattach_log(run, step);
     thermo_write(&run->thermo, step, frame_time_of_step(&run->frame, step), &run->seen);
@@ -44,108 +44,107 @@ static void advance_snapshot(Run *run) {
 }
 
 /* A log that has failed asks for a checkpoint, and ends the run once that is safe. */
-static void make_wish(Run *run) {
-    Request wish = stopping_wish(&run->stopwatch, &run->frame.parameters);
-    run->stepper.wish =
-        wish == REQUEST_NONE && run->thermo.problem.found ? REQUEST_CHECKPOINT : wish;
+static void make_request(Run *run) {
+    Request request = stopping_request(&run->stopwatch, &run->frame.parameters);
+    run->machine.engine->request =
+        request == REQUEST_NONE && run->thermo.problem.found ? REQUEST_CHECKPOINT : request;
 }
 
 static void close_checkpoint_request(Run *run) {
-    fail_on_problem(run->job, &run->thermo.problem, STATUS_FAILED);
-    if (run->stepper.agreed == REQUEST_CHECKPOINT)
-        run->stepper.agreed = REQUEST_NONE;
+    fail_on_problem(run->comm, &run->thermo.problem, STATUS_FAILED);
+    if (run->machine.engine->agreed == REQUEST_CHECKPOINT)
+        run->machine.engine->agreed = REQUEST_NONE;
 }
 
-Duties run_duties(Run *run) {
+OutputsDue run_outputs_due(Run *run) {
     const Parameters *parameters = &run->frame.parameters;
-    Stepper *stepper = &run->stepper;
-    int64_t step = stepper->step;
-    if (stepper->agreed == REQUEST_CHECKPOINT && parameters->no_checkpoint) {
+    Engine *engine = run->machine.engine;
+    int64_t step = engine->step;
+    if (engine->agreed == REQUEST_CHECKPOINT && parameters->no_checkpoint) {
         close_checkpoint_request(run);
         run->stopwatch.last_checkpoint = clock_seconds();
     }
-    make_wish(run);
+    make_request(run);
     advance_snapshot(run);
-    Duties duties = {.end = step == parameters->steps || stopping_reason(stepper->agreed),
-                     .snapshot = falls_on(step, parameters->snapshot_every)};
+    OutputsDue due = {.end = step == parameters->steps || stopping_reason(engine->agreed),
+                      .snapshot = falls_on(step, parameters->snapshot_every)};
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
     bool opens_log = step == run->first_step && run->thermo.is_empty;
-    duties.log = duties.end || opens_log || falls_on(step, parameters->log_every);
+    due.log = due.end || opens_log || falls_on(step, parameters->log_every);
     bool is_saved = step == run->first_step && run->directory.checkpoint_whole;
-    duties.checkpoint =
-        !parameters->no_checkpoint && !(is_saved && duties.end) &&
-        (duties.end || stepper->agreed == REQUEST_CHECKPOINT ||
+    due.checkpoint =
+        !parameters->no_checkpoint && !(is_saved && due.end) &&
+        (due.end || engine->agreed == REQUEST_CHECKPOINT ||
          (step > run->first_step && falls_on(step, parameters->checkpoint_every.steps)));
-    return duties;
+    return due;
 }
 
-void run_write(Run *run, Duties duties) {
+void run_write(Run *run, OutputsDue due) {
     Frame *frame = &run->frame;
-    Stepper *stepper = &run->stepper;
-    run->seen = stepper_observe(stepper);
-    if (duties.log)
-        log_step(run, stepper->step);
+    Engine *engine = run->machine.engine;
+    run->seen = engine_observe(engine);
+    if (due.log)
+        log_step(run, engine->step);
     /* A state that the next energy check may refuse does not push out a sound checkpoint. */
-    duties.checkpoint &= stepper->sound || duties.end;
+    due.checkpoint &= engine->sound || due.end;
 
     timers_enter(&run->timers, PHASE_OUTPUT);
     double since = clock_seconds();
     directory_confirm(&run->directory);
     double behind = writer_await(run->writer);
-    frame->step = stepper->step;
+    frame->step = engine->step;
     frame->time = frame_time_of_step(frame, frame->step);
-    frame->particles = stepper->engine->particles(stepper->engine, writer_take_spare(run->writer));
-    if (duties.end)
-        run->hash = frame_state_hash(run->job, frame);
+    frame->particles = engine_particles(engine, writer_take_spare(run->writer));
+    if (due.end)
+        run->hash = frame_state_hash(run->comm, frame);
     bool last = frame->step == frame->parameters.steps;
     bool gadget = frame->parameters.gadget && run->model.interaction == INTERACTION_GRAVITY;
-    int formats =
-        (duties.snapshot ? AS_H5MD : 0) | (gadget && (duties.snapshot || last) ? AS_GADGET : 0);
-    if (duties.checkpoint || duties.end)
+    int formats = (due.snapshot ? AS_H5MD : 0) | (gadget && (due.snapshot || last) ? AS_GADGET : 0);
+    if (due.checkpoint || due.end)
         writer_save_now(run->writer, frame, formats);
     else
         writer_save_behind(run->writer, frame, formats);
     /* The checkpoint goes last: a run that resumes from it does not write this step's past. */
-    if (duties.checkpoint) {
+    if (due.checkpoint) {
         thermo_sync(&run->thermo);
         directory_save_checkpoint(&run->directory, frame);
         close_checkpoint_request(run);
     }
     particles_release(&frame->particles);
-    stopping_note_write(&run->stopwatch, since, duties.checkpoint);
+    stopping_note_write(&run->stopwatch, since, due.checkpoint);
     stopping_note_snapshot(&run->stopwatch, behind);
-    make_wish(run);
+    make_request(run);
 }
 
-void run_step(Run *run, Duties duties) {
-    Stepper *stepper = &run->stepper;
-    int64_t step = stepper->step;
+void run_step(Run *run, OutputsDue due) {
+    Engine *engine = run->machine.engine;
+    int64_t step = engine->step;
     if (step > run->first_step && step - run->first_step == run->frame.parameters.warmup) {
-        stepper_settle(stepper);
-        job_barrier(run->job);
+        engine_settle(engine);
+        comm_barrier(run->comm);
         timers_discount_loop(&run->timers, PHASE_WARMUP);
         run->first_timed_step = step;
         run->interactions = 0;
     }
-    bool log = duties.log && run->last_logged_step != step;
-    stepper_advance(stepper, log ? &run->seen : NULL);
+    bool log = due.log && run->last_logged_step != step;
+    engine_advance(engine, log ? &run->seen : NULL);
     if (log)
         log_step(run, step);
-    run->interactions += stepper->engine->interactions;
+    run->interactions += engine->interactions;
     screen_progress(run);
 }
 
 ExitStatus run_finish(Run *run) {
     const Parameters *parameters = &run->frame.parameters;
-    bool finished = run->stepper.step == parameters->steps;
+    bool finished = run->machine.engine->step == parameters->steps;
     if (!finished && parameters->no_checkpoint)
-        fail(run->job, STATUS_FAILED,
+        fail(run->comm, STATUS_FAILED,
              "stopped at step %" PRId64 " of %" PRId64
              ", and --no-checkpoint leaves nothing to resume from",
-             run->stepper.step, parameters->steps);
+             run->machine.engine->step, parameters->steps);
     thermo_close(&run->thermo);
-    fail_on_problem(run->job, &run->thermo.problem, STATUS_FAILED);
-    directory_finish(&run->directory, run->stepper.agreed == REQUEST_STOP_FOR_FILE);
+    fail_on_problem(run->comm, &run->thermo.problem, STATUS_FAILED);
+    directory_finish(&run->directory, run->machine.engine->agreed == REQUEST_STOP_FOR_FILE);
     writer_rewrite_index(run->writer, &run->frame);
     suspensions_unwatch(run->stopwatch.suspensions);
     Summary summary = report_summarise(run, finished);
@@ -154,8 +153,8 @@ ExitStatus run_finish(Run *run) {
     report_write(run, &summary);
     screen_end(run, &summary);
 
-    run->job->on_failure = NULL;
-    run->job->wind_up = NULL;
+    run->comm->on_failure = NULL;
+    run->comm->wind_up = NULL;
     writer_destroy(run->writer);
     directory_release(&run->directory);
     machine_close(&run->machine);

@@ -1,14 +1,14 @@
 /* A run, from its first frame to its report. main.c calls these in order; all are collective. */
 #pragma once
 
-#include "check/baseline.h"
-#include "check/work.h"
-#include "comm/failure.h"
-#include "io/thermo.h"
+#include "base/failure.h"
+#include "io/text/thermo.h"
 #include "io/writer.h"
+#include "run/baseline.h"
 #include "run/directory.h"
 #include "run/machine.h"
 #include "run/stopping.h"
+#include "run/work.h"
 
 typedef struct Screen {
     bool on_terminal;
@@ -17,12 +17,11 @@ typedef struct Screen {
 } Screen;
 
 typedef struct Run {
-    Job *job;
+    Comm *comm;
     const char *input; /* NULL for a system made in memory */
     Frame frame;       /* its particles are in the back end, except during output */
     Model model;
     Machine machine;
-    Stepper stepper;
     RunDirectory directory;
     Writer *writer;
     ThermoLog thermo;
@@ -41,12 +40,12 @@ typedef struct Run {
 } Run;
 
 /* What is due at a step. */
-typedef struct Duties {
+typedef struct OutputsDue {
     bool log, snapshot, checkpoint, end;
-} Duties;
+} OutputsDue;
 
 /* setup.c. Takes over the frame; `started` is when the program began. */
-void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
+void run_prepare(Run *run, Comm *comm, const char *input, const Parameters *options, Frame *frame,
                  double started);
 void run_choose_machine(Run *run);
 
@@ -54,7 +53,7 @@ void run_choose_machine(Run *run);
 void run_begin(Run *run, const char *stem);
 
 /* run.c */
-Duties run_duties(Run *run);
-void run_write(Run *run, Duties duties);
-void run_step(Run *run, Duties duties);
+OutputsDue run_outputs_due(Run *run);
+void run_write(Run *run, OutputsDue due);
+void run_step(Run *run, OutputsDue due);
 ExitStatus run_finish(Run *run);

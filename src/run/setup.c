@@ -1,26 +1,26 @@
 #include "base/clock.h"
-#include "check/checks.h"
-#include "check/json_lookup.h"
-#include "io/report.h"
-#include "io/screen.h"
-#include "run/model.h"
+#include "io/text/json_lookup.h"
+#include "model/model.h"
+#include "run/checks.h"
+#include "run/report.h"
 #include "run/resume.h"
 #include "run/run.h"
+#include "run/screen.h"
 
 #include <inttypes.h>
 
-static void check_output_options(const Job *job, const Parameters *parameters) {
+static void check_output_options(const Comm *comm, const Parameters *parameters) {
     if (parameters->resume && parameters->overwrite)
-        fail(job, STATUS_BAD_INPUT, "--resume and --overwrite contradict each other; give one");
+        fail(comm, STATUS_BAD_INPUT, "--resume and --overwrite contradict each other; give one");
     if ((parameters->resume || parameters->overwrite) && !*parameters->output)
-        fail(job, STATUS_BAD_INPUT, "--%s needs the directory: add -o DIR",
+        fail(comm, STATUS_BAD_INPUT, "--%s needs the directory: add -o DIR",
              parameters->resume ? "resume" : "overwrite");
 }
 
 /* The last snapshot before a failure is the one that its user will want to see. */
 static void wind_up(void *context) {
     Run *run = context;
-    run->job->wind_up = NULL;
+    run->comm->wind_up = NULL;
     writer_wind_up(run->writer);
 }
 
@@ -33,7 +33,8 @@ static void leave_after_failure(void *context, const char *message) {
 
 /* The checkpoints that follow a crossing bear the new version, so the report hands it on. */
 static int64_t find_oldest_numerics(const Run *run) {
-    double version = run->frame.sealed ? (double)run->frame.numerics_version : NUMERICS_VERSION;
+    double version =
+        run->frame.checksummed ? (double)run->frame.numerics_version : NUMERICS_VERSION;
     return (int64_t)fmin(version,
                          json_number(run->directory.earlier_report, "numerics_crossed_from"));
 }
@@ -42,16 +43,16 @@ static int64_t find_oldest_numerics(const Run *run) {
 static void inspect_directory(Run *run, const Parameters *options) {
     Frame *frame = &run->frame;
     double bound = frame->parameters.max_energy_error;
-    directory_inspect(&run->directory, run->job, run->input, options, frame);
+    directory_inspect(&run->directory, run->comm, run->input, options, frame);
     run->model.extrapolate = frame->parameters.extrapolate;
     bool gravity = run->model.interaction == INTERACTION_GRAVITY;
     if (frame->parameters.max_energy_error != bound)
-        (gravity ? model_set_gravity : model_set_short_range)(&run->model, run->job, frame);
+        (gravity ? model_set_gravity : model_set_short_range)(&run->model, run->comm, frame);
 }
 
-void run_prepare(Run *run, Job *job, const char *input, const Parameters *options, Frame *frame,
+void run_prepare(Run *run, Comm *comm, const char *input, const Parameters *options, Frame *frame,
                  double started) {
-    *run = (Run){.job = job,
+    *run = (Run){.comm = comm,
                  .input = input,
                  .frame = *frame,
                  .timers = {.current = PHASE_SETUP, .since = started},
@@ -60,30 +61,30 @@ void run_prepare(Run *run, Job *job, const char *input, const Parameters *option
     *frame = (Frame){0};
     frame = &run->frame;
     Parameters *parameters = &frame->parameters;
-    check_output_options(job, parameters);
-    refuse_later_release(job, input ? input : "", frame);
-    model_create(&run->model, job, frame);
+    check_output_options(comm, parameters);
+    refuse_later_release(comm, input ? input : "", frame);
+    model_create(&run->model, comm, frame);
 
-    frame->origin = frame_origin(job, frame);
-    run->work = work_of(job, frame);
-    job->on_failure = leave_after_failure;
-    job->failure_context = run;
+    frame->origin = frame_origin(comm, frame);
+    run->work = work_of(comm, frame);
+    comm->on_failure = leave_after_failure;
+    comm->failure_context = run;
     inspect_directory(run, options);
     if (frame->step > parameters->steps)
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
-    run->from_checkpoint = frame->sealed;
+    run->from_checkpoint = frame->checksummed;
     run->oldest_numerics = find_oldest_numerics(run);
-    frame->sealed = true;
+    frame->checksummed = true;
     frame->numerics_version = NUMERICS_VERSION;
     run->first_step = run->first_timed_step = frame->step;
     checks_prepare(run);
 }
 
 void run_choose_machine(Run *run) {
-    machine_open(&run->machine, run->job, &run->frame.parameters, &run->model, &run->timers);
+    machine_open(&run->machine, run->comm, &run->frame.parameters, &run->model, &run->timers);
 }
 
 /* Until a write has been timed. */
@@ -92,26 +93,26 @@ static const double ASSUMED_BYTES_PER_SECOND = 1e8;
 static void open_log(Run *run) {
     ThermoLog *log = &run->thermo;
     *log = (ThermoLog){.directory = &run->directory.results, .model = &run->model};
-    if (run->job->rank == 0)
+    if (run->comm->rank == 0)
         thermo_open(log, run->first_step);
-    fail_on_problem(run->job, &log->problem, STATUS_FAILED);
-    job_broadcast(run->job, 0, &log->is_empty, sizeof log->is_empty);
+    fail_on_problem(run->comm, &log->problem, STATUS_FAILED);
+    comm_broadcast(run->comm, 0, &log->is_empty, sizeof log->is_empty);
 }
 
 void run_begin(Run *run, const char *stem) {
-    run->seen = stepper_start(&run->stepper, run->machine.engine, &run->frame);
+    run->seen = engine_start(run->machine.engine, &run->frame);
     timers_discount_loop(&run->timers, PHASE_SETUP);
     timers_enter(&run->timers, PHASE_SETUP);
 
     /* A stop may have saved a state that the guard will refuse. It never pushes out a sound one. */
-    run->directory.checkpoint_whole &= run->stepper.sound;
+    run->directory.checkpoint_whole &= run->machine.engine->sound;
     directory_take(&run->directory, &run->frame, stem);
-    run->writer = writer_create(run->job, &run->directory.results, &run->frame);
-    run->job->wind_up = wind_up;
+    run->writer = writer_create(run->comm, &run->directory.results, &run->frame);
+    run->comm->wind_up = wind_up;
     open_log(run);
     screen_begin(run);
-    run->stopwatch.directory = run->job->rank == 0 ? &run->directory.home : NULL;
-    run->stopwatch.suspensions = suspensions_watch(run->job, &run->timers);
+    run->stopwatch.directory = run->comm->rank == 0 ? &run->directory.home : NULL;
+    run->stopwatch.suspensions = suspensions_watch(run->comm, &run->timers);
     run->stopwatch.last_look = run->stopwatch.last_checkpoint = clock_seconds();
     run->stopwatch.longest_write =
         (double)run->frame.total * sizeof(Particle) / ASSUMED_BYTES_PER_SECOND;

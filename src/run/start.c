@@ -1,42 +1,42 @@
 #include "run/start.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "cli/values.h"
-#include "comm/failure.h"
 #include "init/generators.h"
 #include "io/input.h"
-#include "run/model.h"
+#include "model/model.h"
+#include "system/values.h"
 
 #include <inttypes.h>
 
-static void refuse_reading_options(const Job *job, const char *path, const Parameters *options) {
+static void refuse_reading_options(const Comm *comm, const char *path, const Parameters *options) {
     static const char *const names[] = {"boundary", "group", "mass", "renumber",
                                         "initial-temperature"};
     for (size_t k = 0; k < sizeof names / sizeof names[0]; k++)
         if (parameters_have(options, names[k]))
-            fail(job, STATUS_BAD_INPUT,
+            fail(comm, STATUS_BAD_INPUT,
                  "--%s would change the checkpoint %s; leave it out, or add --edited for a new "
                  "start",
                  names[k], path);
 }
 
 /* The solver may follow from the number of particles. */
-static void refuse_idle_theta(const Job *job, const Frame *frame, const Parameters *options) {
+static void refuse_idle_theta(const Comm *comm, const Frame *frame, const Parameters *options) {
     if (parameters_have(options, "theta") &&
         model_solver(&frame->parameters, frame->total) == SOLVER_DIRECT)
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "--theta has no effect in this run, which is a direct sum; leave it out, or add "
              "--solver tree");
 }
 
-Frame start_from_file(const Job *job, const char *path, const Parameters *options) {
+Frame start_from_file(const Comm *comm, const char *path, const Parameters *options) {
     Frame frame;
     Problem problem = {0};
-    input_read(job, path, options, &frame, &problem);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-    frame_require_whole(job, path, &frame);
-    if (frame.sealed)
-        refuse_reading_options(job, path, options);
+    input_read(comm, path, options, &frame, &problem);
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    frame_require_whole(comm, path, &frame);
+    if (frame.checksummed)
+        refuse_reading_options(comm, path, options);
 
     Parameters stored = frame.parameters;
     frame.parameters = *options;
@@ -44,45 +44,45 @@ Frame start_from_file(const Job *job, const char *path, const Parameters *option
     if (*frame.parameters.potential || frame.eam.elements > 0)
         parameters_suggest(&frame.parameters, "interaction", "eam");
     parameters_check_options(&frame.parameters, options, false, &problem);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-    if (frame.sealed && frame.parameters.precision == PRECISION_AUTO)
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    if (frame.checksummed && frame.parameters.precision == PRECISION_AUTO)
         frame.parameters.precision = stored.precision;
-    if (frame.sealed && frame.parameters.solver == SOLVER_AUTO)
+    if (frame.checksummed && frame.parameters.solver == SOLVER_AUTO)
         frame.parameters.solver = stored.solver;
-    refuse_idle_theta(job, &frame, options);
+    refuse_idle_theta(comm, &frame, options);
     /* Under other physics, the chain and the conserved quantities start anew. */
     if (parameters_digest(&frame.parameters, SHAPES_BITS) !=
         parameters_digest(&stored, SHAPES_BITS))
-        frame.carried = (Carried){.noise_stream = frame.carried.noise_stream,
-                                  .beyond_table = frame.carried.beyond_table};
+        frame.restart = (RestartState){.noise_stream = frame.restart.noise_stream,
+                                       .beyond_table = frame.restart.beyond_table};
     /* Its steps count from 0 again, so it would repeat the noise of the run that it continues. */
-    if (frame.continued && frame.periodic && !frame.sealed)
-        frame.carried.noise_stream = (double)(frame_state_hash(job, &frame) >> 12 | 1);
+    if (frame.continued && frame.periodic && !frame.checksummed)
+        frame.restart.noise_stream = (double)(frame_state_hash(comm, &frame) >> 12 | 1);
     if (frame.parameters.dt != stored.dt)
         frame.epoch = (Epoch){frame.step, frame.time};
     return frame;
 }
 
-Frame start_benchmark(const Job *job, const char *system, const Parameters *options) {
+Frame start_benchmark(const Comm *comm, const char *system, const Parameters *options) {
     Parameters parameters = *options;
-    const Generator *generator = generator_find(job, system);
+    const Generator *generator = generator_find(comm, system);
     parameters_suggest(&parameters, "steps",
                        strcmp(generator->interaction, "gravity") == 0 ? "20" : "1000");
     char fifth[VALUE_SIZE];
     parameters_suggest(&parameters, "warmup",
                        format_real(floor((double)parameters.steps / 5), fifth));
     if (parameters.warmup > 0 && parameters.warmup >= parameters.steps)
-        fail(job, STATUS_BAD_INPUT,
+        fail(comm, STATUS_BAD_INPUT,
              "--warmup %" PRId64 " leaves none of the %" PRId64 " steps to time; raise --steps",
              parameters.warmup, parameters.steps);
-    Frame frame = generate(job, generator, &parameters);
-    refuse_idle_theta(job, &frame, options);
+    Frame frame = generate(comm, generator, &parameters);
+    refuse_idle_theta(comm, &frame, options);
     return frame;
 }
 
-char *stem_of(const Job *job, const char *path) {
+char *stem_of(const Comm *comm, const char *path) {
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     const char *dot = strrchr(name, '.');
-    return memory_format(job, "%.*s",
+    return memory_format(comm, "%.*s",
                          (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
 }

@@ -51,7 +51,7 @@ static void note_step(Stopwatch *watch, double walltime) {
     watch->longest_step = fmax(watch->longest_step, seconds);
 }
 
-Request stopping_wish(Stopwatch *watch, const Parameters *parameters) {
+Request stopping_request(Stopwatch *watch, const Parameters *parameters) {
     note_step(watch, parameters->walltime);
     double now = watch->last_look;
     /* Ranks agree on a stop up to two steps late, and the last step is computed once more. */

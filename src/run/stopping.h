@@ -1,10 +1,10 @@
 /* When to ask for a checkpoint or an early stop: signals, the stop file and the clock. */
 #pragma once
 
-#include "cli/parameters.h"
 #include "io/files.h"
-#include "run/stepper.h"
 #include "run/suspension.h"
+#include "system/engine.h"
+#include "system/parameters.h"
 
 /* Call first. A stop signal then waits for the step loop. */
 void stopping_catch_signals(void);
@@ -22,7 +22,7 @@ typedef struct Stopwatch {
 } Stopwatch;
 
 /* Call once a step. */
-Request stopping_wish(Stopwatch *watch, const Parameters *parameters);
+Request stopping_request(Stopwatch *watch, const Parameters *parameters);
 
 /* Call after a write that began at `since`. */
 void stopping_note_write(Stopwatch *watch, double since, bool checkpoint);

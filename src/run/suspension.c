@@ -34,13 +34,13 @@ static void tick(void *context) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-Suspensions *suspensions_watch(const Job *job, Timers *timers) {
-    Suspensions *self = ALLOCATE(job, Suspensions, 1);
+Suspensions *suspensions_watch(const Comm *comm, Timers *timers) {
+    Suspensions *self = ALLOCATE(comm, Suspensions, 1);
     *self = (Suspensions){.timers = timers,
                           .before = *timers,
                           .mutex = PTHREAD_MUTEX_INITIALIZER,
                           .last_seen_running = clock_seconds()};
-    self->ticker = ticker_start(job, TICK_SECONDS, tick, self);
+    self->ticker = ticker_start(comm, TICK_SECONDS, tick, self);
     return self;
 }
 

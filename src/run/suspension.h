@@ -2,12 +2,12 @@
  * A thread notices it, as a gap between its ticks. */
 #pragma once
 
+#include "base/comm.h"
 #include "base/timers.h"
-#include "comm/job.h"
 
 typedef struct Suspensions Suspensions;
 
-Suspensions *suspensions_watch(const Job *job, Timers *timers);
+Suspensions *suspensions_watch(const Comm *comm, Timers *timers);
 void suspensions_unwatch(Suspensions *suspensions);
 
 /* Takes the seconds of suspension since the last call out of the timers, and returns them. */

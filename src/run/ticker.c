@@ -1,7 +1,7 @@
 #include "run/ticker.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "comm/failure.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 struct Ticker {
-    const Job *job;
+    const Comm *comm;
     pthread_t thread;
     int stop; /* an eventfd */
     double seconds;
@@ -28,9 +28,9 @@ static void *keep_ticking(void *context) {
     return NULL;
 }
 
-Ticker *ticker_start(const Job *job, double seconds, void (*tick)(void *context), void *context) {
-    Ticker *ticker = ALLOCATE(job, Ticker, 1);
-    *ticker = (Ticker){.job = job,
+Ticker *ticker_start(const Comm *comm, double seconds, void (*tick)(void *context), void *context) {
+    Ticker *ticker = ALLOCATE(comm, Ticker, 1);
+    *ticker = (Ticker){.comm = comm,
                        .stop = eventfd(0, EFD_CLOEXEC),
                        .seconds = seconds,
                        .tick = tick,
@@ -38,14 +38,14 @@ Ticker *ticker_start(const Job *job, double seconds, void (*tick)(void *context)
     int error =
         ticker->stop < 0 ? errno : pthread_create(&ticker->thread, NULL, keep_ticking, ticker);
     if (error != 0)
-        fail(job, STATUS_FAILED, "cannot start a thread: %s; raise the limits that ulimit -a shows",
-             strerror(error));
+        fail(comm, STATUS_FAILED,
+             "cannot start a thread: %s; raise the limits that ulimit -a shows", strerror(error));
     return ticker;
 }
 
 void ticker_stop(Ticker *ticker) {
     if (eventfd_write(ticker->stop, 1) != 0 || pthread_join(ticker->thread, NULL) != 0)
-        fail(ticker->job, STATUS_FAILED, "a thread did not end; results are complete");
+        fail(ticker->comm, STATUS_FAILED, "a thread did not end; results are complete");
     close(ticker->stop);
     free(ticker);
 }

@@ -1,12 +1,12 @@
 #include "soak/attempt.h"
 
 #include "base/clock.h"
+#include "base/watchdog.h"
 #include "check/simulation.h"
-#include "comm/watchdog.h"
-#include "domain/redistribute.h"
 #include "physics/digest.h"
 #include "run/stopping.h"
 #include "soak/host.h"
+#include "system/particles.h"
 
 enum { MOST_PARTICLES_KEPT = 1 << 17 };
 
@@ -16,11 +16,11 @@ enum { PARTICLES_PER_THREAD = 4096 };
 /* Far more than making a particle takes, during which the watchdog sees no step. */
 static const double SECONDS_TO_MAKE_ONE = 1e-5;
 
-void runner_open(Runner *runner, const Job *job, const Machine *machine, double deadline) {
+void runner_open(Runner *runner, const Comm *comm, const Machine *machine, double deadline) {
     Parameters parameters = {.device = machine->gpu ? DEVICE_GPU : DEVICE_CPU,
                              .transport = TRANSPORT_MPI};
     runner->deadline = deadline;
-    runner->alone = job_split_off(job, job->gpu_index);
+    runner->alone = comm_split_off(comm, comm->gpu_index);
     machine_connect(&runner->machine, &runner->alone, &parameters);
     runner->most_threads = machine->threads;
 }
@@ -28,7 +28,7 @@ void runner_open(Runner *runner, const Job *job, const Machine *machine, double 
 void runner_close(Runner *runner) {
     particles_release(&runner->particles);
     machine_disconnect(&runner->machine);
-    job_rejoin(&runner->alone);
+    comm_rejoin(&runner->alone);
 }
 
 /* These are exact sums over all particles, and cost no copy of the state. The momentum is near
@@ -38,14 +38,14 @@ static uint64_t digest_step(const Observables *seen) {
     return digest_doubles(digest_doubles(0, energies, 2), seen->momentum, 3);
 }
 
-static void take_steps(Runner *runner, Stepper *stepper, Attempt *attempt) {
+static void take_steps(Runner *runner, Engine *engine, Attempt *attempt) {
     const Machine *machine = &runner->machine;
     double queued = host_queued_seconds(machine->threads);
     double started = clock_seconds();
     while (runner->step < attempt->size.steps && clock_seconds() < runner->deadline &&
            !stopping_signalled()) {
         Observables seen;
-        stepper_advance(stepper, &seen);
+        engine_advance(engine, &seen);
         runner->trace.digests[runner->step++] = digest_step(&seen);
     }
     double elapsed = attempt->stepping = clock_seconds() - started;
@@ -62,19 +62,19 @@ static void keep_some(Runner *runner, const Particles *particles) {
 }
 
 Attempt runner_attempt(Runner *runner, const Workload *workload, const Trace *first) {
-    const Job *job = &runner->alone;
+    const Comm *comm = &runner->alone;
     uint64_t *digests = runner->trace.digests;
     double started = clock_seconds();
     Attempt attempt = {.size = workload->size, .changed_at = NO_STEP};
     runner->step = 0;
     int64_t useful_threads = 1 + workload->size.particles / PARTICLES_PER_THREAD;
     runner->machine.threads = (int)fmin(runner->most_threads, (double)useful_threads);
-    watchdog_allow(job, SECONDS_TO_MAKE_ONE * (double)workload->size.particles, 0);
-    Simulation run = {.frame = workload_make(job, workload)};
-    simulation_start(&run, &runner->machine, job);
-    take_steps(runner, &run.stepper, &attempt);
+    watchdog_allow(comm, SECONDS_TO_MAKE_ONE * (double)workload->size.particles, 0);
+    Simulation run = {.frame = workload_make(comm, workload)};
+    simulation_start(&run, &runner->machine, comm);
+    take_steps(runner, run.engine, &attempt);
     Observables last = simulation_end(&run, &runner->machine);
-    attempt.hash = frame_state_hash(job, &run.frame);
+    attempt.hash = frame_state_hash(comm, &run.frame);
     digests[runner->step] = digest_word(digest_step(&last), attempt.hash);
     keep_some(runner, &run.frame.particles);
     frame_release(&run.frame);

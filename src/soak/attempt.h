@@ -24,7 +24,7 @@ typedef struct Trace {
 } Trace;
 
 typedef struct Runner {
-    Job alone;
+    Comm alone;
     Machine machine;
     int most_threads;
     double deadline;
@@ -34,7 +34,7 @@ typedef struct Runner {
 } Runner;
 
 /* Collective. Takes the device and the threads that `machine` has. */
-void runner_open(Runner *runner, const Job *job, const Machine *machine, double deadline);
+void runner_open(Runner *runner, const Comm *comm, const Machine *machine, double deadline);
 void runner_close(Runner *runner);
 
 /* `first` is the trace of this rank's first run of that workload, or NULL. */

@@ -37,32 +37,33 @@ size_t links_timed_bytes(bool on_gpu) {
     return on_gpu ? 1 << 24 : 1 << 18;
 }
 
-typedef struct Pair {
-    Executor *executor;
+typedef struct Partners {
+    Device *device;
     Transport *transport;
     int partner;
     size_t bytes;              /* of each buffer */
     char *outgoing, *incoming; /* on the device */
     char *host;
-} Pair;
+} Partners;
 
 /* Returns when the device has done it. The result is host_own_seconds() once it was posted. */
-static double move(const Pair *pair, Message message, bool send, bool receive) {
+static double move(const Partners *pair, Message message, bool send, bool receive) {
     int64_t start = (int64_t)STARTS[message];
     int64_t count = (int64_t)(message == LARGE ? pair->bytes : STARTS[message + 1]) - start;
     Peer peer = {pair->partner, start, send ? count : 0, start, receive ? count : 0};
-    const Route route = {&peer, 1, peer.send_count, peer.receive_count};
-    pair->transport->start(pair->transport, &(Exchange){&route, pair->outgoing, pair->incoming, 1});
+    const Pattern pattern = {&peer, 1, peer.send_count, peer.receive_count};
+    pair->transport->start(pair->transport,
+                           &(Exchange){&pattern, pair->outgoing, pair->incoming, 1});
     double posted = host_own_seconds();
     pair->transport->finish(pair->transport);
     char awaited = 0;
-    pair->executor->download(pair->executor, &awaited, pair->incoming, sizeof awaited);
+    pair->device->download(pair->device, &awaited, pair->incoming, sizeof awaited);
     return posted;
 }
 
 /* One way at a time, and only once both are ready, so that a delay has a direction and does not
  * pass from pair to pair. */
-static void send_large(const Pair *pair, Visit *visit) {
+static void send_large(const Partners *pair, Visit *visit) {
     move(pair, READY, false, true);
     double started = host_own_seconds();
     visit->posting = (float)(move(pair, LARGE, true, false) - started);
@@ -70,7 +71,7 @@ static void send_large(const Pair *pair, Visit *visit) {
     visit->sending = (float)(host_own_seconds() - started);
 }
 
-static void receive_large(const Pair *pair, Visit *visit) {
+static void receive_large(const Partners *pair, Visit *visit) {
     move(pair, READY, true, false);
     double started = host_own_seconds();
     move(pair, LARGE, false, true);
@@ -88,42 +89,43 @@ static void pack(char *buffer, size_t bytes, const Particles *cargo, uint64_t se
     }
 }
 
-static void swap(const Pair *pair, int rank, const Particles *cargo, uint64_t serial,
+static void swap(const Partners *pair, int rank, const Particles *cargo, uint64_t serial,
                  Visit *visit) {
     size_t checked = pair->bytes - sizeof(uint64_t);
     pack(pair->host, checked, cargo, serial);
     checksum_append(pair->host, checked, serial, rank);
-    pair->executor->upload(pair->executor, pair->outgoing, pair->host, pair->bytes);
+    pair->device->upload(pair->device, pair->outgoing, pair->host, pair->bytes);
     move(pair, GREETING, true, true);
     if (rank < pair->partner)
         send_large(pair, visit);
     receive_large(pair, visit);
     if (rank > pair->partner)
         send_large(pair, visit);
-    pair->executor->download(pair->executor, pair->host, pair->incoming, pair->bytes);
+    pair->device->download(pair->device, pair->host, pair->incoming, pair->bytes);
     visit->damaged = !checksum_holds(pair->host, checked, serial, pair->partner);
 }
 
-Visits links_visit(const Job *job, const Machine *machine, const Particles *cargo, int64_t round) {
-    Executor *executor = machine_create_executor(machine, job);
-    Pair pair = {executor, machine->transport,
-                 .bytes = STARTS[LARGE] + links_timed_bytes(machine->gpu)};
-    pair.outgoing = executor->reserve(executor, NULL, pair.bytes, 0);
-    pair.incoming = executor->reserve(executor, NULL, pair.bytes, 0);
-    pair.host = ALLOCATE(job, char, pair.bytes);
+Visits links_visit(const Comm *comm, const Machine *machine, const Particles *cargo,
+                   int64_t round) {
+    Device *device = machine->device;
+    Partners pair = {device, machine->transport,
+                     .bytes = STARTS[LARGE] + links_timed_bytes(machine->gpu)};
+    pair.outgoing = device_reserve(device, NULL, pair.bytes, 0);
+    pair.incoming = device_reserve(device, NULL, pair.bytes, 0);
+    pair.host = ALLOCATE(comm, char, pair.bytes);
     /* Or the first partner would be timed with the faults of new pages. */
-    executor->zero(executor, pair.incoming, pair.bytes);
+    device->zero(device, pair.incoming, pair.bytes);
 
-    int pairings = pairing_count(job->ranks);
+    int pairings = pairing_count(comm->ranks);
     Visits visits = {.count = pairings < PAIRINGS_PER_ROUND ? pairings : PAIRINGS_PER_ROUND};
     for (int k = 0; k < visits.count; k++) {
         int64_t serial = round * visits.count + k;
         visits.items[k].pairing = (int)(serial % pairings);
-        pair.partner = pairing_partner(job->ranks, visits.items[k].pairing, job->rank);
+        pair.partner = pairing_partner(comm->ranks, visits.items[k].pairing, comm->rank);
         if (pair.partner != NO_RANK)
-            swap(&pair, job->rank, cargo, (uint64_t)serial, &visits.items[k]);
+            swap(&pair, comm->rank, cargo, (uint64_t)serial, &visits.items[k]);
     }
     free(pair.host);
-    executor->destroy(executor);
+    device_release_arrays(device);
     return visits;
 }

@@ -32,4 +32,4 @@ typedef struct Visits {
 size_t links_timed_bytes(bool on_gpu);
 
 /* Collective. Successive rounds go through the pairings. */
-Visits links_visit(const Job *job, const Machine *machine, const Particles *cargo, int64_t round);
+Visits links_visit(const Comm *comm, const Machine *machine, const Particles *cargo, int64_t round);

@@ -7,13 +7,13 @@
 
 /* The melt takes about 430 bytes an atom on a GPU, and the host holds a copy at each end of a run.
  */
-static const double GPU_BYTES = 450, HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
+static const double GPU_BYTES = 500, HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
 
 /* The rest is for NCCL's buffers, and for lists that grow. */
 static const double MEMORY_SHARE = 0.8;
 
-static double most_particles(const Job *job, const Machine *machine, int sharers) {
-    double host = host_available_bytes() / job->node_ranks;
+static double most_particles(const Comm *comm, const Machine *machine, int sharers) {
+    double host = host_available_bytes() / comm->node_ranks;
     if (!machine->gpu)
         return MEMORY_SHARE * host / CPU_BYTES;
     return MEMORY_SHARE * fmin(host / HOST_BYTES_BESIDE_GPU,
@@ -34,20 +34,20 @@ static void find_likes(Member *mine, const Member *members, int ranks) {
 }
 
 Member *members_gather(Redundant *redundant, const Machine *machine) {
-    const Job *job = redundant->job;
+    const Comm *comm = redundant->comm;
     Member mine = {.threads = machine->threads};
-    memcpy(mine.host, job->host, NAME_SIZE);
+    memcpy(mine.host, comm->host, NAME_SIZE);
     memcpy(mine.model, machine->gpu ? machine->gpu_name : machine->cpu_name, NAME_SIZE);
     if (machine->gpu) {
-        GpuInfo gpu = machine_identify_gpu(job->gpu_index);
+        GpuInfo gpu = machine_identify_gpu(comm->gpu_index);
         gpu_uuid_text(&gpu, mine.uuid);
         mine.gpu_bytes = gpu.memory_bytes;
     }
     /* Each rank works out its own relations, since doing so for all would take quadratic time. */
-    Member *members = ALLOCATE(job, Member, job->ranks);
+    Member *members = ALLOCATE(comm, Member, comm->ranks);
     redundant_gather(redundant, &mine, sizeof mine, members);
-    find_likes(&mine, members, job->ranks);
-    mine.most_particles = most_particles(job, machine, mine.sharers);
+    find_likes(&mine, members, comm->ranks);
+    mine.most_particles = most_particles(comm, machine, mine.sharers);
     redundant_gather(redundant, &mine, sizeof mine, members);
     return members;
 }

@@ -1,7 +1,7 @@
 /* What each rank of a soak runs on, and so which others it can be held against. */
 #pragma once
 
-#include "check/seat.h"
+#include "check/placement.h"
 #include "run/machine.h"
 #include "soak/redundant.h"
 

@@ -1,7 +1,7 @@
 #include "soak/redundant.h"
 
+#include "base/failure.h"
 #include "base/memory.h"
-#include "comm/failure.h"
 #include "soak/checksum.h"
 
 #include <stdlib.h>
@@ -14,9 +14,9 @@ static size_t copy_bytes(size_t bytes) {
 
 /* Release with free(). */
 static char *make_copies(Redundant *self, const void *record, size_t bytes) {
-    char *copies = memory_allocate(self->job, COPIES, copy_bytes(bytes));
+    char *copies = memory_allocate(self->comm, COPIES, copy_bytes(bytes));
     memcpy(copies, record, bytes);
-    checksum_append(copies, bytes, ++self->serial, self->job->rank);
+    checksum_append(copies, bytes, ++self->serial, self->comm->rank);
     for (int copy = 1; copy < COPIES; copy++)
         memcpy(copies + copy * copy_bytes(bytes), copies, copy_bytes(bytes));
     return copies;
@@ -33,18 +33,18 @@ static void take_whole_copy(Redundant *self, const char *copies, int sender, voi
     if (whole > 0)
         return;
     self->lost_from = sender;
-    fail(self->job, STATUS_DIFFERENT,
+    fail(self->comm, STATUS_DIFFERENT,
          "all %d copies of a message from rank %d were damaged; check both ranks and their link",
          COPIES, sender);
 }
 
 void redundant_gather(Redundant *self, const void *mine, size_t bytes, void *all) {
-    const Job *job = self->job;
+    const Comm *comm = self->comm;
     size_t each = COPIES * copy_bytes(bytes);
     char *sent = make_copies(self, mine, bytes);
-    char *received = memory_allocate(job, job->ranks, each);
-    job_gather_to_all(job, sent, each, received);
-    for (int rank = 0; rank < job->ranks; rank++)
+    char *received = memory_allocate(comm, comm->ranks, each);
+    comm_gather_to_all(comm, sent, each, received);
+    for (int rank = 0; rank < comm->ranks; rank++)
         take_whole_copy(self, received + rank * each, rank, (char *)all + rank * bytes, bytes);
     free(received);
     free(sent);

@@ -2,10 +2,10 @@
  * with a checksum, so a flipped bit is both survived and seen, and no rank has to ask again. */
 #pragma once
 
-#include "comm/job.h"
+#include "base/comm.h"
 
 typedef struct Redundant {
-    const Job *job;
+    const Comm *comm;
     uint64_t serial;  /* of the gather, so that a stale record does not pass */
     int damaged_from; /* the last rank of which a copy came damaged, or NO_RANK; the caller clears
                          it */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "check/result.h"
-#include "io/json.h"
+#include "io/text/json.h"
 #include "soak/wording.h"
 
 #include <inttypes.h>
@@ -53,7 +53,7 @@ void soak_print_beginning(const Soak *soak) {
     const Machine *machine = &soak->machine;
     printf("nbody " NBODY_VERSION
            ", numerics %d\nsoak of %d %s rank(s) over %s (%s) for %.0f s, into %s\n\n",
-           NUMERICS_VERSION, soak->job->ranks, machine->device, machine->transport_name,
+           NUMERICS_VERSION, soak->comm->ranks, machine->device_name, machine->transport_name,
            machine->device_reason, soak->options->walltime, soak->directory.home.path);
     fflush(stdout);
 }
@@ -160,8 +160,8 @@ static void write_report(FILE *stream, const void *context) {
     json_close(json, ']');
     json_real(json, "seconds", clock_seconds() - soak->started);
     json_real(json, "walltime", soak->options->walltime);
-    json_integer(json, "ranks", soak->job->ranks);
-    json_text(json, "device", soak->machine.device);
+    json_integer(json, "ranks", soak->comm->ranks);
+    json_text(json, "device", soak->machine.device_name);
     json_text(json, "transport", soak->machine.transport_name);
     json_real(json, "gpu_fill", soak->gpu_fill);
     json_text(json, "version", NBODY_VERSION);

@@ -1,7 +1,7 @@
 /* What a soak tells: on the screen, in report.json and as JUnit XML. None of it is collective. */
 #pragma once
 
-#include "comm/failure.h"
+#include "base/failure.h"
 #include "soak/state.h"
 
 ExitStatus soak_status(const Soak *soak);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "comm/watchdog.h"
+#include "base/watchdog.h"
 #include "physics/digest.h"
 #include "run/stopping.h"
 #include "soak/report.h"
@@ -21,7 +21,7 @@ static int blame(void *context, int rank, const char *message) {
     soak->progress = SOAK_FAILED;
     soak->error = message;
     soak->evidence.failed_rank = rank;
-    soak->evidence.failure = soak_sighting(soak, rank == soak->job->rank ? soak->runner.step : 0);
+    soak->evidence.failure = soak_sighting(soak, rank == soak->comm->rank ? soak->runner.step : 0);
     suspects_find(&soak->evidence, &soak->suspects);
     /* The error is on the screen already, and a second one would only hide it. */
     soak_write_report(soak, &(Problem){0});
@@ -38,37 +38,37 @@ static void report_failure(void *context, const char *message) {
 }
 
 static void take_directory(Soak *soak) {
-    Job *job = soak->job;
+    Comm *comm = soak->comm;
     const Parameters *options = soak->options;
     Problem problem = {0};
-    schedule_check(options, job->ranks, &problem);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-    directory_take_for_report(&soak->directory, job, options, "soak");
+    schedule_check(options, comm->ranks, &problem);
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    directory_take_for_report(&soak->directory, comm, options, "soak");
     /* So a bad path shows at once, and a soak that dies leaves no earlier success behind. */
-    if (job->rank == 0 && !(soak_write_junit(soak, &problem) && soak_write_report(soak, &problem)))
+    if (comm->rank == 0 && !(soak_write_junit(soak, &problem) && soak_write_report(soak, &problem)))
         directory_abandon(&soak->directory);
-    fail_on_problem(job, &problem, STATUS_BAD_INPUT);
-    job->failure_context = soak;
-    job->on_failure = report_failure;
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    comm->failure_context = soak;
+    comm->on_failure = report_failure;
 }
 
 static void begin(Soak *soak) {
-    Job *job = soak->job;
+    Comm *comm = soak->comm;
     const Parameters *options = soak->options;
     Parameters parameters = *options;
-    machine_connect(&soak->machine, job, options);
+    machine_connect(&soak->machine, comm, options);
     bool on_gpu = soak->machine.gpu;
     parameters_fill_defaults(&parameters);
-    runner_open(&soak->runner, job, &soak->machine, soak->deadline);
+    runner_open(&soak->runner, comm, &soak->machine, soak->deadline);
     soak->members = members_gather(&soak->redundant, &soak->machine);
-    soak->schedule = schedule_create(options, job->ranks, on_gpu);
-    soak->first_traces = ALLOCATE(job, Trace, soak->schedule.count);
-    evidence_create(&soak->evidence, job, soak->members,
+    soak->schedule = schedule_create(options, comm->ranks, on_gpu);
+    soak->first_traces = ALLOCATE(comm, Trace, soak->schedule.count);
+    evidence_create(&soak->evidence, comm, soak->members,
                     on_gpu || parameters_have(options, "max-slowdown") ? parameters.max_slowdown
                                                                        : CORE_MAX_SLOWDOWN);
-    job->on_blame = blame;
-    watchdog_require_steps(job);
-    if (job->rank == 0)
+    comm->on_blame = blame;
+    watchdog_require_steps(comm);
+    if (comm->rank == 0)
         soak_print_beginning(soak);
 }
 
@@ -76,9 +76,9 @@ static void end(Soak *soak) {
     /* An error even here replaces the report. */
     runner_close(&soak->runner);
     machine_disconnect(&soak->machine);
-    job_barrier(soak->job);
-    soak->job->on_failure = NULL;
-    soak->job->on_blame = NULL;
+    comm_barrier(soak->comm);
+    soak->comm->on_failure = NULL;
+    soak->comm->on_blame = NULL;
     directory_release(&soak->directory);
     evidence_release(&soak->evidence);
     free(soak->first_traces);
@@ -95,14 +95,14 @@ typedef struct News {
 
 /* Returns the time that the rank with the least has left. */
 static double share_news(Soak *soak) {
-    const Job *job = soak->job;
+    const Comm *comm = soak->comm;
     News mine = {soak->redundant.damaged_from, stopping_signalled(),
                  soak->deadline - clock_seconds()};
     soak->redundant.damaged_from = NO_RANK;
-    News *all = ALLOCATE(job, News, job->ranks);
+    News *all = ALLOCATE(comm, News, comm->ranks);
     redundant_gather(&soak->redundant, &mine, sizeof mine, all);
     double seconds_left = INFINITY;
-    for (int rank = 0; rank < job->ranks; rank++) {
+    for (int rank = 0; rank < comm->ranks; rank++) {
         seconds_left = fmin(seconds_left, all[rank].seconds_left);
         if (all[rank].signalled)
             soak->progress = SOAK_STOPPED;
@@ -122,7 +122,7 @@ typedef struct Plan {
 } Plan;
 
 static void report(Soak *soak) {
-    Job *job = soak->job;
+    Comm *comm = soak->comm;
     Problem problem = {0};
     soak_print_progress(soak);
     soak->next_report = clock_seconds() + SECONDS_BETWEEN_REPORTS;
@@ -130,8 +130,8 @@ static void report(Soak *soak) {
         soak_write_report(soak, &problem))
         return;
     /* A full disk makes no rank a suspect. */
-    job->on_blame = NULL;
-    fail(job, STATUS_FAILED, "%s", problem.message);
+    comm->on_blame = NULL;
+    fail(comm, STATUS_FAILED, "%s", problem.message);
 }
 
 /* Looks once a second, to spare a shared file system. */
@@ -170,24 +170,24 @@ static Plan make_plan(Soak *soak, double seconds_left) {
 }
 
 static Plan agree_on_plan(Soak *soak) {
-    const Job *job = soak->job;
+    const Comm *comm = soak->comm;
     double seconds_left = share_news(soak);
-    Plan plan = job->rank == 0 ? make_plan(soak, seconds_left) : (Plan){0};
-    Plan *all = ALLOCATE(job, Plan, job->ranks);
+    Plan plan = comm->rank == 0 ? make_plan(soak, seconds_left) : (Plan){0};
+    Plan *all = ALLOCATE(comm, Plan, comm->ranks);
     redundant_gather(&soak->redundant, &plan, sizeof plan, all);
     plan = all[0];
     free(all);
     return plan;
 }
 
-ExitStatus command_soak(Job *job, const Parameters *options, double started) {
-    Soak *soak = ALLOCATE(job, Soak, 1);
-    soak->job = job;
+ExitStatus command_soak(Comm *comm, const Parameters *options, double started) {
+    Soak *soak = ALLOCATE(comm, Soak, 1);
+    soak->comm = comm;
     soak->options = options;
     soak->started = started;
     soak->gpu_fill = NAN;
     soak->deadline = started + options->walltime - fmin(10, 0.1 * options->walltime);
-    soak->redundant = (Redundant){job, .damaged_from = NO_RANK, .lost_from = NO_RANK};
+    soak->redundant = (Redundant){comm, .damaged_from = NO_RANK, .lost_from = NO_RANK};
     take_directory(soak);
     begin(soak);
     Plan plan = agree_on_plan(soak);

@@ -1,8 +1,8 @@
 /* nbody soak: a burn-in that names the culprit. */
 #pragma once
 
-#include "cli/parameters.h"
-#include "comm/failure.h"
+#include "base/failure.h"
+#include "system/parameters.h"
 
 /* Collective. `started` is when the program began. */
-ExitStatus command_soak(Job *job, const Parameters *options, double started);
+ExitStatus command_soak(Comm *comm, const Parameters *options, double started);

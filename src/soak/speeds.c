@@ -47,14 +47,14 @@ bool tally_has_slowed(const Tally *tally) {
     return tally->onset >= LEAST_SCORE;
 }
 
-Speeds speeds_create(const Job *job, const Member *members, double max_slowdown) {
-    int64_t ranks = job->ranks;
+Speeds speeds_create(const Comm *comm, const Member *members, double max_slowdown) {
+    int64_t ranks = comm->ranks;
     return (Speeds){members,
-                    job->ranks,
+                    comm->ranks,
                     max_slowdown,
-                    ALLOCATE(job, RankSpeed, ranks),
-                    ALLOCATE(job, Tally, ranks * pairing_count(job->ranks)),
-                    .scratch = ALLOCATE(job, double, ranks *PAIRINGS_PER_ROUND)};
+                    ALLOCATE(comm, RankSpeed, ranks),
+                    ALLOCATE(comm, Tally, ranks * pairing_count(comm->ranks)),
+                    .scratch = ALLOCATE(comm, double, ranks *PAIRINGS_PER_ROUND)};
 }
 
 void speeds_release(Speeds *speeds) {

@@ -45,7 +45,7 @@ typedef struct Speeds {
     double *scratch;
 } Speeds;
 
-Speeds speeds_create(const Job *job, const Member *members, double max_slowdown);
+Speeds speeds_create(const Comm *comm, const Member *members, double max_slowdown);
 void speeds_release(Speeds *speeds);
 
 /* The arrays are by rank. `index` is the workload's. */

@@ -9,7 +9,7 @@
 typedef enum SoakProgress { SOAK_RUNNING, SOAK_FINISHED, SOAK_STOPPED, SOAK_FAILED } SoakProgress;
 
 typedef struct Soak {
-    Job *job;
+    Comm *comm;
     const Parameters *options;
     double started, deadline, next_report, next_look;
     RunDirectory directory;

@@ -26,12 +26,12 @@ void bad_links_add(BadLinks *links, BadLink link) {
         links->items[links->count++] = link;
 }
 
-void evidence_create(Evidence *evidence, const Job *job, const Member *members,
+void evidence_create(Evidence *evidence, const Comm *comm, const Member *members,
                      double max_slowdown) {
     evidence->failed_rank = NO_RANK;
-    evidence->by_rank = ALLOCATE(job, RankFaults, job->ranks);
-    evidence->scratch = ALLOCATE(job, int, job->ranks);
-    evidence->speeds = speeds_create(job, members, max_slowdown);
+    evidence->by_rank = ALLOCATE(comm, RankFaults, comm->ranks);
+    evidence->scratch = ALLOCATE(comm, int, comm->ranks);
+    evidence->speeds = speeds_create(comm, members, max_slowdown);
 }
 
 void evidence_release(Evidence *evidence) {

@@ -48,7 +48,7 @@ typedef struct Evidence {
     int *scratch;
 } Evidence;
 
-void evidence_create(Evidence *evidence, const Job *job, const Member *members,
+void evidence_create(Evidence *evidence, const Comm *comm, const Member *members,
                      double max_slowdown);
 void evidence_release(Evidence *evidence);
 

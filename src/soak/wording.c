@@ -85,7 +85,7 @@ void suspect_evidence(const Soak *soak, const Suspect *suspect, char *text) {
                        suspect->weight);
     }
     if (suspect_is_link(suspect))
-        message_append(text, soak->job->ranks > 2
+        message_append(text, soak->comm->ranks > 2
                                  ? "; the fault may also be in either end"
                                  : "; there are too few ranks to tell the link from its ends");
 }
@@ -99,9 +99,9 @@ static void append_quoted(char *text, const char *word) {
 
 void suspect_replay(const Soak *soak, const Suspect *suspect, char *text) {
     const Parameters *options = soak->options;
-    if (soak->job->ranks > 1) {
+    if (soak->comm->ranks > 1) {
         append_quoted(text, NBODY_MPIEXEC);
-        message_append(text, " -n %d ", soak->job->ranks);
+        message_append(text, " -n %d ", soak->comm->ranks);
     }
     char program[PATH_MAX] = "";
     append_quoted(text,
@@ -111,7 +111,7 @@ void suspect_replay(const Soak *soak, const Suspect *suspect, char *text) {
     message_append(text, " soak --replay %s --walltime %.0fs --device %s --transport %s",
                    task_name(&suspect->seen.workload, name),
                    ceil(fmin(options->walltime, 60 + 3 * suspect->seen.seconds)),
-                   soak->machine.device, soak->machine.transport_name);
+                   soak->machine.device_name, soak->machine.transport_name);
     if (parameters_have(options, "max-slowdown"))
         message_append(text, " --max-slowdown %g", options->max_slowdown);
 }

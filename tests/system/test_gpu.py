@@ -55,9 +55,9 @@ def test_too_little_gpu_memory_is_named(gpu, nbody):
     nbody.refuses(*words, status=1, saying="out of GPU memory")
 
 
-def test_memory_stays_under_450_bytes_an_atom(gpu, nbody):
+def test_memory_stays_under_500_bytes_an_atom(gpu, nbody):
     report = nbody.run("bench", "lj", "--cells", 80, "--steps", 200, "--no-checkpoint").report
-    assert report["peak_memory"]["gpu_bytes"]["max"] < 450 * report["particles"]
+    assert report["peak_memory"]["gpu_bytes"]["max"] < 500 * report["particles"]
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])

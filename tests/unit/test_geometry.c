@@ -1,8 +1,9 @@
 #include "unit.h"
 
-#include "cpu/state.h"
-#include "domain/domain.h"
-#include "domain/redistribute.h"
+#include "cpu/md/state.h"
+#include "gravity/keys.h"
+#include "md/md.h"
+#include "system/particles.h"
 
 #include <stdlib.h>
 
@@ -30,20 +31,20 @@ TEST(wrapping_takes_off_whole_edges) {
     assert_false(box_wrap(&box, position, crossings));
 }
 
-TEST(a_grid_follows_the_particles_not_the_volume) {
+TEST(the_bins_follow_the_particles_not_the_volume) {
     Box box = {.edges = {{1e6, 0, 0}, {0, 1e6, 0}, {0, 0, 1}}};
     assert_true(box_complete(&box));
-    Grid grid = grid_plan(&box, &(Region){{0, 0, 0}, {1, 1, 1}}, 3, 1000);
-    assert_in_range(grid_cell_count(&grid), 1, 20000);
-    assert_true(grid.cell_size[2] >= 0.5F);
+    Binning binning = binning_plan(&box, &(Region){{0, 0, 0}, {1, 1, 1}}, 3, 1000);
+    assert_in_range(binning_bin_count(&binning), 1, 20000);
+    assert_true(binning.bin_size[2] >= 0.5F);
 }
 
-TEST(any_forecast_leaves_an_anchor_within_its_lead) {
+TEST(any_forecast_leaves_a_reference_within_its_lead) {
     const double position[3] = {0, 0, 0};
     float longest = 0;
     for (Forecast forecast = 0; forecast < 1U << 31; forecast += 4099) {
-        AnchorPosition anchor = anchor_position(position, forecast, 0.125F);
-        longest = fmaxf(longest, hypotf(hypotf(anchor.at[0], anchor.at[1]), anchor.at[2]));
+        ReferencePosition reference = reference_position(position, forecast, 0.125F);
+        longest = fmaxf(longest, hypotf(hypotf(reference.at[0], reference.at[1]), reference.at[2]));
     }
     assert_close(longest, 0.125, 1e-7);
 }
@@ -57,11 +58,11 @@ TEST(a_rank_swaps_counts_only_with_those_in_reach) {
     for (int rank = 0; rank < RANKS; rank++)
         regions[rank] = (Region){{0.01 * rank, 0, 0}, {0.01 * (rank + 1), 1, 1}};
     const Decomposition ring = {.ranks = RANKS, .regions = regions};
-    const Job job = {.rank = 0, .ranks = RANKS};
-    HaloPlan near = halo_plan_create(&job, &ring, &box, 9, 0.4);
+    const Comm comm = {.rank = 0, .ranks = RANKS};
+    HaloPlan near = halo_plan_create(&comm, &ring, &box, 9, 0.4);
     assert_int_equal(near.neighbour_count, 3);
     assert_memory_equal(near.neighbours, ((int[]){0, 1, 99}), 3 * sizeof(int));
-    HaloPlan far = halo_plan_create(&job, &ring, &box, 9, 0.6);
+    HaloPlan far = halo_plan_create(&comm, &ring, &box, 9, 0.6);
     assert_int_equal(far.neighbour_count, 5);
     assert_memory_equal(far.neighbours, ((int[]){0, 1, 2, 98, 99}), 5 * sizeof(int));
     halo_plan_destroy(&near);
@@ -73,27 +74,28 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 /* Across the boundary between a key's two words, and at its last levels. */
-TEST(the_curve_steps_from_each_cell_to_a_neighbour) {
-    enum { SIDE = 16, CELLS = SIDE * SIDE * SIDE };
+TEST(the_curve_steps_from_each_bin_to_a_neighbour) {
+    enum { SIDE = 16, BINS = SIDE * SIDE * SIDE };
     const int shifts[] = {0, 19, 38};
     for (int k = 0; k < 3; k++) {
-        KeyedBody cells[CELLS];
-        for (uint64_t cell = 0; cell < CELLS; cell++) {
-            const uint64_t steps[3] = {cell % SIDE << shifts[k], cell / SIDE % SIDE << shifts[k],
-                                       cell / SIDE / SIDE << shifts[k]};
-            cells[cell] = (KeyedBody){.key = hilbert_key(steps), .index = (int)cell};
+        KeyedBody bins[BINS];
+        for (uint64_t bin = 0; bin < BINS; bin++) {
+            const uint64_t steps[3] = {bin % SIDE << shifts[k], bin / SIDE % SIDE << shifts[k],
+                                       bin / SIDE / SIDE << shifts[k]};
+            bins[bin] = (KeyedBody){.key = hilbert_key(steps), .index = (int)bin};
         }
-        qsort(cells, CELLS, sizeof cells[0], compare_keys);
-        for (int cell = 1; cell < CELLS; cell++) {
-            int apart = abs(cells[cell].index - cells[cell - 1].index);
+        qsort(bins, BINS, sizeof bins[0], compare_keys);
+        for (int bin = 1; bin < BINS; bin++) {
+            int apart = abs(bins[bin].index - bins[bin - 1].index);
             assert_true(apart == 1 || apart == SIDE || apart == SIDE * SIDE);
         }
-        assert_int_equal(key_common_level(cells[0].key, cells[CELLS - 1].key),
+        assert_int_equal(key_common_level(bins[0].key, bins[BINS - 1].key),
                          KEY_LEVELS - 4 - shifts[k]);
     }
 }
 
-static int count_images_within(const Box *box, const double a[3], const double b[3], double reach) {
+static int count_images_within(const Box *box, const double a[3], const double b[3],
+                               double list_cutoff) {
     int found = 0;
     for (int image = 0; image < 27; image++) {
         const int shift[3] = {image % 3 - 1, image / 3 % 3 - 1, image / 9 - 1};
@@ -101,43 +103,49 @@ static int count_images_within(const Box *box, const double a[3], const double b
         vector_times_matrix((double[]){shift[0], shift[1], shift[2]}, box->edges, apart);
         for (int k = 0; k < 3; k++)
             apart[k] += b[k] - a[k];
-        found += length_squared(apart) > 0 && length_squared(apart) < reach * reach;
+        found += length_squared(apart) > 0 && length_squared(apart) < list_cutoff * list_cutoff;
     }
     return found;
 }
 
-static void check_lists(const Job *job, Simd simd) {
+static void check_lists(const Comm *comm, Simd simd) {
     enum { COUNT = 600 };
     Model model = {.box = tilted_box(),
                    .precision = PRECISION_MIXED,
                    .particles = COUNT,
-                   .kinds.count = 1,
+                   .types.count = 1,
                    .cutoff = 2.5,
+                   .pair_style = pair_style_of(INTERACTION_LJ),
+                   .pairs = {{{1, {1}, 2.5}}},
                    .units = units_of(UNITS_REDUCED)};
-    Particles particles = particles_create(job, COUNT);
+    Particles particles = particles_create(comm, COUNT);
     for (int i = 0; i < COUNT; i++)
         vector_times_matrix((double[]){0.5 + sample(i, 0), 0.5 + sample(i, 1), 0.5 + sample(i, 2)},
-                            model.box.edges, particles.items[i].motion.position);
+                            model.box.edges, particles.items[i].position);
     Timers timers = {0};
-    Cpu *cpu = (Cpu *)cpu_backend_create(job, &model, 1);
-    cpu->simd = simd;
-    Engine *engine = domain_create(job, &model, &timers, &cpu->base, NULL, 0.3, false);
-    engine->start(engine, &particles);
+    Device *device = cpu_open(comm, 1);
+    ((Cpu *)device)->simd = simd;
+    Parameters parameters = {0};
+    parameters_set(&parameters, "skin", "0.3");
+    Engine *engine = md_create(
+        (Engine){.comm = comm, .model = &model, .timers = &timers, .device = device}, &parameters);
+    engine->methods.start(engine, &particles);
 
-    const Motion *motions = cpu->motions[cpu->now];
+    const Atoms *atoms = &((Md *)engine)->atoms;
+    double positions[COUNT][3];
+    for (int i = 0; i < COUNT; i++)
+        planes_load(atoms->motion, POSITION, i, positions[i]);
     for (int i = 0; i < COUNT; i++) {
         int needed = 0;
         int allowed = 0;
         for (int j = 0; j < COUNT; j++) {
-            needed +=
-                count_images_within(&model.box, motions[i].position, motions[j].position, 2.8);
-            allowed +=
-                count_images_within(&model.box, motions[i].position, motions[j].position, 2.802);
+            needed += count_images_within(&model.box, positions[i], positions[j], 2.8);
+            allowed += count_images_within(&model.box, positions[i], positions[j], 2.802);
         }
-        assert_in_range(cpu->lists[i].length, needed, allowed);
+        assert_in_range(atoms->lists.lengths[i], needed, allowed);
     }
-    engine->destroy(engine);
-    cpu->base.destroy(&cpu->base);
+    engine_destroy(engine);
+    device->destroy(device);
 }
 
 static double volume_of(const Region *region) {
@@ -148,7 +156,7 @@ static double volume_of(const Region *region) {
 }
 
 /* Three nodes of four ranks, dealt out in turn. Each node gets one box, and each rank its share. */
-static void check_cuts(const Job *job) {
+static void check_cuts(const Comm *comm) {
     enum { NODES = 3, RANKS = 12, POINTS = 24000 };
     const Box box = tilted_box();
     int nodes[RANKS];
@@ -162,7 +170,7 @@ static void check_cuts(const Job *job) {
         vector_times_matrix(crowded, box.edges, points[i].position);
         points[i].weight = 1;
     }
-    Decomposition cuts = decomposition_create(job, &box, nodes, RANKS, points, POINTS);
+    Decomposition cuts = decomposition_create(comm, &box, nodes, RANKS, points, POINTS);
     int owned[RANKS] = {0};
     for (int i = 0; i < POINTS; i++)
         owned[decomposition_owner(cuts.cuts, RANKS, &box, points[i].position)]++;
@@ -186,22 +194,22 @@ static void check_cuts(const Job *job) {
 
 /* MPI starts only once in a process. */
 TEST(lists_match_all_pairs_and_cuts_follow_nodes) {
-    Job job;
-    job_start(&job);
-    check_lists(&job, SIMD_BASELINE);
-    check_lists(&job, cpu_simd());
-    check_cuts(&job);
-    job_finish(&job);
+    Comm comm;
+    comm_start(&comm);
+    check_lists(&comm, SIMD_BASELINE);
+    check_lists(&comm, cpu_simd());
+    check_cuts(&comm);
+    comm_finish(&comm);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(box_has_the_volume_and_heights_of_its_edges),
         cmocka_unit_test(wrapping_takes_off_whole_edges),
-        cmocka_unit_test(a_grid_follows_the_particles_not_the_volume),
-        cmocka_unit_test(any_forecast_leaves_an_anchor_within_its_lead),
+        cmocka_unit_test(the_bins_follow_the_particles_not_the_volume),
+        cmocka_unit_test(any_forecast_leaves_a_reference_within_its_lead),
         cmocka_unit_test(a_rank_swaps_counts_only_with_those_in_reach),
-        cmocka_unit_test(the_curve_steps_from_each_cell_to_a_neighbour),
+        cmocka_unit_test(the_curve_steps_from_each_bin_to_a_neighbour),
         cmocka_unit_test(lists_match_all_pairs_and_cuts_follow_nodes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,31 +1,44 @@
 #include "unit.h"
 
-#include "physics/verlet.h"
+#include "cpu/cpu.h"
+#include "md/update.h"
 
 static const double ULP = NBODY_MIXED ? 0x1p-24 : 0x1p-53;
 
-static StepRules rules_in_cube(double edge) {
+static Atoms atoms_in_cube(double edge) {
     Model model = {.box.edges = {{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}},
                    .units = units_of(UNITS_REDUCED),
                    .dt = 0.005,
-                   .kinds.count = 1,
-                   .pairs = {{{1, 1, 2.5}}},
+                   .types.count = 1,
+                   .pair_style = pair_style_of(INTERACTION_LJ),
+                   .pairs = {{{1, {1}, 2.5}}},
                    .diameter = 1,
                    .cutoff = 2.5};
     assert_true(box_complete(&model.box));
-    LjLaw table[1];
-    return step_rules_for(&model, 0.3, table, NULL);
+    Md md = {.engine = {.model = &model, .device = cpu_open(&(Comm){0}, 1)},
+             .atoms.box = model.box,
+             .skin = 0.3};
+    md_set_constants(&md);
+    md.engine.device->destroy(md.engine.device);
+    return md.atoms;
 }
 
-static PairFactors factors_between(const StepRules *rules, const double a[3], const double b[3]) {
-    Site one = site_at(&rules->lattice, a, 0);
-    Site other = site_at(&rules->lattice, b, 0);
-    return pair_factors(&rules->laws, FORM_LJ, &one, &other);
+static MdConstants constants_in_cube(double edge) {
+    const Atoms atoms = atoms_in_cube(edge);
+    return *constants_of(&atoms);
 }
 
-static Separation separation_between(const StepRules *rules, const double a[3], const double b[3]) {
-    Site one = site_at(&rules->lattice, a, 0);
-    Site other = site_at(&rules->lattice, b, 0);
+static PairFactors factors_between(const MdConstants *constants, const double a[3],
+                                   const double b[3]) {
+    FixedPosition one = fixed_at(&constants->fixed_grid, a, 0);
+    FixedPosition other = fixed_at(&constants->fixed_grid, b, 0);
+    return pair_factors(&constants->coefficients, constants->coefficients.style, &one, &other);
+}
+
+static Separation separation_between(const MdConstants *constants, const double a[3],
+                                     const double b[3]) {
+    FixedPosition one = fixed_at(&constants->fixed_grid, a, 0);
+    FixedPosition other = fixed_at(&constants->fixed_grid, b, 0);
     return separation_of(&one, &other);
 }
 
@@ -54,33 +67,33 @@ TEST(wide_sum_keeps_small_terms_beside_huge_ones) {
 }
 
 TEST(forces_follow_the_formula_from_overlap_to_cutoff) {
-    const StepRules rules = rules_in_cube(100);
-    const Quanta *quanta = &rules.laws.quanta;
+    const MdConstants constants = constants_in_cube(100);
+    const Coefficients *scale = &constants.coefficients;
     for (int step = 0; step < 1240; step++) {
         double r = 0x1p-4 + 0x1p-9 * (step + 1);
         PairFactors factors =
-            factors_between(&rules, (double[]){50 + r, 0, 0}, (double[]){50, 0, 0});
+            factors_between(&constants, (double[]){50 + r, 0, 0}, (double[]){50, 0, 0});
         WidePairs wide = {0};
-        wide_pairs_add(&wide, &rules.laws, &factors, true);
-        Felt felt = wide_pairs_result(&wide);
+        wide_pairs_add(&wide, &constants.coefficients, &factors, true);
+        ForceSums sums = wide_pairs_result(&wide);
         double size = 48 * pow(r, -13) + 24 * pow(r, -7);
-        assert_close(felt.sums[SUM_FORCE] * quanta->force, 48 * pow(r, -13) - 24 * pow(r, -7),
-                     32 * ULP * size + quanta->force);
-        assert_close(felt.sums[SUM_ENERGY] * quanta->energy, 4 * (pow(r, -12) - pow(r, -6)),
-                     32 * ULP * size * r + quanta->energy);
+        assert_close(sums.values[SUM_FORCE] * scale->force_unit, 48 * pow(r, -13) - 24 * pow(r, -7),
+                     32 * ULP * size + scale->force_unit);
+        assert_close(sums.values[SUM_ENERGY] * scale->energy_unit, 4 * (pow(r, -12) - pow(r, -6)),
+                     32 * ULP * size * r + scale->energy_unit);
 
         QuickPairs quick = {0};
         quick_pairs_add(&quick, &factors, true);
-        assert_int_equal(quick_pairs_in_range(&quick, &rules.laws, 1), r > 0.76);
-        Felt same = quick_pairs_result(&quick, 1, true);
+        assert_int_equal(quick_pairs_in_range(&quick, &constants.coefficients, 1), r > 0.76);
+        ForceSums same = quick_pairs_result(&quick, 1, true);
         for (int k = 0; k < SUM_COUNT && r > 0.76; k++)
-            assert_true(same.sums[k] == felt.sums[k]);
+            assert_true(same.values[k] == sums.values[k]);
     }
 }
 
 TEST(a_pair_at_the_cutoff_does_not_interact) {
-    StepRules rules = rules_in_cube(100);
-    PairFactors factors = factors_between(&rules, (double[]){1.5, 2, 0}, (double[]){0, 0, 0});
+    MdConstants constants = constants_in_cube(100);
+    PairFactors factors = factors_between(&constants, (double[]){1.5, 2, 0}, (double[]){0, 0, 0});
     for (int k = 0; k < SUM_COUNT; k++)
         assert_true(factors.left[k] == 0);
 }
@@ -93,48 +106,62 @@ TEST(the_inverse_root_is_good_to_the_last_places) {
 }
 
 TEST(separations_are_as_fine_far_from_the_origin) {
-    StepRules rules = rules_in_cube(2e6);
+    MdConstants constants = constants_in_cube(2e6);
     for (int trial = 0; trial < 1000; trial++) {
         double a[3] = {1e6 + 1e6 * sample(trial, 0), 0, 0};
         double b[3] = {a[0] + 5 * sample(trial, 1), 0, 0};
-        double points = (a[0] - b[0]) * rules.lattice.scale;
-        assert_close(separation_between(&rules, a, b).x, points, 1 + ULP * fabs(points));
+        double points = (a[0] - b[0]) * constants.fixed_grid.scale;
+        assert_close(separation_between(&constants, a, b).x, points, 1 + ULP * fabs(points));
     }
 }
 
 TEST(padding_is_out_of_range_of_any_particle) {
-    StepRules rules = rules_in_cube(1000);
+    MdConstants constants = constants_in_cube(1000);
     for (int trial = 0; trial < 10000; trial++) {
-        Site site = site_at(&rules.lattice, (double[]){0.1 * trial, 0, 0}, 0);
-        Site padding = site_padding(
-            padding_for(anchor_at(&rules.lattice, (AnchorPosition){{0.1F * (float)trial, 0, 0}})));
-        assert_true(separation_of(&site, &padding).length2 > 15 * rules.laws.lj.cutoff2);
+        FixedPosition atom = fixed_at(&constants.fixed_grid, (double[]){0.1 * trial, 0, 0}, 0);
+        FixedPosition padding = fixed_padding(padding_for(reference_packed(
+            &constants.fixed_grid, (ReferencePosition){{0.1F * (float)trial, 0, 0}})));
+        assert_true(separation_of(&atom, &padding).length2 >
+                    15 * constants.coefficients.pair.cutoff2);
     }
 }
 
-TEST(a_site_moves_on_smoothly_where_its_particle_wraps) {
-    StepRules rules = rules_in_cube(7.3);
-    Motion motion = {{7.29, 0.01, 3}, {4, -4, 0}};
-    Site site = site_at(&rules.lattice, motion.position, 0);
-    const Felt nothing = {0};
-    const Pass pass = {.open = true, .opening.factor = 1};
-    const Label unmoved = {0};
-    Mover mover = {motion, site, anchor_at(&rules.lattice, anchor_position(motion.position, 0, 0)),
-                   1, &unmoved};
-    Stepped stepped = verlet_step(&rules, &pass, MEASURE_NOTHING, &nothing, &mover);
-    assert_close(stepped.motion.position[0], 0.01, 1e-14);
-    assert_close(stepped.motion.position[1], 7.29, 1e-14);
-    Label label = label_with_wraps(unmoved, (uint32_t)stepped.site.tag);
-    assert_memory_equal(label.image, ((int32_t[]){1, -1, 0}), sizeof label.image);
+TEST(the_exponential_is_good_to_the_last_places) {
+    for (int trial = 0; trial < 100000; trial++) {
+        real value = (real)(84 * sample(trial, 0));
+        assert_close(real_exp(value) / expl(value), 1, 3 * ULP);
+    }
+    assert_true(real_exp((real)1e30) > 1e18 && real_exp((real)-1e30) < 1e-18);
+}
+
+/* With one copy of the state as both. */
+TEST(a_fixed_position_moves_on_smoothly_where_its_atom_wraps) {
+    Atoms atoms = atoms_in_cube(7.3);
+    const FixedGrid *grid = &constants_of(&atoms)->fixed_grid;
+    double motion[MOTION_PLANES] = {7.29, 0.01, 3, 4, -4, 0};
+    FixedPosition fixed = fixed_at(grid, motion, 0);
+    uint64_t reference = reference_packed(grid, reference_position(motion, 0, 0));
+    Forecast forecast = 0;
+    Tally tally = {.status = status_quiet()};
+    atoms.motion = atoms.next_motion = (Planes){motion, 1};
+    atoms.fixed = atoms.next_fixed = &fixed;
+    atoms.packed_references = &reference;
+    atoms.forecast = &forecast;
+    atoms.tally = &tally;
+    atoms.common_mass = 1;
+    atoms.update = (Update){.drift = true, .before_first_kick.factor = 1};
     /* It goes 0.028 in a step, and half the skin is 0.15. */
     const ListAge ages[] = {LISTS_FRESH, LISTS_FRESH,  LISTS_FRESH,
                             LISTS_FRESH, LISTS_AGEING, LISTS_STALE};
     for (int step = 0; step < 6; step++) {
-        assert_int_equal(stepped.lists, ages[step]);
-        mover.motion = stepped.motion;
-        mover.site = stepped.site;
-        stepped = verlet_step(&rules, &pass, MEASURE_NOTHING, &nothing, &mover);
+        update_atom(&atoms, 0, &(ForceSums){0}, false, (double[TOTAL_COUNT]){0});
+        assert_int_equal(tally.status.lists, ages[step]);
+        assert_close(motion[0], 0.01 + 0.02 * step, 1e-14);
+        assert_close(motion[1], 7.29 - 0.02 * step, 1e-14);
     }
+    int32_t image[3] = {0, 0, 0};
+    image_add_wraps(image, (uint32_t)fixed.flags);
+    assert_memory_equal(image, ((int32_t[]){1, -1, 0}), sizeof image);
 }
 
 int main(void) {
@@ -146,6 +173,7 @@ int main(void) {
         cmocka_unit_test(the_inverse_root_is_good_to_the_last_places),
         cmocka_unit_test(separations_are_as_fine_far_from_the_origin),
         cmocka_unit_test(padding_is_out_of_range_of_any_particle),
-        cmocka_unit_test(a_site_moves_on_smoothly_where_its_particle_wraps)};
+        cmocka_unit_test(the_exponential_is_good_to_the_last_places),
+        cmocka_unit_test(a_fixed_position_moves_on_smoothly_where_its_atom_wraps)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

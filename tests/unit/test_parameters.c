@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "cli/parameters.h"
-#include "cli/spelling.h"
+#include "system/parameters.h"
+#include "system/spelling.h"
 
 static bool takes(Parameters *parameters, const char *name, const char *text) {
     Problem problem = {0};

@@ -70,7 +70,7 @@ TEST(unlike_gpus_may_differ_only_in_mixed_gravity) {
     free(members);
 }
 
-TEST(pairings_are_mutual_and_join_all_of_a_small_job) {
+TEST(pairings_are_mutual_and_join_all_of_a_small_comm) {
     const int sizes[] = {2, 3, 5, 33, 64, 65, MANY};
     for (size_t k = 0; k < sizeof sizes / sizeof sizes[0]; k++)
         for (int ranks = sizes[k], rank = 0; rank < ranks; rank++) {
@@ -95,7 +95,7 @@ static Machines *machines_create(int ranks) {
     Machines *machines = calloc(1, sizeof *machines);
     assert_non_null(machines);
     machines->members = make_gpus(ranks);
-    evidence_create(&machines->evidence, &(Job){.ranks = ranks}, machines->members, 0.1);
+    evidence_create(&machines->evidence, &(Comm){.ranks = ranks}, machines->members, 0.1);
     return machines;
 }
 
@@ -194,7 +194,7 @@ int main(void) {
         cmocka_unit_test(a_majority_or_a_change_of_mind_decides),
         cmocka_unit_test(a_shared_gpu_has_one_vote),
         cmocka_unit_test(unlike_gpus_may_differ_only_in_mixed_gravity),
-        cmocka_unit_test(pairings_are_mutual_and_join_all_of_a_small_job),
+        cmocka_unit_test(pairings_are_mutual_and_join_all_of_a_small_comm),
         cmocka_unit_test(a_gpu_that_slows_is_told_from_noise_and_from_a_slower_kind),
         cmocka_unit_test(one_slow_link_is_found_among_thousands_of_ranks),
         cmocka_unit_test(a_link_is_blamed_until_one_end_has_another_bad_one),

@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "physics/arithmetic.h"
-#include "physics/digest.h"
 #include "physics/elementary.h"
 #include "physics/exact_sum.h"
+#include "system/fields.h"
 
 #include <float.h>
 
@@ -84,16 +84,16 @@ TEST(normals_have_the_moments_of_a_gaussian) {
 }
 
 TEST(state_hash_ignores_order_and_sees_every_bit) {
-    Particle items[2] = {{.motion = {{1, 2, 3}, {4, 5, 6}}, .label.id = 1},
-                         {.motion = {{7, 8, 9}, {0, 1, 2}}, .label.id = 2}};
+    Particle items[2] = {{.position = {1, 2, 3}, .velocity = {4, 5, 6}, .id = 1},
+                         {.position = {7, 8, 9}, .velocity = {0, 1, 2}, .id = 2}};
     Particle swapped[2] = {items[1], items[0]};
     const Particles particles = {items, 2};
-    uint64_t hash = digest_state(&particles);
-    assert_int_equal(hash, digest_state(&(Particles){swapped, 2}));
-    unsigned char *bytes = (unsigned char *)&items[0].motion;
-    for (size_t bit = 0; bit < 8 * sizeof(Motion); bit++) {
+    uint64_t hash = fields_digest(&particles, HASHED);
+    assert_int_equal(hash, fields_digest(&(Particles){swapped, 2}, HASHED));
+    unsigned char *bytes = (unsigned char *)&items[0];
+    for (size_t bit = 0; bit < 8 * offsetof(Particle, force); bit++) {
         bytes[bit / 8] ^= 1U << (bit % 8);
-        assert_int_not_equal(hash, digest_state(&particles));
+        assert_int_not_equal(hash, fields_digest(&particles, HASHED));
         bytes[bit / 8] ^= 1U << (bit % 8);
     }
 }

@@ -1,0 +1,111 @@
+/* What is particular to NVIDIA's GPUs: the kernels' PTX, and operations across a warp. A port to
+ * another kind starts here. physics/portable.h has the formulas' own few instructions. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffff;
+constexpr int BLOCK = 256;
+
+/* For __launch_bounds__. ptxas warns of more blocks than a multiprocessor can hold. */
+constexpr int resident_blocks(int wanted) {
+#if __CUDA_ARCH__ == 750 || __CUDA_ARCH__ == 860 || __CUDA_ARCH__ == 870
+    constexpr int most = 16;
+#elif __CUDA_ARCH__ == 890 || __CUDA_ARCH__ >= 1100
+    constexpr int most = 24;
+#else
+    constexpr int most = 32;
+#endif
+    return wanted < most ? wanted : most;
+}
+
+/* Lets the next kernel start early, and then waits for the one before. What comes before this call
+ * overlaps with that kernel, and may read only what no step writes. */
+static __device__ __forceinline__ void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" : : : "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+static __device__ __forceinline__ void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
+/* items[one half of `pair`], in shared memory. A dot product unpacks and scales in one instruction,
+ * and the asm keeps the load whole. */
+static __device__ __forceinline__ uint4 load_shared(const uint4 *items, unsigned pair, int half) {
+    unsigned address =
+        __dp2a_lo(pair, 16U << (8 * half), unsigned(__cvta_generic_to_shared(items)));
+    uint4 item;
+    asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(item.x), "=r"(item.y), "=r"(item.z), "=r"(item.w)
+                 : "r"(address));
+    return item;
+}
+
+/* A byte of -1 for each of the four halves in two words that is negative. */
+static __device__ __forceinline__ int signs_of_halves(int low, int high) {
+    int signs;
+    asm("prmt.b32 %0, %1, %2, 0xfdb9;" : "=r"(signs) : "r"(low), "r"(high));
+    return signs;
+}
+
+template <class T, class Combine> __device__ T warp_reduce(T value, Combine combine) {
+    for (int lanes = WARP / 2; lanes > 0; lanes /= 2)
+        value = combine(value, __shfl_xor_sync(ALL_LANES, value, lanes));
+    return value;
+}
+
+template <class T> __device__ T warp_sum(T value) {
+    return warp_reduce(value, [](T a, T b) { return a + b; });
+}
+
+/* The sum over this lane and those below it. */
+static __device__ __forceinline__ int warp_running_sum(int value) {
+    for (int lanes = 1; lanes < WARP; lanes *= 2) {
+        int lower = __shfl_up_sync(ALL_LANES, value, lanes);
+        value += int(threadIdx.x % WARP) >= lanes ? lower : 0;
+    }
+    return value;
+}
+
+static __device__ __forceinline__ int warp_max(int value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(ALL_LANES, value);
+#else
+    return warp_reduce(value, [](int a, int b) { return max(a, b); });
+#endif
+}
+
+/* All threads of a block bring a key and a value. Thread t gets the t-th value in order of key. */
+template <int Keys> __device__ int block_order_stably(int key, int value) {
+    constexpr int WARPS = BLOCK / WARP;
+    static_assert(Keys == 2 * WARP);
+    __shared__ int counts[WARPS][Keys], starts[Keys], ordered[BLOCK];
+    const int lane = int(threadIdx.x % WARP);
+    const int warp = int(threadIdx.x / WARP);
+    counts[warp][lane] = counts[warp][lane + WARP] = 0;
+    __syncwarp();
+    unsigned alike = __match_any_sync(ALL_LANES, key);
+    int turn = __popc(alike & ((1U << lane) - 1));
+    if (turn == 0)
+        counts[warp][key] = __popc(alike);
+    __syncthreads();
+    if (warp == 0) {
+        int totals[2] = {0, 0};
+        for (int half = 0; half < 2; half++)
+            for (int other = 0; other < WARPS; other++) {
+                int count = counts[other][2 * lane + half];
+                counts[other][2 * lane + half] = totals[half];
+                totals[half] += count;
+            }
+        starts[2 * lane + 1] = warp_running_sum(totals[0] + totals[1]) - totals[1];
+        starts[2 * lane] = starts[2 * lane + 1] - totals[0];
+    }
+    __syncthreads();
+    ordered[starts[key] + counts[warp][key] + turn] = value;
+    __syncthreads();
+    return ordered[threadIdx.x];
+}

@@ -1,0 +1,9 @@
+/* Refuses a launcher that belongs to another MPI. Each of its processes would take itself for the
+ * whole job. */
+#pragma once
+
+#include "base/comm.h"
+
+/* Each returns only if all is well. The first is for before MPI starts. */
+void launcher_prepare(const Comm *comm);
+void launcher_check(const Comm *comm);

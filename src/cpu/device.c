@@ -1,0 +1,66 @@
+#include "cpu/device.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void *allocate(Device *device, size_t bytes) {
+    return memory_allocate(device->comm, 1, bytes);
+}
+
+static void release(Device *device, void *memory) {
+    (void)device;
+    free(memory);
+}
+
+static void zero(Device *device, void *memory, size_t bytes) {
+    (void)device;
+    memset(memory, 0, bytes);
+}
+
+static void copy(Device *device, void *to, const void *from, size_t bytes) {
+    (void)device;
+    if (bytes > 0)
+        memcpy(to, from, bytes);
+}
+
+static void run(Device *device, Loop loop, const void *arguments, int items) {
+    enum { BLOCK = 256 };
+    const Cpu *cpu = (Cpu *)device;
+    CpuLoop *block = (CpuLoop *)loop;
+    if (cpu->threads == 1 || items <= BLOCK) {
+        block(cpu->simd, arguments, 0, items);
+        return;
+    }
+#pragma omp parallel for num_threads(cpu->threads) schedule(guided)
+    for (int first = 0; first < items; first += BLOCK)
+        block(cpu->simd, arguments, first, items - first < BLOCK ? items : first + BLOCK);
+}
+
+static void destroy(Device *device) {
+    device_release_arrays(device);
+    free(device->mailbox);
+    free(device);
+}
+
+/* Every call is done when it returns, so nothing ever waits in idle(). */
+Device *cpu_open(const Comm *comm, int threads) {
+    Cpu *cpu = ALLOCATE(comm, Cpu, 1);
+    *cpu = (Cpu){.device = {.comm = comm,
+                            .allocate = allocate,
+                            .release = release,
+                            .zero = zero,
+                            .copy = copy,
+                            .upload = copy,
+                            .download = copy,
+                            .run = run,
+                            .mailbox = memory_allocate(comm, 1, MAILBOX_BYTES),
+                            .md_mixed = &cpu_md_kernels_mixed,
+                            .md_double = &cpu_md_kernels_double,
+                            .gravity = &cpu_gravity_kernels,
+                            .destroy = destroy},
+                 .threads = threads,
+                 .simd = cpu_simd()};
+    return &cpu->device;
+}

@@ -1,0 +1,62 @@
+/* What nbody needs of a CPU or a GPU. Calls take effect in order, and download() waits for them. */
+#pragma once
+
+#include "base/comm.h"
+
+/* A function of one item, as a back end has compiled it into a loop over items. */
+typedef void (*Loop)(void);
+
+/* For tables of Loops, each of which a back end has compiled as each_NAME. */
+#define LOOP_MEMBER(name) Loop name;
+#define LOOP_ENTRY(name) (Loop) each_##name,
+
+enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 64 };
+
+typedef struct Device Device;
+struct Device {
+    const Comm *comm;
+
+    void *(*allocate)(Device *device, size_t bytes);
+    void (*release)(Device *device, void *memory);
+    void (*zero)(Device *device, void *memory, size_t bytes);
+    void (*copy)(Device *device, void *to, const void *from, size_t bytes);
+    void (*upload)(Device *device, void *to, const void *host, size_t bytes);
+    void (*download)(Device *device, void *host, const void *from, size_t bytes);
+
+    /* Items run in any order, each with a copy of `arguments` as they are now. */
+    void (*run)(Device *device, Loop loop, const void *arguments, int items);
+
+    /* Host memory that kernels may write, and one turn of a wait for them to do so. */
+    void *mailbox;
+    void (*idle)(Device *device);
+
+    /* Each workload's loops and tuned kernels. */
+    const struct MdKernels *md_mixed, *md_double;
+    const struct GravityKernels *gravity;
+
+    void (*destroy)(Device *device);
+
+    struct DeviceArray {
+        void *memory;
+        size_t bytes;
+    } arrays[MOST_ARRAYS];
+    size_t bytes, peak_bytes;
+};
+
+/* Grows an array, which may be NULL, and keeps its first `kept` bytes. Arrays have room to spare
+ * and never shrink, so a run stops allocating once it has settled. */
+void *device_reserve(Device *device, void *array, size_t bytes, size_t kept);
+void device_release_arrays(Device *device);
+
+/* These count in items of the array's type. */
+#define DEVICE_GROW(device, array, count, kept)                                                    \
+    ((array) = (__typeof__(array))device_reserve(device, array, (size_t)(count) * sizeof *(array), \
+                                                 (size_t)(kept) * sizeof *(array)))
+#define DEVICE_RESERVE(device, array, count) DEVICE_GROW(device, array, count, 0)
+#define DEVICE_ZERO(device, array, count)                                                          \
+    (device)->zero(device, DEVICE_RESERVE(device, array, count), (size_t)(count) * sizeof *(array))
+#define DEVICE_UPLOAD(device, array, host, count)                                                  \
+    (device)->upload(device, DEVICE_RESERVE(device, array, count), host,                           \
+                     (size_t)(count) * sizeof *(array))
+#define DEVICE_DOWNLOAD(device, host, array, count)                                                \
+    (device)->download(device, host, array, (size_t)(count) * sizeof *(array))

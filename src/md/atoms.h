@@ -1,0 +1,162 @@
+/* One rank's atoms in device memory, and all else that MD's kernels take. */
+#pragma once
+
+#include "md/binning.h"
+#include "md/halo.h"
+#include "physics/atom_flags.h"
+#include "physics/model.h"
+#include "physics/step_status.h"
+#include "physics/update.h"
+
+/* Atoms are numbered in this order. */
+typedef struct AtomCounts {
+    int owned;
+    int received; /* ghosts from other ranks */
+    int images;   /* periodic images of this rank's own atoms */
+} AtomCounts;
+
+/* Vectors as one array for each component, so that a warp reads whole lines. */
+typedef struct Planes {
+    double *values;
+    size_t stride;
+} Planes;
+
+/* Where each vector starts among the planes. */
+enum { POSITION = 0, VELOCITY = 3, MOTION_PLANES = 6 };
+
+FORMULA void planes_load(Planes planes, int first, int i, double vector[3]) {
+    for (int k = 0; k < 3; k++)
+        vector[k] = planes.values[(size_t)(first + k) * planes.stride + (size_t)i];
+}
+
+FORMULA void planes_store(Planes planes, int first, int i, const double vector[3]) {
+    for (int k = 0; k < 3; k++)
+        planes.values[(size_t)(first + k) * planes.stride + (size_t)i] = vector[k];
+}
+
+/* An atom on its way to another rank. */
+typedef struct Migrant {
+    Particle particle;
+    Forecast forecast;
+} Migrant;
+
+/* Neighbour k of atom i is the int at i * atom_stride + k * entry_stride, unless a back end's tuned
+ * kernels have agreed on a layout of their own. */
+typedef struct NeighbourLists {
+    void *entries;
+    size_t atom_stride, entry_stride;
+    int *lengths;
+} NeighbourLists;
+
+/* What the kernels of a step add up. */
+typedef struct Tally {
+    StepStatus status;
+    unsigned blocks_done;
+    Totals totals;
+} Tally;
+
+/* How the tally reaches the host. Steps take turns at the slots, since two may be unread. */
+typedef struct Mailbox {
+    struct {
+        StepStatus status; /* if the notice is DETAILED */
+        volatile uint64_t notice;
+    } slots[2];
+    Totals totals;
+} Mailbox;
+
+/* A step with no fault and no totals fits in its notice, one store that needs no fence. */
+enum { NOTICE_LISTS = 3, NOTICE_DETAILED = 4, NOTICE_SERIAL = 8 };
+
+FORMULA uint64_t notice_for(uint64_t serial, bool detailed, int64_t lists) {
+    return serial * NOTICE_SERIAL + (detailed ? NOTICE_DETAILED : 0) + (uint64_t)lists;
+}
+
+/* Arrays of void hold FixedPositions, whose size depends on the precision. */
+typedef struct Atoms {
+    /* An update reads one copy of the state and writes the next, and so does a sort. */
+    AtomCounts counts;
+    Planes motion, next_motion;
+    void *fixed, *next_fixed;
+    double *mass, *next_mass; /* unused if all have `common_mass` */
+    double common_mass;
+    int *slot, *next_slot; /* in `attributes`, which sorts leave alone; ~slot once it has left */
+    Attributes *attributes;
+    Planes force; /* in fixed-point units, after an update without a drift */
+    Forecast *forecast;
+    ReferencePosition *references;
+    uint64_t *packed_references;
+    NeighbourLists lists;
+
+    /* Halos. Images from `stored` on have no memory: each is its source, shifted. */
+    void *neighbours; /* the positions that the present loop over neighbours reads */
+    int stored;
+    SendEntry *send_list; /* the ghosts that are sent, then the images */
+    int sent;
+    void *swap_shifts; /* a zero, then one for each swap */
+    void *send_buffer, *receive_buffer;
+
+    /* EAM's, between its two loops: positions with the embedding energy's slope in the flags. */
+    void *embedded;
+    double *embedding_energy;
+    ForceSums *sums; /* of all forces, where they are not fused with the update */
+
+    Update update;
+    float horizon;   /* forecast_horizon() */
+    uint64_t serial; /* counts the updates */
+    Tally *tally;
+    Mailbox *mailbox;
+
+    /* Rebuilds. */
+    int rank, ranks;
+    bool loopback; /* what crosses a face goes through the transport, as inside a large job */
+    Cut *cuts;
+    int *migrants, *free_slots;
+    int slot_count, free_count;
+    int64_t *cursors; /* by rank, or by swap */
+    Swap *swaps;
+    int swap_count;
+    Region core;       /* as in the HaloPlan */
+    bool packs_ghosts; /* or only counts them */
+    ReferencePosition *ghost_references;
+    float lead; /* longest_lead() */
+    AtomTypes types;
+    Binning binning;
+
+    /* On their way to or from the host. */
+    Particle *batch;
+    WeightedPoint *sample;
+    int first, sample_stride;
+
+    Box box;
+    /* Room for the MdConstants of either precision. Kernels read them faster here than through a
+     * pointer. */
+    struct __attribute__((aligned(16))) {
+        uint64_t words[52];
+    } constants;
+} Atoms;
+
+FORMULA double atom_mass(const Atoms *atoms, int i) {
+    return atoms->common_mass > 0 ? atoms->common_mass : atoms->mass[i];
+}
+
+FORMULA int64_t atom_id(const Atoms *atoms, int i) {
+    return atoms->attributes[atoms->slot[i]].id;
+}
+
+/* Of owned atoms, ghosts and images alike, while the lists are built. */
+FORMULA BinPoint atom_bin_point(const Atoms *atoms, int atom) {
+    int ghost = atom - atoms->counts.owned;
+    int image = ghost - atoms->counts.received;
+    return binning_point(&atoms->binning,
+                         ghost < 0   ? atoms->references[atom]
+                         : image < 0 ? ((const ReferencePosition *)atoms->receive_buffer)[ghost]
+                                     : atoms->ghost_references[atoms->sent + image]);
+}
+
+FORMULA void pack_ghost(const Atoms *atoms, int i, int swap, int64_t place) {
+    if (!atoms->packs_ghosts)
+        return;
+    const SendEntry entry = {i, swap};
+    atoms->ghost_references[place] = ghost_reference(&atoms->swaps[swap], atoms->references[i]);
+    atoms->send_list[place] = entry;
+}

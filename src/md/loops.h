@@ -1,0 +1,154 @@
+/* The functions of one item that move atoms: to and from the host, between ranks, and in a sort. */
+#pragma once
+
+#include "md/plain.h"
+
+FORMULA Particle particle_of(const Atoms *atoms, int i, int slot) {
+    Particle particle;
+    const AtomState state = atom_state(atoms, i);
+    for (int k = 0; k < 3; k++) {
+        particle.position[k] = state.position[k];
+        particle.velocity[k] = state.velocity[k];
+        particle.force[k] = 0;
+    }
+    particle.mass = atom_mass(atoms, i);
+    attributes_to_particle(&particle, &atoms->attributes[slot]);
+    image_add_wraps(particle.image, (uint32_t)state.fixed.flags);
+    return particle;
+}
+
+/* Puts an atom into the next copy, with no wraps in its flags. */
+FORMULA void place_atom(const Atoms *atoms, int to, AtomState state, double mass, int slot) {
+    state.fixed = fixed_at(&constants_of(atoms)->fixed_grid, state.position,
+                           (uint32_t)state.fixed.flags & TYPE_FLAGS);
+    atom_store_next(atoms, to, &state);
+    atoms->next_slot[to] = slot;
+    if (!(atoms->common_mass > 0))
+        atoms->next_mass[to] = mass;
+}
+
+FORMULA AtomState take_in(const Atoms *atoms, const Particle *particle, int slot) {
+    AtomState state;
+    for (int k = 0; k < 3; k++) {
+        state.position[k] = particle->position[k];
+        state.velocity[k] = particle->velocity[k];
+    }
+    state.fixed.flags = (coordinate)type_of(&atoms->types, particle->species);
+    attributes_from_particle(&atoms->attributes[slot], particle);
+    return state;
+}
+
+FORMULA void load_atom(const Atoms *atoms, int item) {
+    const Particle *particle = &atoms->batch[item];
+    int i = atoms->first + item;
+    place_atom(atoms, i, take_in(atoms, particle, i), particle->mass, i);
+}
+
+/* The update that was not accepted has the velocity of this step. */
+FORMULA void store_atom(const Atoms *atoms, int item) {
+    int i = atoms->first + item;
+    Particle particle = particle_of(atoms, i, atoms->slot[i]);
+    planes_load(atoms->next_motion, VELOCITY, i, particle.velocity);
+    planes_load(atoms->force, 0, i, particle.force);
+    for (int k = 0; k < 3; k++)
+        particle.force[k] *= constants_of(atoms)->coefficients.force_unit;
+    atoms->batch[item] = particle;
+}
+
+FORMULA void sample_atom(const Atoms *atoms, int item) {
+    planes_load(atoms->motion, POSITION, item * atoms->sample_stride, atoms->sample[item].position);
+    atoms->sample[item].weight = atoms->lists.lengths[item * atoms->sample_stride];
+}
+
+FORMULA int owner_of(const Atoms *atoms, int i) {
+    double position[3];
+    planes_load(atoms->motion, POSITION, i, position);
+    return decomposition_owner(atoms->cuts, atoms->ranks, &atoms->box, position);
+}
+
+/* Counts the migrants for each rank, and after those counts, all of them. */
+FORMULA void find_migrant(const Atoms *atoms, int i) {
+    int owner = owner_of(atoms, i);
+    if (owner == atoms->rank &&
+        !(atoms->loopback &&
+          flags_have_wraps((uint32_t)((const FixedPosition *)atoms->fixed)[i].flags)))
+        return;
+    atomic_add_wide(&atoms->cursors[owner], 1);
+    atoms->migrants[atomic_add_wide(&atoms->cursors[atoms->ranks], 1)] = i;
+    atoms->slot[i] = ~atoms->slot[i];
+}
+
+FORMULA void pack_migrant(const Atoms *atoms, int item) {
+    int i = atoms->migrants[item];
+    int slot = atoms->free_slots[atoms->free_count + item] = ~atoms->slot[i];
+    const Migrant migrant = {particle_of(atoms, i, slot), atoms->forecast[i]};
+    ((Migrant *)atoms->send_buffer)[atomic_add_wide(&atoms->cursors[owner_of(atoms, i)], 1)] =
+        migrant;
+}
+
+/* In a sort, the migrants that have come are numbered after the owned atoms. */
+FORMULA const Migrant *migrant_at(const Atoms *atoms, int atom) {
+    return (const Migrant *)atoms->receive_buffer + (atom - atoms->counts.owned);
+}
+
+FORMULA bool has_left(const Atoms *atoms, int atom) {
+    return atom < atoms->counts.owned && atoms->slot[atom] < 0;
+}
+
+FORMULA ReferencePosition next_reference(const Atoms *atoms, int atom) {
+    if (atom >= atoms->counts.owned)
+        return reference_position(migrant_at(atoms, atom)->particle.position,
+                                  migrant_at(atoms, atom)->forecast, atoms->lead);
+    double position[3];
+    planes_load(atoms->motion, POSITION, atom, position);
+    return reference_position(position, atoms->forecast[atom], atoms->lead);
+}
+
+/* Migrants take the slots that others freed, and then fresh ones. */
+FORMULA void move_atom(const Atoms *atoms, int from, int to) {
+    const ReferencePosition reference = next_reference(atoms, from);
+    int received = from - atoms->counts.owned;
+    if (received < 0) {
+        const AtomState state = atom_state(atoms, from);
+        int slot = atoms->slot[from];
+        place_atom(atoms, to, state, atom_mass(atoms, from), slot);
+        if (flags_have_wraps((uint32_t)state.fixed.flags))
+            image_add_wraps(atoms->attributes[slot].image, (uint32_t)state.fixed.flags);
+    } else {
+        const Particle *particle = &migrant_at(atoms, from)->particle;
+        int slot = received < atoms->free_count
+                       ? atoms->free_slots[atoms->free_count - 1 - received]
+                       : atoms->slot_count + received - atoms->free_count;
+        place_atom(atoms, to, take_in(atoms, particle, slot), particle->mass, slot);
+    }
+    atoms->references[to] = reference;
+    atoms->packed_references[to] = reference_packed(&constants_of(atoms)->fixed_grid, reference);
+}
+
+/* Advances a swap's cursor for each of its ghosts. */
+FORMULA void find_ghosts(const Atoms *atoms, int i) {
+    double fractions[3];
+    reference_fractions(&atoms->box, atoms->references[i], fractions);
+    if (region_holds(&atoms->core, fractions))
+        return;
+    for (int swap = 0; swap < atoms->swap_count; swap++)
+        if (region_holds(&atoms->swaps[swap].region, fractions))
+            pack_ghost(atoms, i, swap, atomic_add_wide(&atoms->cursors[swap], 1));
+}
+
+FORMULA void shift_swap(const Atoms *atoms, int item) {
+    const FixedPosition zero = {0, {0, 0, 0}};
+    ((FixedPosition *)atoms->swap_shifts)[item] =
+        item == 0
+            ? zero
+            : fixed_shifted(&constants_of(atoms)->fixed_grid, zero, atoms->swaps[item - 1].shift);
+}
+
+/* Items past those that are sent are stored images. */
+FORMULA void pack_halo(const Atoms *atoms, int item) {
+    FixedPosition *stored = (FixedPosition *)atoms->neighbours;
+    const SendEntry entry = atoms->send_list[item];
+    int image = atoms->counts.owned + atoms->counts.received + item - atoms->sent;
+    *(item < atoms->sent ? (FixedPosition *)atoms->send_buffer + item : stored + image) =
+        shifted_by_swap(atoms, stored[entry.source], entry.swap);
+}

@@ -1,0 +1,183 @@
+/* A rebuild: migrate, sort, find the ghosts, build the lists. */
+#include "base/failure.h"
+#include "base/memory.h"
+#include "md/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Indices within a rank have 32 bits; this leaves them room for padding. */
+int md_checked_count(const Md *md, int64_t atoms) {
+    if (atoms > 2000000000)
+        fail(md->engine.comm, STATUS_FAILED,
+             "%" PRId64 " particles and ghosts on one rank are over the limit of 2e9; use more "
+             "ranks",
+             atoms);
+    return (int)atoms;
+}
+
+static void reserve_planes(Device *device, Planes *planes, int components, int count) {
+    if (planes->values && (size_t)count <= planes->stride)
+        return;
+    planes->stride = ((size_t)count + (size_t)count / 64 + 4096) / 32 * 32;
+    DEVICE_RESERVE(device, planes->values, (size_t)components * planes->stride);
+}
+
+void md_reserve_next(Md *md, int owned) {
+    Device *device = md->engine.device;
+    Atoms *atoms = &md->atoms;
+    reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
+    atoms->next_fixed =
+        device_reserve(device, atoms->next_fixed, (size_t)owned * md->kernels->fixed_size, 0);
+    if (!(atoms->common_mass > 0))
+        DEVICE_RESERVE(device, atoms->next_mass, owned);
+    DEVICE_RESERVE(device, atoms->next_slot, owned);
+    DEVICE_GROW(device, atoms->attributes, owned > atoms->slot_count ? owned : atoms->slot_count,
+                atoms->slot_count);
+    DEVICE_RESERVE(device, atoms->references, owned);
+    DEVICE_RESERVE(device, atoms->packed_references, owned);
+}
+
+#define SWAP(a, b)                                                                                 \
+    do {                                                                                           \
+        __typeof__(a) was = (a);                                                                   \
+        (a) = (b);                                                                                 \
+        (b) = was;                                                                                 \
+    } while (0)
+
+void md_accept(Md *md) {
+    SWAP(md->atoms.motion, md->atoms.next_motion);
+    SWAP(md->atoms.fixed, md->atoms.next_fixed);
+}
+
+void md_accept_order(Md *md, int owned) {
+    Device *device = md->engine.device;
+    Atoms *atoms = &md->atoms;
+    md_accept(md);
+    SWAP(atoms->mass, atoms->next_mass);
+    SWAP(atoms->slot, atoms->next_slot);
+    atoms->slot_count = owned > atoms->slot_count ? owned : atoms->slot_count;
+    atoms->free_count = atoms->slot_count - owned;
+    atoms->counts = (AtomCounts){.owned = owned};
+    md->engine.owned = owned;
+    reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
+    reserve_planes(device, &atoms->force, 3, owned);
+    DEVICE_RESERVE(device, atoms->forecast, owned);
+}
+
+/* Turns the counts in the cursors into where each starts. Returns those, and the end. */
+static int64_t *read_cursors(Md *md, int count) {
+    int64_t *starts = ALLOCATE(md->engine.comm, int64_t, count + 1);
+    DEVICE_DOWNLOAD(md->engine.device, starts + 1, md->atoms.cursors, count);
+    for (int k = 0; k < count; k++)
+        starts[k + 1] += starts[k];
+    md_checked_count(md, starts[count]);
+    DEVICE_UPLOAD(md->engine.device, md->atoms.cursors, starts, count);
+    return starts;
+}
+
+static void exchange(Md *md, Pattern *pattern, bool any_partners, const int64_t *counts,
+                     const void *send, size_t item_size) {
+    const HaloPlan *plan = &md->halo_plan;
+    if (any_partners)
+        pattern_plan(md->engine.comm, pattern, counts);
+    else
+        pattern_plan_among(md->engine.comm, pattern, counts, plan->neighbours,
+                           plan->neighbour_count);
+    void *receive = md->atoms.receive_buffer = device_reserve(
+        md->engine.device, md->atoms.receive_buffer, (size_t)pattern->receive_total * item_size, 0);
+    engine_exchange(&md->engine, &(Exchange){pattern, send, receive, item_size});
+}
+
+/* Short of scattering, an atom has gone under a lead, half the skin and a cutoff, and all ranks
+ * that near are neighbours. */
+static void migrate(Md *md, bool any_partners) {
+    Device *device = md->engine.device;
+    Atoms *atoms = &md->atoms;
+    int ranks = md->engine.comm->ranks;
+    DEVICE_RESERVE(device, atoms->migrants, atoms->counts.owned);
+    DEVICE_ZERO(device, atoms->cursors, ranks + 1);
+    MD_RUN(md, find_migrant, atoms->counts.owned);
+    if (md->kernels->begin_sort && !any_partners)
+        md->kernels->begin_sort(md);
+    int64_t *counts = read_cursors(md, ranks);
+    int count = (int)counts[ranks];
+    for (int rank = 0; rank < ranks; rank++)
+        counts[rank] = counts[rank + 1] - counts[rank];
+
+    DEVICE_GROW(device, atoms->free_slots, atoms->free_count + count, atoms->free_count);
+    atoms->send_buffer =
+        device_reserve(device, atoms->send_buffer, (size_t)count * sizeof(Migrant), 0);
+    MD_RUN(md, pack_migrant, count);
+    atoms->free_count += count;
+    exchange(md, &md->migration, any_partners, counts, atoms->send_buffer, sizeof(Migrant));
+    free(counts);
+}
+
+static void sort_atoms(Md *md) {
+    Atoms *atoms = &md->atoms;
+    int present = md_checked_count(md, atoms->counts.owned + md->migration.receive_total);
+    int owned = present - (int)md->migration.send_total;
+    atoms->binning = binning_plan(&atoms->box, &md->halo_plan.span, md->list_cutoff, owned);
+    md_reserve_next(md, owned);
+    md->kernels->sort(md, present, owned);
+    md_accept_order(md, owned);
+}
+
+static void exchange_ghosts(Md *md) {
+    const Comm *comm = md->engine.comm;
+    const HaloPlan *plan = &md->halo_plan;
+    Device *device = md->engine.device;
+    Atoms *atoms = &md->atoms;
+    DEVICE_ZERO(device, atoms->cursors, plan->swap_count);
+    atoms->packs_ghosts = false;
+    MD_RUN(md, find_ghosts, atoms->counts.owned);
+    int64_t *starts = read_cursors(md, plan->swap_count);
+    int all = (int)starts[plan->swap_count];
+    DEVICE_RESERVE(device, atoms->send_list, all);
+    DEVICE_RESERVE(device, atoms->ghost_references, all);
+    atoms->packs_ghosts = true;
+    MD_RUN(md, find_ghosts, atoms->counts.owned);
+
+    int64_t *counts = ALLOCATE(comm, int64_t, comm->ranks);
+    for (int swap = 0; swap < plan->swap_count; swap++)
+        counts[plan->swaps[swap].rank] += starts[swap + 1] - starts[swap];
+    int images = md->atoms.loopback ? 0 : (int)counts[comm->rank];
+    counts[comm->rank] -= images;
+    exchange(md, &md->halo, false, counts, atoms->ghost_references, sizeof(ReferencePosition));
+    md_checked_count(md, atoms->counts.owned + md->halo.receive_total + images);
+    atoms->counts.received = (int)md->halo.receive_total;
+    atoms->counts.images = images;
+    atoms->sent = all - images;
+    free(counts);
+    free(starts);
+}
+
+static void reserve_ghosts(Md *md) {
+    Device *device = md->engine.device;
+    Atoms *atoms = &md->atoms;
+    const AtomCounts *counts = &atoms->counts;
+    size_t size = md->kernels->fixed_size;
+    atoms->stored = counts->owned + counts->received + (md->kernels->padding ? counts->images : 0);
+    size_t bytes = (size_t)(atoms->stored + md->kernels->padding) * size;
+    atoms->fixed = device_reserve(device, atoms->fixed, bytes, (size_t)counts->owned * size);
+    atoms->next_fixed = device_reserve(device, atoms->next_fixed, bytes, 0);
+    atoms->send_buffer = device_reserve(device, atoms->send_buffer, (size_t)atoms->sent * size, 0);
+    DEVICE_RESERVE(device, atoms->lists.lengths, counts->owned);
+    for (const Force *force = md->forces; force->loop_count > 0; force++)
+        if (force->reserve)
+            force->reserve(md, bytes);
+}
+
+void md_rebuild(Md *md, bool any_partners) {
+    timers_enter(md->engine.timers, PHASE_MIGRATE);
+    if (md->engine.comm->ranks > 1 || md->atoms.loopback)
+        migrate(md, any_partners);
+    sort_atoms(md);
+    exchange_ghosts(md);
+    timers_enter(md->engine.timers, PHASE_LISTS);
+    reserve_ghosts(md);
+    md->kernels->build_lists(md);
+    md->lists = LISTS_FRESH;
+    md->rebuilt_at = md->engine.step;
+}

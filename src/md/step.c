@@ -1,0 +1,60 @@
+/* The MD step. docs/architecture.md draws it. */
+#include "md/state.h"
+
+enum { REBUILDS_PER_BALANCE = 10 };
+
+/* Forces, and velocity Verlet as md/update.h has it. Until md_accept(), nothing has changed. */
+static void launch(Md *md, Update update, bool reuses_forces) {
+    if (md->lists >= LISTS_STALE) {
+        if (++md->engine.rebuilds % REBUILDS_PER_BALANCE != 0 || !md_rebalance(md))
+            md_rebuild(md, md->lists == LISTS_SCATTERED); /* migrate, sort, ghosts, lists */
+    }
+    md_begin_update(md, update);
+    const Force *forces = reuses_forces ? KEPT_FORCES : md->forces;
+    for (const Force *force = forces; force->loop_count > 0; force++)
+        for (const NeighbourLoop *loop = force->loops; loop < force->loops + force->loop_count;
+             loop++) {
+            md_start_halo(md, loop);
+            md_compute(md, loop, PART_INTERIOR);
+            md_finish_halo(md, loop);
+            md_compute(md, loop, PART_BOUNDARY);
+        }
+    if (!md->fused) /* or else the last loop has updated each atom */
+        MD_RUN(md, plain_update, md->atoms.counts.owned);
+    md_end_update(md);
+}
+
+/* A step is launched before the ranks have agreed on the one before it. So that reduction hides
+ * behind the forces, and a GPU never waits for the host. */
+void md_step(Engine *engine, Update update) {
+    Md *md = (Md *)engine;
+    bool reuses_forces = md_apply_chain(md, &update);
+    if (!update.drift) {
+        md_measure(md, update);
+        return;
+    }
+    if (md->lists == LISTS_AGEING) /* a launch ahead would probably be wasted */
+        md_settle(engine);
+    launch(md, update, reuses_forces);
+    md_settle(engine);
+    if (md->lists >= LISTS_STALE) { /* it was, which is rare */
+        md_read_status(md);
+        launch(md, update, reuses_forces);
+    }
+    md_accept(md);
+    engine->step++;
+    engine->lagging = md->in_flight = true;
+    if (update.measure) {
+        md_settle(engine);
+        md_collect_totals(md, update.measure);
+    } else if (md_status_is_ready(md)) {
+        md_share_status(md);
+    }
+}
+
+void md_measure(Md *md, Update update) {
+    md_settle(&md->engine);
+    launch(md, update, false);
+    md_agree_on_status(md, update.step);
+    md_collect_totals(md, update.measure);
+}

@@ -1,0 +1,260 @@
+#include "run/report.h"
+
+#include "base/memory.h"
+#include "io/text/json.h"
+#include "io/text/json_lookup.h"
+#include "io/text/keywords.h"
+#include "run/checks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static Spread spread_of(const Comm *comm, double value) {
+    return (Spread){comm_reduce_double(comm, REDUCE_MIN, value),
+                    comm_reduce_double(comm, REDUCE_SUM, value) / comm->ranks,
+                    comm_reduce_double(comm, REDUCE_MAX, value)};
+}
+
+Summary report_summarise(Run *run, bool finished) {
+    const Comm *comm = run->comm;
+    timers_enter(&run->timers, PHASE_OUTPUT);
+    Summary summary = {.finished = finished};
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        summary.phases[phase] = spread_of(comm, run->timers.seconds[phase]);
+    summary.particles = spread_of(comm, run->machine.engine->owned);
+    summary.pairs = spread_of(comm, run->machine.engine->methods.count_pairs(run->machine.engine));
+    /* The first and the last step have one force evaluation more. */
+    double evaluations = (double)(run->machine.engine->step - run->first_step + 2);
+    summary.messages = spread_of(comm, run->machine.engine->messages / evaluations);
+    summary.bytes = spread_of(comm, run->machine.engine->bytes / evaluations);
+    summary.host_bytes = spread_of(comm, memory_peak_bytes());
+    summary.gpu_bytes = spread_of(comm, machine_gpu_peak_bytes(&run->machine));
+    summary.loop_seconds = comm_reduce_double(comm, REDUCE_MAX, timers_loop_seconds(&run->timers));
+    int64_t steps = run->machine.engine->step - run->first_timed_step;
+    if (steps > 0)
+        summary.rate = (double)run->frame.total * (double)steps / summary.loop_seconds;
+    double interactions = comm_reduce_double(comm, REDUCE_SUM, run->interactions);
+    if (steps > 0)
+        summary.interaction_rate = interactions / summary.loop_seconds;
+    return summary;
+}
+
+static void write_spread(Json *json, const char *key, Spread spread) {
+    json_open(json, key, '{');
+    json_real(json, "min", spread.min);
+    json_real(json, "mean", spread.mean);
+    json_real(json, "max", spread.max);
+    json_close(json, '}');
+}
+
+static void write_results(Json *json, const Run *run, const Summary *summary) {
+    /* A failed run has the same keys, with null for what it did not reach. */
+    const Observables unknown = observables_unknown();
+    const Observables *seen = summary ? &run->seen : &unknown;
+    char hash[VALUE_SIZE];
+    snprintf(hash, sizeof hash, "%016" PRIx64, run->hash);
+    json_text(json, "hash", summary ? hash : NULL);
+    json_integer(json, "numerics_version", NUMERICS_VERSION);
+    json_real(json, "numerics_crossed_from",
+              run->oldest_numerics < NUMERICS_VERSION ? (double)run->oldest_numerics : NAN);
+    json_open(json, "energy", '{');
+    json_real(json, "kinetic", seen->kinetic);
+    json_real(json, "potential", seen->potential);
+    json_real(json, "total", seen->total);
+    json_close(json, '}');
+    json_real(json, "temperature", seen->temperature);
+    json_real(json, "pressure", seen->pressure);
+    for (const Keyword *keyword = KEYWORDS; keyword->name; keyword++)
+        if (keyword_is_logged(keyword, &run->model) && !keyword->is_headline)
+            json_real(json, keyword->name, keyword_value(keyword, seen));
+    if (run->model.interaction == INTERACTION_GRAVITY) {
+        json_real(json, "interactions_per_second", summary ? summary->interaction_rate : NAN);
+    } else {
+        json_real(json, "tail_energy", seen->tail_energy);
+        json_real(json, "virial", seen->virial);
+    }
+    if (run->model.eam)
+        json_flag(json, "density_beyond_table", run->frame.restart.beyond_table != 0);
+    json_real(json, "rate", summary ? summary->rate : NAN);
+}
+
+static void write_costs(Json *json, const Run *run, const Summary *summary) {
+    json_integer(json, "steps_timed", run->machine.engine->step - run->first_timed_step);
+    json_real(json, "loop_seconds", summary->loop_seconds);
+    json_integer(json, "rebuilds", run->machine.engine->rebuilds);
+    json_integer(json, "rebalances", run->machine.engine->rebalances);
+    json_open(json, "phases", '{');
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        write_spread(json, phase_name(phase), summary->phases[phase]);
+    json_close(json, '}');
+    write_spread(json, "particles_per_rank", summary->particles);
+    write_spread(json, "pairs_per_rank", summary->pairs);
+    json_real(json, "imbalance",
+              summary->pairs.mean > 0 ? summary->pairs.max / summary->pairs.mean : 1);
+    json_open(json, "sent_per_step", '{');
+    write_spread(json, "messages", summary->messages);
+    write_spread(json, "bytes", summary->bytes);
+    json_close(json, '}');
+    json_open(json, "peak_memory", '{');
+    write_spread(json, "host_bytes", summary->host_bytes);
+    write_spread(json, "gpu_bytes", summary->gpu_bytes);
+    json_close(json, '}');
+}
+
+static const char *or_null(const char *text) {
+    return *text ? text : NULL;
+}
+
+static void write_parameters(Json *json, const Run *run) {
+    const Parameters *parameters = &run->frame.parameters;
+    json_open(json, "parameters", '{');
+    EACH_PARAMETER(row) {
+        char key[VALUE_SIZE];
+        char text[FORMATTED_SIZE];
+        parameter_key(row, key);
+        const void *value = parameter_value(parameters, row);
+        if (!(row->uses & (run->input ? FOR_RUN : FOR_BENCH)) ||
+            !parameter_applies(parameters, row, !run->input))
+            continue;
+        if (row->type == VALUE_TEXT)
+            json_text(json, key, or_null(value));
+        else if (!parameter_has(parameters, row))
+            json_text(json, key, NULL);
+        else if (row->type == VALUE_FLAG)
+            json_flag(json, key, *(const bool *)value);
+        else if (row->type == VALUE_COUNT)
+            json_integer(json, key, *(const int64_t *)value);
+        else if (row->type == VALUE_REAL || row->type == VALUE_DURATION)
+            json_real(json, key, *(const double *)value);
+        else
+            json_text(json, key, parameter_format(parameters, row, text));
+    }
+    json_close(json, '}');
+}
+
+static void write_platform(Json *json, const Run *run) {
+    const Machine *machine = &run->machine;
+    Versions versions = machine_versions(run->comm);
+    json_open(json, "versions", '{');
+    json_text(json, "nbody", NBODY_VERSION);
+    json_text(json, "compiler", NBODY_COMPILER);
+    json_text(json, "mpi", versions.mpi);
+    json_text(json, "hdf5", versions.hdf5);
+    json_text(json, "cuda", or_null(versions.cuda));
+    json_text(json, "nccl", or_null(versions.nccl));
+    json_text(json, "driver", or_null(machine->driver));
+    json_close(json, '}');
+    json_open(json, "hardware", '{');
+    json_integer(json, "nodes", machine->nodes);
+    json_text(json, "host", run->comm->host);
+    json_text(json, "cpu", machine->cpu_name);
+    json_text(json, "simd", machine->simd);
+    json_text(json, "gpu", or_null(machine->gpu_name));
+    json_close(json, '}');
+}
+
+/* A run that stopped early has not been checked yet. */
+static const char *verdict_of(const Run *run, const Summary *summary) {
+    if (!checks_were_asked(run) || (summary && !summary->finished))
+        return NULL;
+    return summary && !*summary->failed_checks ? "passed" : "failed";
+}
+
+/* Has a summary, or the error of a run that has none. */
+typedef struct Report {
+    const Run *run;
+    const Summary *summary;
+    const char *error;
+} Report;
+
+static void write_document(FILE *stream, const void *context) {
+    const Report *report = context;
+    const Run *run = report->run;
+    const Summary *summary = report->summary;
+    Json document = {.stream = stream};
+    Json *json = &document;
+    char text[FORMATTED_SIZE];
+    json_open(json, NULL, '{');
+    json_text(json, "status", !summary ? "failed" : summary->finished ? "finished" : "stopped");
+    bool stopped = summary && !summary->finished;
+    json_text(json, "stop_reason", stopped ? stopping_reason(run->machine.engine->agreed) : NULL);
+    json_text(json, "verdict", verdict_of(run, summary));
+    json_text(json, "error", summary ? or_null(summary->failed_checks) : report->error);
+    json_text(json, "input", run->input);
+    json_integer(json, "particles", run->frame.total);
+    json_integer(json, "step", run->machine.engine->step);
+    json_integer(json, "steps_run", run->machine.engine->step - run->first_step);
+    json_integer(json, "ranks", run->comm->ranks);
+    json_integer(json, "threads", run->machine.threads);
+    json_text(json, "device", run->machine.device_name);
+    json_text(json, "transport", run->machine.transport_name);
+    json_text(json, "precision",
+              parameter_format(&run->frame.parameters, parameter_find("precision"), text));
+    write_results(json, run, summary);
+    if (summary)
+        write_costs(json, run, summary);
+    work_write(json, &run->work);
+    write_parameters(json, run);
+    write_platform(json, run);
+    json_close(json, '}');
+}
+
+/* The timing, and the machine that it is of. */
+static const char *const TIMING_KEYS[] = {"ranks",
+                                          "threads",
+                                          "device",
+                                          "transport",
+                                          "interactions_per_second",
+                                          "rate",
+                                          "steps_timed",
+                                          "loop_seconds",
+                                          "rebuilds",
+                                          "rebalances",
+                                          "phases",
+                                          "particles_per_rank",
+                                          "pairs_per_rank",
+                                          "imbalance",
+                                          "sent_per_step",
+                                          "peak_memory",
+                                          "versions",
+                                          "hardware"};
+
+static void write_with_earlier_timing(FILE *stream, const void *context) {
+    const Run *run = ((const Report *)context)->run;
+    char *text = NULL;
+    FILE *memory = open_memstream(&text, &(size_t){0});
+    if (memory)
+        write_document(memory, context);
+    if (!memory || fclose(memory) != 0)
+        fail(run->comm, STATUS_FAILED, "out of host memory for the report; ask for more");
+    for (size_t k = 0; k < sizeof TIMING_KEYS / sizeof TIMING_KEYS[0]; k++) {
+        const char *ours = json_member(text, TIMING_KEYS[k]);
+        const char *earlier = json_member(run->directory.earlier_report, TIMING_KEYS[k]);
+        if (!ours || !earlier)
+            continue;
+        char *merged = memory_format(run->comm, "%.*s%.*s%s", (int)(ours - text), text,
+                                     (int)(json_skip(earlier) - earlier), earlier, json_skip(ours));
+        free(text);
+        text = merged;
+    }
+    fputs(text, stream);
+    free(text);
+}
+
+void report_write(const Run *run, const Summary *summary) {
+    /* A job that found no step left has timed nothing, so the timing of the one before stands. */
+    bool repeats = run->directory.resumed && run->machine.engine->step == run->first_step &&
+                   json_is_digest(json_member(run->directory.earlier_report, "hash"), run->hash);
+    Problem problem = {0};
+    if (run->comm->rank == 0)
+        file_write_text(&run->directory.results, REPORT_NAME,
+                        repeats ? write_with_earlier_timing : write_document,
+                        &(Report){run, summary, NULL}, &problem);
+    fail_on_problem(run->comm, &problem, STATUS_FAILED);
+}
+
+void report_write_failure(const Run *run, const char *message) {
+    /* The error is on the screen already, and a second one would only hide it. */
+    file_write_text(&run->directory.results, REPORT_NAME, write_document,
+                    &(Report){run, NULL, message}, &(Problem){0});
+}

@@ -1,0 +1,168 @@
+#include "run/screen.h"
+
+#include "base/clock.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool writes_to_terminal(long process, int descriptor) {
+    char link[NAME_SIZE];
+    char target[NAME_SIZE] = "";
+    snprintf(link, sizeof link, "/proc/%ld/fd/%d", process, descriptor);
+    return readlink(link, target, sizeof target - 1) > 0 &&
+           fnmatch("/dev/@(pts/|tty)*", target, FNM_EXTMATCH) == 0;
+}
+
+/* The launcher among this process's ancestors, or 0. */
+static long find_launcher(void) {
+    for (long process = getppid(); process > 1;) {
+        char text[NAME_SIZE];
+        snprintf(text, sizeof text, "/proc/%ld/stat", process);
+        FILE *file = fopen(text, "r");
+        if (!file)
+            return 0;
+        /* "PID (NAME) STATE PARENT ..." */
+        const char *name_end = fgets(text, sizeof text, file) ? strrchr(text, ')') : NULL;
+        fclose(file);
+        if (fnmatch("+([0-9]) [(]@(mpirun|mpiexec|orterun|prterun)*", text, FNM_EXTMATCH) == 0)
+            return process;
+        process = name_end ? strtol(name_end + strlen(") S"), NULL, 10) : 0;
+    }
+    return 0;
+}
+
+/* Open MPI gives ranks a terminal even in a batch job, and Hydra a pipe even at a desk, so it is
+ * the launcher's own output that counts. Under srun, or on another host, stderr is a pipe. */
+static bool someone_is_watching(void) {
+    long launcher = find_launcher();
+    if (launcher)
+        return writes_to_terminal(launcher, STDOUT_FILENO) &&
+               writes_to_terminal(launcher, STDERR_FILENO);
+    return isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}
+
+static void clear_progress(Screen *screen) {
+    if (screen->progress_shown)
+        fputs("\033[K", stdout);
+    screen->progress_shown = false;
+}
+
+void screen_begin(Run *run) {
+    if (run->comm->rank != 0)
+        return;
+    double now = clock_seconds();
+    run->screen = (Screen){someone_is_watching(), false, now, now};
+    const Parameters *parameters = &run->frame.parameters;
+    const Machine *machine = &run->machine;
+    char interaction[FORMATTED_SIZE];
+    char precision[FORMATTED_SIZE];
+    const char *const solvers[] = {"", " (direct sum)", " (tree)"};
+    printf("nbody " NBODY_VERSION ": %" PRId64 " particles, %s%s in %s precision, steps %" PRId64
+           " to %" PRId64 "\n",
+           run->frame.total,
+           parameter_format(parameters, parameter_find("interaction"), interaction),
+           solvers[run->model.gravity.solver],
+           parameter_format(parameters, parameter_find("precision"), precision), run->first_step,
+           parameters->steps);
+    printf("device     %s (%s)\n", machine->device_name, machine->device_reason);
+    printf("ranks      %d on %d node%s, over %s (%s)\n", run->comm->ranks, machine->nodes,
+           machine->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
+    printf("output     %s\n", run->directory.home.path);
+    if (run->directory.replacing)
+        printf("           its results stay until this run, in %s, has a checkpoint\n",
+               run->directory.results.path);
+    if (run->oldest_numerics < NUMERICS_VERSION)
+        printf("numerics   %d, from a state of numerics %" PRId64 ": the hash is that of neither\n",
+               NUMERICS_VERSION, run->oldest_numerics);
+    putchar('\n');
+    if (run->model.interaction == INTERACTION_GRAVITY)
+        printf("%10s %15s %10s %11s %11s %11s %11s %15s\n", "step", "energy", "2K/|W|",
+               "dE/(K+|W|)", "|dP|", "|dL|", "force error", "interactions/s");
+    else
+        printf("%10s %15s %15s %15s %15s\n", "step", "temperature", "potential/N", "total/N",
+               "pressure");
+    fflush(stdout);
+}
+
+static void log_gravity(const Run *run, int64_t step, double interaction_rate) {
+    const Observables *seen = &run->seen;
+    printf("%10" PRId64 " %15.8g %10.4f %11.2e %11.2e %11.2e", step, seen->total,
+           seen->virial_ratio, seen->energy_drift, seen->momentum_drift,
+           seen->angular_momentum_drift);
+    printf(isnan(seen->force_error.median) ? "           -" : " %11.2e", seen->force_error.median);
+    printf(" %15.3g\n", interaction_rate);
+}
+
+void screen_log(Run *run, int64_t step) {
+    bool gravity = run->model.interaction == INTERACTION_GRAVITY;
+    double interactions =
+        gravity ? comm_reduce_double(run->comm, REDUCE_SUM, run->interactions) : 0;
+    if (run->comm->rank != 0)
+        return;
+    const Observables *seen = &run->seen;
+    double count = (double)run->frame.total;
+    clear_progress(&run->screen);
+    if (gravity)
+        log_gravity(run, step,
+                    interactions > 0 ? interactions / timers_loop_seconds(&run->timers) : 0);
+    else
+        printf("%10" PRId64 " %15.8g %15.8g %15.8g %15.8g\n", step, seen->temperature,
+               seen->potential / count, seen->total / count, seen->pressure);
+    fflush(stdout);
+}
+
+void screen_progress(Run *run) {
+    Screen *screen = &run->screen;
+    double now = run->stopwatch.last_look;
+    if (run->comm->rank != 0 || now - screen->last_progress < (screen->on_terminal ? 0.25 : 60))
+        return;
+    screen->last_progress = now;
+    int64_t step = run->machine.engine->step;
+    int64_t last = run->frame.parameters.steps;
+    double pace = (now - screen->loop_started) / (double)(step - run->first_step);
+    int64_t left = (int64_t)fmin(pace * (double)(last - step), 1e12);
+    clear_progress(screen);
+    printf("step %" PRId64 " of %" PRId64 " (%.0f%%), %" PRId64 ":%02d:%02d left%c", step, last,
+           floor(100 * (double)step / (double)last), left / 3600, (int)(left / 60 % 60),
+           (int)(left % 60), screen->on_terminal ? '\r' : '\n');
+    screen->progress_shown = screen->on_terminal;
+    fflush(stdout);
+}
+
+void screen_end(Run *run, const Summary *summary) {
+    if (run->comm->rank != 0)
+        return;
+    clear_progress(&run->screen);
+    printf("\n%s at step %" PRId64 "\n", summary->finished ? "finished" : "stopped",
+           run->machine.engine->step);
+    printf("hash       %016" PRIx64 " (numerics %d)\n", run->hash, NUMERICS_VERSION);
+    if (summary->rate > 0)
+        printf("rate       %.4g M particle-steps/s (%" PRId64 " steps in %.3g s)\n",
+               summary->rate / 1e6, run->machine.engine->step - run->first_timed_step,
+               summary->loop_seconds);
+    if (summary->interaction_rate > 0)
+        printf("           %.4g G interactions/s\n", summary->interaction_rate / 1e9);
+    if (run->comm->ranks > 1 && summary->pairs.mean > 0)
+        printf("imbalance  %.3f (the busiest rank's pairs over the mean)\n",
+               summary->pairs.max / summary->pairs.mean);
+    printf("seconds   ");
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        if (summary->phases[phase].max > 0)
+            printf(" %s %.3f", phase_name(phase), summary->phases[phase].mean);
+    printf("\nmemory     %.0f MB on the host", summary->host_bytes.max / 1e6);
+    if (summary->gpu_bytes.max > 0)
+        printf(" and %.0f MB on the GPU", summary->gpu_bytes.max / 1e6);
+    printf(", for the largest rank\n");
+    if (!summary->finished && !run->frame.parameters.resume)
+        printf("To go on, repeat the command with --resume and -o %s\n", run->directory.home.path);
+    const Baseline *baseline = &run->baseline;
+    if (summary->finished && baseline->rate > 0)
+        printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n",
+               100 * summary->rate / baseline->rate, baseline->rate, baseline->ranks,
+               baseline->device);
+    fflush(stdout);
+    if (*summary->failed_checks)
+        fprintf(stderr, "nbody: %s\n", summary->failed_checks);
+}

@@ -1,0 +1,10 @@
+/* What rank 0 prints during a run: with a progress line on a terminal, plain lines in a log. */
+#pragma once
+
+#include "run/report.h"
+
+void screen_begin(Run *run);
+/* Collective. */
+void screen_log(Run *run, int64_t step);
+void screen_progress(Run *run);
+void screen_end(Run *run, const Summary *summary);
