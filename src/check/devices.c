@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "check/bandwidth.h"
-#include "check/placement.h"
+#include "run/placement.h"
 
 #include <glob.h>
 #include <stdio.h>

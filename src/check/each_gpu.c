@@ -1,8 +1,8 @@
 #include "check/each_gpu.h"
 
 #include "base/memory.h"
-#include "check/placement.h"
 #include "check/trial.h"
+#include "run/placement.h"
 
 #include <stdio.h>
 #include <stdlib.h>

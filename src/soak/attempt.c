@@ -1,11 +1,11 @@
 #include "soak/attempt.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/watchdog.h"
 #include "check/simulation.h"
 #include "physics/digest.h"
 #include "run/stopping.h"
-#include "soak/host.h"
 #include "system/particles.h"
 
 enum { MOST_PARTICLES_KEPT = 1 << 17 };

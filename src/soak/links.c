@@ -1,8 +1,8 @@
 #include "soak/links.h"
 
+#include "base/host.h"
 #include "base/memory.h"
 #include "soak/checksum.h"
-#include "soak/host.h"
 
 #include <stdlib.h>
 

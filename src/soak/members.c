@@ -1,7 +1,7 @@
 #include "soak/members.h"
 
+#include "base/host.h"
 #include "base/memory.h"
-#include "soak/host.h"
 
 #include <stdio.h>
 

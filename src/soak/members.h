@@ -1,8 +1,8 @@
 /* What each rank of a soak runs on, and so which others it can be held against. */
 #pragma once
 
-#include "check/placement.h"
 #include "run/machine.h"
+#include "run/placement.h"
 #include "soak/redundant.h"
 
 typedef struct Member {

@@ -1,4 +1,4 @@
-#include "soak/host.h"
+#include "base/host.h"
 
 #include "base/clock.h"
 

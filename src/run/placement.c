@@ -1,10 +1,9 @@
-#include "check/placement.h"
+#include "run/placement.h"
 
 #include "base/memory.h"
 
-#include <string.h>
-
 #include <stdio.h>
+#include <string.h>
 
 Placement *placements_gather(const Comm *comm, const GpuInfo *gpu) {
     Placement mine = {.cores = cpu_cores(comm), .gpu = *gpu};
