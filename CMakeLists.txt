@@ -35,12 +35,14 @@ list(JOIN in_precisions "|" apart)
 list(FILTER sources EXCLUDE REGEX "(src/main.c|${apart})$")
 add_library(nbody_core STATIC ${sources})
 add_in_both_precisions(nbody_core cpu_kernels ${in_precisions})
-target_link_libraries(nbody_core PUBLIC nbody_flags MPI::MPI_C HDF5::HDF5 Threads::Threads m)
+target_link_libraries(nbody_core PUBLIC nbody_flags MPI::MPI_C HDF5::HDF5 Threads::Threads m
+    ${CMAKE_DL_LIBS})
 
 add_executable(nbody src/main.c)
 target_link_libraries(nbody PRIVATE nbody_core)
 
 include(cmake/Cuda.cmake)
+include(cmake/Provenance.cmake)
 
 include(cmake/Install.cmake OPTIONAL)
 

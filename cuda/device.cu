@@ -134,6 +134,27 @@ static void idle(Device *device) {
         poll(gpu);
 }
 
+static void stamp(Device *device, int slot) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    CUDA_CHECK(
+        gpu, cudaEventRecord(gpu->stamps[slot], gpu->overlapping ? gpu->background : gpu->stream));
+}
+
+static double seconds_between(Device *device, int earlier_slot, int later_slot) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    float milliseconds = 0;
+    cudaError_t state = cudaSuccess;
+    while ((state = cudaEventElapsedTime(&milliseconds, gpu->stamps[earlier_slot],
+                                         gpu->stamps[later_slot])) == cudaErrorNotReady)
+        gpu_wait(gpu);
+    cuda_check(gpu, state, "cudaEventElapsedTime");
+    return 1e-3 * milliseconds;
+}
+
+static void trace(const char *name) {
+    name ? nvtxRangePushA(name) : nvtxRangePop();
+}
+
 /* One thread for each float mantissa. */
 static __global__ void check_arithmetic(double one, double also_one, int *flaw) {
     float value = float_from_bits(float_to_bits(float(one)) + item_index());
@@ -245,6 +266,8 @@ static void close(Device *device) {
     device_release_arrays(gpu);
     for (void *pinned : {gpu->mailbox, gpu->downloads, static_cast<void *>(gpu->uploads)})
         CUDA_CHECK(gpu, cudaFreeHost(pinned));
+    for (cudaEvent_t event : gpu->stamps)
+        CUDA_CHECK(gpu, cudaEventDestroy(event));
     CUDA_CHECK(gpu, cudaEventDestroy(gpu->foreground_done));
     CUDA_CHECK(gpu, cudaEventDestroy(gpu->background_done));
     CUDA_CHECK(gpu, cudaStreamDestroy(gpu->background));
@@ -254,23 +277,22 @@ static void close(Device *device) {
 
 Device *gpu_open(const Comm *comm) {
     Gpu *gpu = ALLOCATE(comm, Gpu, 1);
-    *static_cast<Device *>(gpu) = {comm,
-                                   allocate,
-                                   release,
-                                   zero,
-                                   copy,
-                                   upload,
-                                   download,
-                                   run,
-                                   nullptr,
-                                   idle,
-                                   gpu_md_kernels_mixed(),
-                                   gpu_md_kernels_double(),
-                                   gpu_gravity_kernels(),
-                                   close,
-                                   {},
-                                   0,
-                                   0};
+    gpu->comm = comm;
+    gpu->allocate = allocate;
+    gpu->release = release;
+    gpu->zero = zero;
+    gpu->copy = copy;
+    gpu->upload = upload;
+    gpu->download = download;
+    gpu->run = run;
+    gpu->idle = idle;
+    gpu->stamp = stamp;
+    gpu->seconds_between = seconds_between;
+    gpu->trace = trace;
+    gpu->md_mixed = gpu_md_kernels_mixed();
+    gpu->md_double = gpu_md_kernels_double();
+    gpu->gravity = gpu_gravity_kernels();
+    gpu->destroy = close;
     int lowest = 0;
     int highest = 0;
     CUDA_CHECK(gpu, cudaDeviceGetStreamPriorityRange(&lowest, &highest));
@@ -290,6 +312,8 @@ Device *gpu_open(const Comm *comm) {
     CUDA_CHECK(gpu, cudaHostAlloc(&gpu->mailbox, MAILBOX_BYTES, cudaHostAllocMapped));
     CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->foreground_done, cudaEventDisableTiming));
     CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->background_done, cudaEventDisableTiming));
+    for (cudaEvent_t &event : gpu->stamps)
+        CUDA_CHECK(gpu, cudaEventCreate(&event));
     require_sound_arithmetic(gpu);
     return gpu;
 }

@@ -26,6 +26,7 @@ struct Gpu : Device {
      * `background`, whose lower priority lets the exchange in. */
     cudaStream_t stream, background;
     cudaEvent_t foreground_done, background_done;
+    cudaEvent_t stamps[DEVICE_STAMPS];
     size_t shared_limit; /* for one block */
     bool starts_kernels_early;
     void *downloads; /* pinned */

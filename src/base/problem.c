@@ -22,3 +22,12 @@ void message_append(char *message, const char *format, ...) {
     vsnprintf(message + used, MESSAGE_SIZE - used, format, arguments);
     va_end(arguments);
 }
+
+void message_append_for_shell(char *message, const char *word) {
+    const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    message_append(message, "%s", quote);
+    for (; *word; word++)
+        message_append(message, *word == '\'' ? "'\\'%c" : "%c", *word);
+    message_append(message, "%s", quote);
+}

@@ -18,3 +18,6 @@ bool problem_set(Problem *problem, const char *format, ...) PRINTF_LIKE(2);
 
 /* Adds to a string in a buffer of MESSAGE_SIZE bytes; what does not fit is cut. */
 void message_append(char *message, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same for one word of a shell command, quoted if it must be. */
+void message_append_for_shell(char *message, const char *word);

@@ -6,8 +6,11 @@
 void timers_enter(Timers *timers, Phase phase) {
     double now = clock_seconds();
     timers->seconds[timers->current] += now - timers->since;
-    timers->current = phase;
     timers->since = now;
+    Phase counted = timers->for_output ? PHASE_OUTPUT : phase;
+    if (counted != timers->current && timers->on_change)
+        timers->on_change(timers->context, counted);
+    timers->current = counted;
     PhaseDisplay *display = timers->display;
     if (!display)
         return;
@@ -18,20 +21,22 @@ void timers_enter(Timers *timers, Phase phase) {
 
 double timers_loop_seconds(const Timers *timers) {
     double seconds = 0;
-    for (int phase = PHASE_FORCES; phase <= PHASE_REDUCE; phase++)
+    EACH_LOOP_PHASE(phase) {
         seconds += timers->seconds[phase];
+    }
     return seconds;
 }
 
 void timers_discount_loop(Timers *timers, Phase phase) {
     timers_enter(timers, timers->current);
     timers->seconds[phase] += timers_loop_seconds(timers);
-    for (int looped = PHASE_FORCES; looped <= PHASE_REDUCE; looped++)
+    EACH_LOOP_PHASE(looped) {
         timers->seconds[looped] = 0;
+    }
 }
 
 const char *phase_name(Phase phase) {
-    static const char *const names[PHASE_COUNT] = {"setup", "warmup", "forces", "halo",  "migrate",
-                                                   "lists", "tree",   "reduce", "output"};
+    static const char *const names[PHASE_COUNT] = {"setup", "warmup",  "forces", "lists", "tree",
+                                                   "halo",  "migrate", "reduce", "wait",  "output"};
     return names[phase];
 }

@@ -1,5 +1,6 @@
 #include "cpu/device.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -38,6 +39,19 @@ static void run(Device *device, Loop loop, const void *arguments, int items) {
         block(cpu->simd, arguments, first, items - first < BLOCK ? items : first + BLOCK);
 }
 
+static void stamp(Device *device, int slot) {
+    ((Cpu *)device)->stamps[slot] = clock_seconds();
+}
+
+static double seconds_between(Device *device, int earlier_slot, int later_slot) {
+    const Cpu *cpu = (Cpu *)device;
+    return cpu->stamps[later_slot] - cpu->stamps[earlier_slot];
+}
+
+static void trace(const char *name) {
+    (void)name;
+}
+
 static void destroy(Device *device) {
     device_release_arrays(device);
     free(device->mailbox);
@@ -56,6 +70,9 @@ Device *cpu_open(const Comm *comm, int threads) {
                             .download = copy,
                             .run = run,
                             .mailbox = memory_allocate(comm, 1, MAILBOX_BYTES),
+                            .stamp = stamp,
+                            .seconds_between = seconds_between,
+                            .trace = trace,
                             .md_mixed = &cpu_md_kernels_mixed,
                             .md_double = &cpu_md_kernels_double,
                             .gravity = &cpu_gravity_kernels,

@@ -8,6 +8,7 @@ typedef struct Cpu {
     Device device;
     int threads;
     Simd simd;
+    double stamps[DEVICE_STAMPS];
 } Cpu;
 
 typedef void CpuLoop(Simd simd, const void *arguments, int first, int end);

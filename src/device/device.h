@@ -10,7 +10,7 @@ typedef void (*Loop)(void);
 #define LOOP_MEMBER(name) Loop name;
 #define LOOP_ENTRY(name) (Loop) each_##name,
 
-enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 64 };
+enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 64, DEVICE_STAMPS = 128 };
 
 typedef struct Device Device;
 struct Device {
@@ -30,6 +30,12 @@ struct Device {
     void *mailbox;
     void (*idle)(Device *device);
 
+    /* Notes in a slot the time at which the device gets this far. The second waits for both. */
+    void (*stamp)(Device *device, int slot);
+    double (*seconds_between)(Device *device, int earlier_slot, int later_slot);
+    /* Opens a range on a profiler's timeline, or with NULL closes one. */
+    void (*trace)(const char *name);
+
     /* Each workload's loops and tuned kernels. */
     const struct MdKernels *md_mixed, *md_double;
     const struct GravityKernels *gravity;
@@ -41,6 +47,7 @@ struct Device {
         size_t bytes;
     } arrays[MOST_ARRAYS];
     size_t bytes, peak_bytes;
+    bool overlapping; /* a halo is on its way, and stamps follow the work that hides it */
 };
 
 /* Grows an array, which may be NULL, and keeps its first `kept` bytes. Arrays have room to spare

@@ -46,7 +46,6 @@ static void add_peer(Gravity *self, Peer peer) {
 void direct_gather_sources(Gravity *self) {
     const Comm *comm = self->engine.comm;
     Workspace *w = &self->w;
-    timers_enter(self->engine.timers, PHASE_HALO);
     GROW(self, sources, self->total, 0);
     RUN(self, make_source, w->count);
     self->pattern = (Pattern){self->pattern.peers, 0, w->count, self->total};
@@ -55,8 +54,9 @@ void direct_gather_sources(Gravity *self) {
         if (rank != comm->rank)
             add_peer(self, (Peer){rank, 0, w->count, first, first_source(self, rank + 1) - first});
     }
-    engine_exchange(&self->engine, &(Exchange){&self->pattern, w->sources + w->first_source,
-                                               w->sources, sizeof(Source)});
+    engine_exchange(
+        &self->engine, PHASE_HALO,
+        &(Exchange){&self->pattern, w->sources + w->first_source, w->sources, sizeof(Source)});
 }
 
 /* Each rank has sums for all sources, and sends them to their owners. */
@@ -73,7 +73,7 @@ static void merge_sums(Gravity *self) {
                                   mine * self->pattern.peer_count, mine});
     }
     GROW(self, received_sums, self->pattern.receive_total, 0);
-    engine_exchange(&self->engine,
+    engine_exchange(&self->engine, PHASE_HALO,
                     &(Exchange){&self->pattern, w->tile_sums, w->received_sums, sizeof(TileSums)});
     w->slices = comm->ranks - 1;
     RUN(self, merge_tile_sums, (int)(mine * (int64_t)(sizeof(TileSums) / sizeof(int64_t))));
@@ -88,15 +88,12 @@ static void sum_tiles(Gravity *self) {
     DEVICE_ZERO(device, w->tile_sums, points / SUM_LANES);
     RUN(self, make_tile_point, points);
     device->gravity->sum_tiles(device, w);
-    if (self->engine.comm->ranks > 1) {
-        timers_enter(self->engine.timers, PHASE_HALO);
+    if (self->engine.comm->ranks > 1)
         merge_sums(self);
-    }
     RUN(self, read_tile_sums, w->count);
 }
 
 void direct_sum(Gravity *self) {
-    timers_enter(self->engine.timers, PHASE_FORCES);
     self->counters.interactions = self->w.count * self->total;
     gravity_write_counters(self);
     GROW(self, gravitation, self->w.count, 0);

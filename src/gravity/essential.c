@@ -21,8 +21,9 @@ static Bounds *complete_top_tree(Gravity *self, const TopTree *top_tree) {
     CellExtent *extents = ALLOCATE(comm, CellExtent, count + top_tree->leaf_count);
     DOWNLOAD(self, cells + count + first, self->w.cells + count, mine);
     DOWNLOAD(self, extents + count + first, self->w.extents + count, mine);
-    comm_gather_shares(comm, cells + count, top_tree->first_leaf, sizeof *cells);
-    comm_gather_shares(comm, extents + count, top_tree->first_leaf, sizeof *extents);
+    TRANSFER(&self->engine, PHASE_HALO,
+             comm_gather_shares(comm, cells + count, top_tree->first_leaf, sizeof *cells);
+             comm_gather_shares(comm, extents + count, top_tree->first_leaf, sizeof *extents));
 
     Bounds *boxes = ALLOCATE(comm, Bounds, top_tree->leaf_count);
     for (int leaf = 0; leaf < top_tree->leaf_count; leaf++) {
@@ -145,7 +146,7 @@ void top_tree_fetch_essential_tree(Gravity *self, const TopTree *top_tree) {
     Pattern cell_pattern = {0};
     Pattern source_pattern = {0};
     find_requests(self, top_tree, shares);
-    plan_shares(self, shares, &cell_pattern, &source_pattern);
+    TRANSFER(&self->engine, PHASE_HALO, plan_shares(self, shares, &cell_pattern, &source_pattern));
     UPLOAD(self, shares, shares, comm->ranks);
     free(shares);
 
@@ -155,10 +156,11 @@ void top_tree_fetch_essential_tree(Gravity *self, const TopTree *top_tree) {
     GROW(self, cells, cells + cell_pattern.receive_total, cells);
     GROW(self, sources, w->count + source_pattern.receive_total, w->count);
     RUN(self, pack_request, self->counters.requests);
-    engine_exchange(&self->engine,
+    engine_exchange(&self->engine, PHASE_HALO,
                     &(Exchange){&cell_pattern, w->cells_out, w->cells + cells, sizeof(Cell)});
-    engine_exchange(&self->engine, &(Exchange){&source_pattern, w->sources_out,
-                                               w->sources + w->count, sizeof(Source)});
+    engine_exchange(
+        &self->engine, PHASE_HALO,
+        &(Exchange){&source_pattern, w->sources_out, w->sources + w->count, sizeof(Source)});
     import_top_leaves(self, top_tree, &cell_pattern);
     pattern_release(&cell_pattern);
     pattern_release(&source_pattern);

@@ -18,7 +18,8 @@ static void add_up(Gravity *self) {
     DEVICE_ZERO(engine->device, self->w.totals, 1);
     RUN(self, add_up_totals, GRAVITY_TOTALS * gravity_slice_bodies(self));
     DOWNLOAD(self, &engine->totals, self->w.totals, 1);
-    exact_sums_reduce(engine->comm, engine->totals.sums, GRAVITY_TOTALS);
+    TRANSFER(engine, PHASE_REDUCE,
+             exact_sums_reduce(engine->comm, engine->totals.sums, GRAVITY_TOTALS));
 }
 
 void gravity_step(Engine *engine, Update update) {
@@ -27,7 +28,6 @@ void gravity_step(Engine *engine, Update update) {
     self->counters = (Counters){.status = status_quiet()};
     evaluate_forces(self);
 
-    timers_enter(engine->timers, PHASE_FORCES);
     GROW(self, next_bodies, self->w.count, 0);
     RUN(self, update_body, self->w.count); /* kick, kick, drift, and the guard on its orbit */
     gravity_read_counters(self);

@@ -61,7 +61,7 @@ static bool refine(Gravity *self, TopTree *top_tree) {
             last ? top_tree->cells[parents[k / OCTANTS]].end : key_ranges[k + 1].begin;
         bodies[k] = key_ranges[k].end - key_ranges[k].begin;
     }
-    comm_reduce_integers(comm, REDUCE_SUM, bodies, octants);
+    TRANSFER(&self->engine, PHASE_REDUCE, comm_reduce_integers(comm, REDUCE_SUM, bodies, octants));
     for (int k = 0; k < count; k++)
         add_children(comm, top_tree, parents[k], &key_ranges[OCTANTS * k], &bodies[OCTANTS * k]);
     free(bodies);
@@ -96,7 +96,8 @@ static int64_t *weigh_top_leaves(Gravity *self, const TopTree *top_tree) {
     DOWNLOAD(self, key_ranges, self->w.key_ranges, top_tree->leaf_count);
     for (int leaf = 0; leaf < top_tree->leaf_count; leaf++)
         work[leaf] = key_ranges[leaf].work;
-    comm_reduce_integers(comm, REDUCE_SUM, work, top_tree->leaf_count);
+    TRANSFER(&self->engine, PHASE_REDUCE,
+             comm_reduce_integers(comm, REDUCE_SUM, work, top_tree->leaf_count));
     free(key_ranges);
     return work;
 }
@@ -153,7 +154,7 @@ void top_tree_migrate(Gravity *self, const TopTree *top_tree) {
     int64_t staying = counts[comm->rank];
     counts[comm->rank] = 0;
     Pattern *pattern = &self->pattern;
-    pattern_plan(comm, pattern, counts);
+    TRANSFER(&self->engine, PHASE_MIGRATE, pattern_plan(comm, pattern, counts));
     free(counts);
 
     /* Sorted bodies are in order of owner, so they are sent from where they lie. */
@@ -163,7 +164,7 @@ void top_tree_migrate(Gravity *self, const TopTree *top_tree) {
     GROW(self, next_bodies, w->count, 0);
     self->engine.device->copy(self->engine.device, w->next_bodies, w->bodies + below,
                               sizeof(Body) * (size_t)staying);
-    engine_exchange(&self->engine,
+    engine_exchange(&self->engine, PHASE_MIGRATE,
                     &(Exchange){pattern, w->bodies, w->next_bodies + staying, sizeof(Body)});
     gravity_swap_bodies(self);
 }

@@ -14,7 +14,8 @@ static void find_root(Gravity *self) {
     gravity_write_counters(self);
     RUN(self, bound_slice, gravity_slice_bodies(self));
     gravity_read_counters(self);
-    comm_reduce_integers(self->engine.comm, REDUCE_MAX, bounds, 6);
+    TRANSFER(&self->engine, PHASE_REDUCE,
+             comm_reduce_integers(self->engine.comm, REDUCE_MAX, bounds, 6));
 
     Bounds box;
     for (int k = 0; k < 3; k++) {
@@ -77,12 +78,9 @@ static void build_under(Gravity *self, int first, const CellExtent *roots, int r
 
 static void build_shared(Gravity *self) {
     const Comm *comm = self->engine.comm;
-    Timers *timers = self->engine.timers;
-    timers_enter(timers, PHASE_MIGRATE);
     TopTree top_tree = top_tree_create(self);
     top_tree_migrate(self, &top_tree);
 
-    timers_enter(timers, PHASE_TREE);
     sort_bodies(self);
     const int *leaves = top_tree.leaves + top_tree.first_leaf[comm->rank];
     int count = top_tree.first_leaf[comm->rank + 1] - top_tree.first_leaf[comm->rank];
@@ -94,7 +92,6 @@ static void build_shared(Gravity *self) {
     build_under(self, top_tree.cell_count, roots, count);
     free(roots);
 
-    timers_enter(timers, PHASE_HALO);
     top_tree_fetch_essential_tree(self, &top_tree);
     top_tree_destroy(&top_tree);
 }

@@ -61,21 +61,23 @@ static double measure_imbalance(Md *md) {
     const Comm *comm = md->engine.comm;
     Workload load = sample_workload(md, POINTS_PER_LOOK);
     free(load.points);
-    return comm_reduce_double(comm, REDUCE_MAX, load.work) * comm->ranks /
-           comm_reduce_double(comm, REDUCE_SUM, load.work);
+    double most = load.work;
+    TRANSFER(&md->engine, PHASE_REDUCE, comm_reduce_doubles(comm, REDUCE_MAX, &most, 1);
+             comm_reduce_doubles(comm, REDUCE_SUM, &load.work, 1));
+    return most * comm->ranks / load.work;
 }
 
 /* Ordinary migration carries the atoms. */
 bool md_rebalance(Md *md) {
-    if (md->engine.comm->ranks == 1 && !md->atoms.loopback)
+    if (!md->engine.has_peers)
         return false;
-    timers_enter(md->engine.timers, PHASE_MIGRATE);
+    timers_enter(md->engine.timers, PHASE_LISTS);
     double imbalance = measure_imbalance(md);
     md->best_imbalance = fmin(md->best_imbalance, imbalance);
     if (!(imbalance > TOLERATED_EXCESS * md->best_imbalance))
         return false;
     Workload load = sample_workload(md, POINTS_PER_CUT);
-    md_cut_box(md, load.points, load.count);
+    TRANSFER(&md->engine, PHASE_MIGRATE, md_cut_box(md, load.points, load.count));
     free(load.points);
     md_rebuild(md, true);
     md->best_imbalance = measure_imbalance(md);

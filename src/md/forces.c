@@ -39,11 +39,12 @@ void md_start_halo(Md *md, const NeighbourLoop *loop) {
         return;
     Atoms *atoms = &md->atoms;
     size_t size = md->kernels->fixed_size;
-    timers_enter(md->engine.timers, PHASE_HALO);
+    timers_enter(md->engine.timers, has_halo(md, loop) ? PHASE_HALO : PHASE_FORCES);
     atoms->neighbours = *loop->ghost_field;
     MD_RUN(md, pack_halo, atoms->sent + (md->kernels->padding ? atoms->counts.images : 0));
     char *ghosts = (char *)atoms->neighbours + (size_t)atoms->counts.owned * size;
     engine_start_exchange(&md->engine, &(Exchange){&md->halo, atoms->send_buffer, ghosts, size});
+    md->engine.device->overlapping = has_halo(md, loop);
 }
 
 void md_finish_halo(Md *md, const NeighbourLoop *loop) {
@@ -51,6 +52,7 @@ void md_finish_halo(Md *md, const NeighbourLoop *loop) {
         return;
     timers_enter(md->engine.timers, PHASE_HALO);
     md->engine.transport->finish(md->engine.transport);
+    md->engine.device->overlapping = false;
 }
 
 /* The plain loops take all atoms once the halo is there. */

@@ -79,14 +79,14 @@ static int64_t *read_cursors(Md *md, int count) {
 static void exchange(Md *md, Pattern *pattern, bool any_partners, const int64_t *counts,
                      const void *send, size_t item_size) {
     const HaloPlan *plan = &md->halo_plan;
-    if (any_partners)
-        pattern_plan(md->engine.comm, pattern, counts);
-    else
-        pattern_plan_among(md->engine.comm, pattern, counts, plan->neighbours,
-                           plan->neighbour_count);
+    const Comm *comm = md->engine.comm;
+    TRANSFER(&md->engine, PHASE_MIGRATE,
+             any_partners ? pattern_plan(comm, pattern, counts)
+                          : pattern_plan_among(comm, pattern, counts, plan->neighbours,
+                                               plan->neighbour_count));
     void *receive = md->atoms.receive_buffer = device_reserve(
         md->engine.device, md->atoms.receive_buffer, (size_t)pattern->receive_total * item_size, 0);
-    engine_exchange(&md->engine, &(Exchange){pattern, send, receive, item_size});
+    engine_exchange(&md->engine, PHASE_MIGRATE, &(Exchange){pattern, send, receive, item_size});
 }
 
 /* Short of scattering, an atom has gone under a lead, half the skin and a cutoff, and all ranks
@@ -170,12 +170,11 @@ static void reserve_ghosts(Md *md) {
 }
 
 void md_rebuild(Md *md, bool any_partners) {
-    timers_enter(md->engine.timers, PHASE_MIGRATE);
-    if (md->engine.comm->ranks > 1 || md->atoms.loopback)
+    timers_enter(md->engine.timers, PHASE_LISTS);
+    if (md->engine.has_peers)
         migrate(md, any_partners);
     sort_atoms(md);
     exchange_ghosts(md);
-    timers_enter(md->engine.timers, PHASE_LISTS);
     reserve_ghosts(md);
     md->kernels->build_lists(md);
     md->lists = LISTS_FRESH;

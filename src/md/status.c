@@ -72,5 +72,6 @@ void md_settle(Engine *engine) {
 
 void md_collect_totals(Md *md, Measure measure) {
     md->engine.totals = md->atoms.mailbox->totals;
-    exact_sums_reduce(md->engine.comm, md->engine.totals.sums, totals_measured(measure));
+    TRANSFER(&md->engine, PHASE_REDUCE,
+             exact_sums_reduce(md->engine.comm, md->engine.totals.sums, totals_measured(measure)));
 }

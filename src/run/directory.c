@@ -1,5 +1,6 @@
 #include "run/directory.h"
 
+#include "base/clock.h"
 #include "base/failure.h"
 #include "base/memory.h"
 #include "io/h5md/h5md.h"
@@ -258,14 +259,27 @@ static void replace_results(RunDirectory *directory) {
     comm_broadcast(directory->comm, 0, claim, sizeof *claim);
 }
 
+static void count_checkpoint(RunDirectory *directory, double seconds) {
+    struct stat file;
+    directory->saved.count++;
+    directory->saved.seconds += seconds;
+    if (is_keeper(directory))
+        directory->saved.bytes +=
+            fstatat(directory->results.descriptor, CHECKPOINT_NAME, &file, 0) == 0
+                ? (double)file.st_size
+                : NAN;
+}
+
 void directory_save_checkpoint(RunDirectory *directory, Frame *frame) {
     Save save = {.frame = frame,
                  .layout = h5md_lay_out,
                  .directory = &directory->results,
                  .name = CHECKPOINT_NAME,
                  .previous = directory->checkpoint_whole ? PREVIOUS_NAME : NULL};
+    double since = clock_seconds();
     save_now(directory->comm, &save);
     fail_on_problem(directory->comm, &save.problem, STATUS_FAILED);
+    count_checkpoint(directory, clock_seconds() - since);
     directory->checkpoint_whole = true;
     if (directory->replacing)
         replace_results(directory);

@@ -18,6 +18,10 @@ typedef struct RunDirectory {
     bool checkpoint_whole; /* checkpoint.h5 is worth keeping as the previous one */
     bool lost;             /* to another run, so that nothing more may be written */
     char *earlier_report;  /* on rank 0: the text of the report that was there, or NULL */
+    struct {
+        int64_t count;
+        double bytes, seconds; /* the bytes on rank 0 alone */
+    } saved;                   /* this job's checkpoints */
 } RunDirectory;
 
 /* All calls but the last three are collective, and a failure ends the job. */

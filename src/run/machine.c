@@ -98,8 +98,7 @@ static void open_gpu(Machine *machine, const Comm *comm, const Parameters *param
     machine->device_name = "gpu";
     machine->transport_name = nccl ? "nccl" : "mpi";
     machine->threads = 1;
-    snprintf(machine->gpu_name, NAME_SIZE, "%s", gpu->name);
-    snprintf(machine->driver, NAME_SIZE, "%s", gpu->driver);
+    machine->card = *gpu;
     message_append(machine->device_reason, "%s", gpu->name);
     machine->gpu = true;
     machine->device = gpu_open(comm);
@@ -172,7 +171,8 @@ void machine_load(Machine *machine, const Comm *comm, Parameters *parameters, co
                            .model = model,
                            .timers = timers,
                            .device = machine->device,
-                           .transport = machine->transport};
+                           .transport = machine->transport,
+                           .has_peers = comm->ranks > 1 || parameters->loopback};
     machine->engine = model->interaction == INTERACTION_GRAVITY ? gravity_create(shared)
                                                                 : md_create(shared, parameters);
 }

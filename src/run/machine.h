@@ -16,7 +16,8 @@ typedef struct Machine {
     const char *transport_reason;
     int nodes, threads;
     const char *simd;
-    char cpu_name[NAME_SIZE], gpu_name[NAME_SIZE], driver[NAME_SIZE];
+    char cpu_name[NAME_SIZE];
+    GpuInfo card; /* all zeros on the CPU */
 } Machine;
 
 /* Collective: machine_connect() and machine_load(), and their undoing. */

@@ -5,39 +5,10 @@
 #include "io/text/json_lookup.h"
 #include "io/text/keywords.h"
 #include "run/checks.h"
+#include "run/provenance.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-static Spread spread_of(const Comm *comm, double value) {
-    return (Spread){comm_reduce_double(comm, REDUCE_MIN, value),
-                    comm_reduce_double(comm, REDUCE_SUM, value) / comm->ranks,
-                    comm_reduce_double(comm, REDUCE_MAX, value)};
-}
-
-Summary report_summarise(Run *run, bool finished) {
-    const Comm *comm = run->comm;
-    timers_enter(&run->timers, PHASE_OUTPUT);
-    Summary summary = {.finished = finished};
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        summary.phases[phase] = spread_of(comm, run->timers.seconds[phase]);
-    summary.particles = spread_of(comm, run->machine.engine->owned);
-    summary.pairs = spread_of(comm, run->machine.engine->methods.count_pairs(run->machine.engine));
-    /* The first and the last step have one force evaluation more. */
-    double evaluations = (double)(run->machine.engine->step - run->first_step + 2);
-    summary.messages = spread_of(comm, run->machine.engine->messages / evaluations);
-    summary.bytes = spread_of(comm, run->machine.engine->bytes / evaluations);
-    summary.host_bytes = spread_of(comm, memory_peak_bytes());
-    summary.gpu_bytes = spread_of(comm, machine_gpu_peak_bytes(&run->machine));
-    summary.loop_seconds = comm_reduce_double(comm, REDUCE_MAX, timers_loop_seconds(&run->timers));
-    int64_t steps = run->machine.engine->step - run->first_timed_step;
-    if (steps > 0)
-        summary.rate = (double)run->frame.total * (double)steps / summary.loop_seconds;
-    double interactions = comm_reduce_double(comm, REDUCE_SUM, run->interactions);
-    if (steps > 0)
-        summary.interaction_rate = interactions / summary.loop_seconds;
-    return summary;
-}
 
 static void write_spread(Json *json, const char *key, Spread spread) {
     json_open(json, key, '{');
@@ -85,24 +56,36 @@ static void write_costs(Json *json, const Run *run, const Summary *summary) {
     json_integer(json, "rebalances", run->machine.engine->rebalances);
     json_open(json, "phases", '{');
     for (int phase = 0; phase < PHASE_COUNT; phase++)
-        write_spread(json, phase_name(phase), summary->phases[phase]);
+        write_spread(json, phase_name(phase), summary->costs[phase]);
     json_close(json, '}');
-    write_spread(json, "particles_per_rank", summary->particles);
-    write_spread(json, "pairs_per_rank", summary->pairs);
-    json_real(json, "imbalance",
-              summary->pairs.mean > 0 ? summary->pairs.max / summary->pairs.mean : 1);
+    write_spread(json, "core_wait", summary->costs[COST_CORE_WAIT]);
+    json_open(json, "efficiency", '{');
+    json_real(json, "load_balance", summary->load_balance);
+    json_real(json, "communication", summary->communication);
+    json_real(json, "slowest_rank", summary->rate > 0 ? (double)summary->slowest_rank : NAN);
+    json_close(json, '}');
+    json_real(json, "joules", summary->joules);
+    write_spread(json, "particles_per_rank", summary->costs[COST_PARTICLES]);
+    write_spread(json, "pairs_per_rank", summary->costs[COST_PAIRS]);
+    const Spread pairs = summary->costs[COST_PAIRS];
+    json_real(json, "imbalance", pairs.mean > 0 ? pairs.max / pairs.mean : 1);
     json_open(json, "sent_per_step", '{');
-    write_spread(json, "messages", summary->messages);
-    write_spread(json, "bytes", summary->bytes);
+    write_spread(json, "messages", summary->costs[COST_MESSAGES]);
+    write_spread(json, "bytes", summary->costs[COST_BYTES]);
     json_close(json, '}');
     json_open(json, "peak_memory", '{');
-    write_spread(json, "host_bytes", summary->host_bytes);
-    write_spread(json, "gpu_bytes", summary->gpu_bytes);
+    write_spread(json, "host_bytes", summary->costs[COST_HOST_BYTES]);
+    write_spread(json, "gpu_bytes", summary->costs[COST_GPU_BYTES]);
     json_close(json, '}');
 }
 
-static const char *or_null(const char *text) {
-    return *text ? text : NULL;
+static void write_checkpoints(Json *json, const RunDirectory *directory) {
+    json_open(json, "checkpoints", '{');
+    json_integer(json, "count", directory->saved.count);
+    json_real(json, "bytes", directory->saved.bytes);
+    json_real(json, "seconds", directory->saved.seconds);
+    json_real(json, "gb_per_second", directory->saved.bytes / directory->saved.seconds / 1e9);
+    json_close(json, '}');
 }
 
 static void write_parameters(Json *json, const Run *run) {
@@ -117,7 +100,7 @@ static void write_parameters(Json *json, const Run *run) {
             !parameter_applies(parameters, row, !run->input))
             continue;
         if (row->type == VALUE_TEXT)
-            json_text(json, key, or_null(value));
+            json_text_if_any(json, key, value);
         else if (!parameter_has(parameters, row))
             json_text(json, key, NULL);
         else if (row->type == VALUE_FLAG)
@@ -129,27 +112,6 @@ static void write_parameters(Json *json, const Run *run) {
         else
             json_text(json, key, parameter_format(parameters, row, text));
     }
-    json_close(json, '}');
-}
-
-static void write_platform(Json *json, const Run *run) {
-    const Machine *machine = &run->machine;
-    Versions versions = machine_versions(run->comm);
-    json_open(json, "versions", '{');
-    json_text(json, "nbody", NBODY_VERSION);
-    json_text(json, "compiler", NBODY_COMPILER);
-    json_text(json, "mpi", versions.mpi);
-    json_text(json, "hdf5", versions.hdf5);
-    json_text(json, "cuda", or_null(versions.cuda));
-    json_text(json, "nccl", or_null(versions.nccl));
-    json_text(json, "driver", or_null(machine->driver));
-    json_close(json, '}');
-    json_open(json, "hardware", '{');
-    json_integer(json, "nodes", machine->nodes);
-    json_text(json, "host", run->comm->host);
-    json_text(json, "cpu", machine->cpu_name);
-    json_text(json, "simd", machine->simd);
-    json_text(json, "gpu", or_null(machine->gpu_name));
     json_close(json, '}');
 }
 
@@ -179,7 +141,7 @@ static void write_document(FILE *stream, const void *context) {
     bool stopped = summary && !summary->finished;
     json_text(json, "stop_reason", stopped ? stopping_reason(run->machine.engine->agreed) : NULL);
     json_text(json, "verdict", verdict_of(run, summary));
-    json_text(json, "error", summary ? or_null(summary->failed_checks) : report->error);
+    json_text_if_any(json, "error", summary ? summary->failed_checks : report->error);
     json_text(json, "input", run->input);
     json_integer(json, "particles", run->frame.total);
     json_integer(json, "step", run->machine.engine->step);
@@ -191,33 +153,24 @@ static void write_document(FILE *stream, const void *context) {
     json_text(json, "precision",
               parameter_format(&run->frame.parameters, parameter_find("precision"), text));
     write_results(json, run, summary);
-    if (summary)
+    if (summary) {
         write_costs(json, run, summary);
+        write_checkpoints(json, &run->directory);
+    }
     work_write(json, &run->work);
     write_parameters(json, run);
-    write_platform(json, run);
+    provenance_write(json, run);
     json_close(json, '}');
 }
 
 /* The timing, and the machine that it is of. */
-static const char *const TIMING_KEYS[] = {"ranks",
-                                          "threads",
-                                          "device",
-                                          "transport",
-                                          "interactions_per_second",
-                                          "rate",
-                                          "steps_timed",
-                                          "loop_seconds",
-                                          "rebuilds",
-                                          "rebalances",
-                                          "phases",
-                                          "particles_per_rank",
-                                          "pairs_per_rank",
-                                          "imbalance",
-                                          "sent_per_step",
-                                          "peak_memory",
-                                          "versions",
-                                          "hardware"};
+// clang-format off
+static const char *const TIMING_KEYS[] = {
+    "ranks", "threads", "device", "transport", "interactions_per_second", "rate", "steps_timed",
+    "loop_seconds", "rebuilds", "rebalances", "phases", "core_wait", "efficiency", "joules",
+    "particles_per_rank", "pairs_per_rank", "imbalance", "sent_per_step", "peak_memory",
+    "checkpoints", "provenance", "versions", "hardware"};
+// clang-format on
 
 static void write_with_earlier_timing(FILE *stream, const void *context) {
     const Run *run = ((const Report *)context)->run;
@@ -246,6 +199,8 @@ void report_write(const Run *run, const Summary *summary) {
     bool repeats = run->directory.resumed && run->machine.engine->step == run->first_step &&
                    json_is_digest(json_member(run->directory.earlier_report, "hash"), run->hash);
     Problem problem = {0};
+    if (run->comm->rank == 0 && !repeats)
+        summary_write_ranks(run, summary, &problem);
     if (run->comm->rank == 0)
         file_write_text(&run->directory.results, REPORT_NAME,
                         repeats ? write_with_earlier_timing : write_document,
@@ -255,6 +210,7 @@ void report_write(const Run *run, const Summary *summary) {
 
 void report_write_failure(const Run *run, const char *message) {
     /* The error is on the screen already, and a second one would only hide it. */
+    file_remove(&run->directory.results, RANKS_NAME, &(Problem){0});
     file_write_text(&run->directory.results, REPORT_NAME, write_document,
                     &(Report){run, NULL, message}, &(Problem){0});
 }

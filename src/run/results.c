@@ -1,6 +1,6 @@
 #include "run/results.h"
 
-#include "io/text/thermo.h"
+#include "io/text/logs.h"
 #include "io/trajectory.h"
 
 #include <dirent.h>
@@ -15,10 +15,10 @@ static int kind_of_file(const char *name) {
         const char *pattern;
         int kind;
     } kinds[] = {{"@(" CHECKPOINT_NAME "|" PREVIOUS_NAME ")", CHECKPOINTS},
-                 {"@(" THERMO_NAME "|" TRAJECTORY_FILES ")", LOGS},
-                 {REPORT_NAME, REPORT},
+                 {"@(" THERMO_NAME "|" WALLTIME_NAME "|" TRAJECTORY_FILES ")", LOGS},
+                 {"@(" REPORT_NAME "|" RANKS_NAME ")", REPORT},
                  {JUNIT_NAME, JUNIT},
-                 {"@(" CHECKPOINT_NAME "|" REPORT_NAME "|" TRAJECTORY_FILES
+                 {"@(" CHECKPOINT_NAME "|" REPORT_NAME "|" RANKS_NAME "|" TRAJECTORY_FILES
                   "|probe.+([0-9a-f]))" UNFINISHED_SUFFIX,
                   UNFINISHED},
                  {"@(" STOP_NAME "|" LOCK_NAME "|" OWNER_NAME ")", CONTROLS}};

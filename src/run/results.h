@@ -7,6 +7,7 @@
 #define CHECKPOINT_NAME "checkpoint.h5"
 #define PREVIOUS_NAME "checkpoint.previous.h5"
 #define REPORT_NAME "report.json"
+#define RANKS_NAME "ranks.csv"
 #define JUNIT_NAME "junit.xml"
 #define STOP_NAME "stop"
 

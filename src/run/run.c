@@ -7,6 +7,7 @@
 #include "system/particles.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static bool falls_on(int64_t step, int64_t interval) {
     return interval > 0 && step % interval == 0;
@@ -14,22 +15,24 @@ static bool falls_on(int64_t step, int64_t interval) {
 
 /* A log that was taken away is begun again, unless it is another run that has taken it. */
 static void reattach_log(Run *run, int64_t step) {
-    if (!thermo_is_detached(&run->thermo))
+    if (!logs_are_detached(&run->logs))
         return;
-    thermo_close(&run->thermo);
-    if (directory_is_held(&run->directory, &run->thermo.problem))
-        thermo_open(&run->thermo, step);
+    logs_close(&run->logs);
+    if (directory_is_held(&run->directory, &run->logs.problem))
+        logs_open(&run->logs, step);
 }
 
 static void log_step(Run *run, int64_t step) {
     Engine *engine = run->machine.engine;
     timers_enter(&run->timers, PHASE_OUTPUT);
+    engine->device->trace("log");
     if (engine->methods.force_test)
         run->seen.force_error = engine->methods.force_test(engine);
     run->last_logged_step = step;
     reattach_log(run, step);
-    thermo_write(&run->thermo, step, frame_time_of_step(&run->frame, step), &run->seen);
+    logs_write(&run->logs, step, frame_time_of_step(&run->frame, step), &run->seen);
     screen_log(run, step);
+    engine->device->trace(NULL);
 }
 
 static void advance_snapshot(Run *run) {
@@ -47,11 +50,11 @@ static void advance_snapshot(Run *run) {
 static void make_request(Run *run) {
     Request request = stopping_request(&run->stopwatch, &run->frame.parameters);
     run->machine.engine->request =
-        request == REQUEST_NONE && run->thermo.problem.found ? REQUEST_CHECKPOINT : request;
+        request == REQUEST_NONE && run->logs.problem.found ? REQUEST_CHECKPOINT : request;
 }
 
 static void close_checkpoint_request(Run *run) {
-    fail_on_problem(run->comm, &run->thermo.problem, STATUS_FAILED);
+    fail_on_problem(run->comm, &run->logs.problem, STATUS_FAILED);
     if (run->machine.engine->agreed == REQUEST_CHECKPOINT)
         run->machine.engine->agreed = REQUEST_NONE;
 }
@@ -69,7 +72,7 @@ OutputsDue run_outputs_due(Run *run) {
     OutputsDue due = {.end = step == parameters->steps || stopping_reason(engine->agreed),
                       .snapshot = falls_on(step, parameters->snapshot_every)};
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
-    bool opens_log = step == run->first_step && run->thermo.is_empty;
+    bool opens_log = step == run->first_step && run->logs.thermo.is_empty;
     due.log = due.end || opens_log || falls_on(step, parameters->log_every);
     bool is_saved = step == run->first_step && run->directory.checkpoint_whole;
     due.checkpoint =
@@ -83,12 +86,15 @@ void run_write(Run *run, OutputsDue due) {
     Frame *frame = &run->frame;
     Engine *engine = run->machine.engine;
     run->seen = engine_observe(engine);
+    if (due.end)
+        meters_stop(&run->meters);
     if (due.log)
         log_step(run, engine->step);
     /* A state that the next energy check may refuse does not push out a sound checkpoint. */
     due.checkpoint &= engine->sound || due.end;
 
     timers_enter(&run->timers, PHASE_OUTPUT);
+    engine->device->trace("output");
     double since = clock_seconds();
     directory_confirm(&run->directory);
     double behind = writer_await(run->writer);
@@ -106,13 +112,14 @@ void run_write(Run *run, OutputsDue due) {
         writer_save_behind(run->writer, frame, formats);
     /* The checkpoint goes last: a run that resumes from it does not write this step's past. */
     if (due.checkpoint) {
-        thermo_sync(&run->thermo);
+        step_log_sync(&run->logs.thermo); /* or it could reach the disk before those rows */
         directory_save_checkpoint(&run->directory, frame);
         close_checkpoint_request(run);
     }
     particles_release(&frame->particles);
     stopping_note_write(&run->stopwatch, since, due.checkpoint);
     stopping_note_snapshot(&run->stopwatch, behind);
+    engine->device->trace(NULL);
     make_request(run);
 }
 
@@ -121,11 +128,12 @@ void run_step(Run *run, OutputsDue due) {
     int64_t step = engine->step;
     if (step > run->first_step && step - run->first_step == run->frame.parameters.warmup) {
         engine_settle(engine);
-        comm_barrier(run->comm);
+        meters_start(&run->meters, &run->machine);
         timers_discount_loop(&run->timers, PHASE_WARMUP);
         run->first_timed_step = step;
         run->interactions = 0;
     }
+    meters_begin_step(&run->meters, engine);
     bool log = due.log && run->last_logged_step != step;
     engine_advance(engine, log ? &run->seen : NULL);
     if (log)
@@ -142,12 +150,13 @@ ExitStatus run_finish(Run *run) {
              "stopped at step %" PRId64 " of %" PRId64
              ", and --no-checkpoint leaves nothing to resume from",
              run->machine.engine->step, parameters->steps);
-    thermo_close(&run->thermo);
-    fail_on_problem(run->comm, &run->thermo.problem, STATUS_FAILED);
+    logs_close(&run->logs);
+    fail_on_problem(run->comm, &run->logs.problem, STATUS_FAILED);
     directory_finish(&run->directory, run->machine.engine->agreed == REQUEST_STOP_FOR_FILE);
     writer_rewrite_index(run->writer, &run->frame);
     suspensions_unwatch(run->stopwatch.suspensions);
-    Summary summary = report_summarise(run, finished);
+    timers_enter(&run->timers, PHASE_OUTPUT);
+    Summary summary = summary_gather(run, finished);
     if (finished)
         checks_judge(run, &summary);
     report_write(run, &summary);
@@ -157,6 +166,8 @@ ExitStatus run_finish(Run *run) {
     run->comm->wind_up = NULL;
     writer_destroy(run->writer);
     directory_release(&run->directory);
+    free(summary.ranks);
+    meters_close(&run->meters);
     machine_close(&run->machine);
     frame_release(&run->frame);
     if (!finished)

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/failure.h"
-#include "io/text/thermo.h"
+#include "io/text/logs.h"
 #include "io/writer.h"
 #include "run/baseline.h"
 #include "run/directory.h"
-#include "run/machine.h"
+#include "run/meters.h"
 #include "run/stopping.h"
 #include "run/work.h"
 
@@ -24,9 +24,10 @@ typedef struct Run {
     Machine machine;
     RunDirectory directory;
     Writer *writer;
-    ThermoLog thermo;
+    Logs logs;
     Screen screen;
     Timers timers;
+    Meters meters;
     Stopwatch stopwatch;
     Work work; /* of the input */
     Baseline baseline;

@@ -131,6 +131,28 @@ void screen_progress(Run *run) {
     fflush(stdout);
 }
 
+static void print_costs(const Run *run, const Summary *summary) {
+    const Spread *costs = summary->costs;
+    if (run->comm->ranks > 1 && costs[COST_PAIRS].mean > 0)
+        printf("imbalance  %.3f (the busiest rank's pairs over the mean)\n",
+               costs[COST_PAIRS].max / costs[COST_PAIRS].mean);
+    if (run->comm->ranks > 1 && summary->rate > 0)
+        printf("efficiency load balance %.0f%%, communication %.0f%%; rank %d on %s computed "
+               "longest\n",
+               100 * summary->load_balance, 100 * summary->communication, summary->slowest_rank,
+               run->meters.placements[summary->slowest_rank].host);
+    printf("seconds   ");
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        if (costs[phase].max > 0)
+            printf(" %s %.3f", phase_name(phase), costs[phase].mean);
+    printf("\nmemory     %.0f MB on the host", costs[COST_HOST_BYTES].max / 1e6);
+    if (costs[COST_GPU_BYTES].max > 0)
+        printf(" and %.0f MB on the GPU", costs[COST_GPU_BYTES].max / 1e6);
+    printf(", for the largest rank\n");
+    if (summary->joules > 0)
+        printf("GPU energy %.4g J\n", summary->joules);
+}
+
 void screen_end(Run *run, const Summary *summary) {
     if (run->comm->rank != 0)
         return;
@@ -144,17 +166,7 @@ void screen_end(Run *run, const Summary *summary) {
                summary->loop_seconds);
     if (summary->interaction_rate > 0)
         printf("           %.4g G interactions/s\n", summary->interaction_rate / 1e9);
-    if (run->comm->ranks > 1 && summary->pairs.mean > 0)
-        printf("imbalance  %.3f (the busiest rank's pairs over the mean)\n",
-               summary->pairs.max / summary->pairs.mean);
-    printf("seconds   ");
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        if (summary->phases[phase].max > 0)
-            printf(" %s %.3f", phase_name(phase), summary->phases[phase].mean);
-    printf("\nmemory     %.0f MB on the host", summary->host_bytes.max / 1e6);
-    if (summary->gpu_bytes.max > 0)
-        printf(" and %.0f MB on the GPU", summary->gpu_bytes.max / 1e6);
-    printf(", for the largest rank\n");
+    print_costs(run, summary);
     if (!summary->finished && !run->frame.parameters.resume)
         printf("To go on, repeat the command with --resume and -o %s\n", run->directory.home.path);
     const Baseline *baseline = &run->baseline;

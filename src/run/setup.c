@@ -85,18 +85,21 @@ void run_prepare(Run *run, Comm *comm, const char *input, const Parameters *opti
 
 void run_choose_machine(Run *run) {
     machine_open(&run->machine, run->comm, &run->frame.parameters, &run->model, &run->timers);
+    meters_open(&run->meters, run->comm, &run->machine);
 }
 
 /* Until a write has been timed. */
 static const double ASSUMED_BYTES_PER_SECOND = 1e8;
 
 static void open_log(Run *run) {
-    ThermoLog *log = &run->thermo;
-    *log = (ThermoLog){.directory = &run->directory.results, .model = &run->model};
+    Logs *logs = &run->logs;
+    logs->directory = &run->directory.results;
+    logs->model = &run->model;
+    logs->started = run->stopwatch.started;
     if (run->comm->rank == 0)
-        thermo_open(log, run->first_step);
-    fail_on_problem(run->comm, &log->problem, STATUS_FAILED);
-    comm_broadcast(run->comm, 0, &log->is_empty, sizeof log->is_empty);
+        logs_open(logs, run->first_step);
+    fail_on_problem(run->comm, &logs->problem, STATUS_FAILED);
+    comm_broadcast(run->comm, 0, &logs->thermo.is_empty, sizeof logs->thermo.is_empty);
 }
 
 void run_begin(Run *run, const char *stem) {
@@ -112,7 +115,8 @@ void run_begin(Run *run, const char *stem) {
     open_log(run);
     screen_begin(run);
     run->stopwatch.directory = run->comm->rank == 0 ? &run->directory.home : NULL;
-    run->stopwatch.suspensions = suspensions_watch(run->comm, &run->timers);
+    meters_start(&run->meters, &run->machine);
+    run->stopwatch.suspensions = suspensions_watch(run->comm, &run->meters.timeline);
     run->stopwatch.last_look = run->stopwatch.last_checkpoint = clock_seconds();
     run->stopwatch.longest_write =
         (double)run->frame.total * sizeof(Particle) / ASSUMED_BYTES_PER_SECOND;

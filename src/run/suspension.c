@@ -13,7 +13,7 @@ static const double SHORTEST_SUSPENSION = 0.5; /* a busy machine may hold a thre
 
 struct Suspensions {
     Ticker *ticker;
-    Timers *timers;
+    Timeline *timeline;
     Timers before; /* at the last deduction */
 
     pthread_mutex_t mutex; /* guards the rest */
@@ -34,10 +34,10 @@ static void tick(void *context) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-Suspensions *suspensions_watch(const Comm *comm, Timers *timers) {
+Suspensions *suspensions_watch(const Comm *comm, Timeline *timeline) {
     Suspensions *self = ALLOCATE(comm, Suspensions, 1);
-    *self = (Suspensions){.timers = timers,
-                          .before = *timers,
+    *self = (Suspensions){.timeline = timeline,
+                          .before = *timeline->timers,
                           .mutex = PTHREAD_MUTEX_INITIALIZER,
                           .last_seen_running = clock_seconds()};
     self->ticker = ticker_start(comm, TICK_SECONDS, tick, self);
@@ -68,8 +68,11 @@ double suspensions_deduct(Suspensions *suspensions, double now) {
     double seconds = suspensions->seconds;
     suspensions->seconds = 0;
     pthread_mutex_unlock(&suspensions->mutex);
-    if (seconds > 0)
-        deduct_from_phase(suspensions->timers, &suspensions->before, seconds);
-    suspensions->before = *suspensions->timers;
+    Timers *timers = suspensions->timeline->timers;
+    if (seconds > 0) {
+        deduct_from_phase(timers, &suspensions->before, seconds);
+        timeline_forget(suspensions->timeline);
+    }
+    suspensions->before = *timers;
     return seconds;
 }

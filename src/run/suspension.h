@@ -3,11 +3,11 @@
 #pragma once
 
 #include "base/comm.h"
-#include "base/timers.h"
+#include "device/timeline.h"
 
 typedef struct Suspensions Suspensions;
 
-Suspensions *suspensions_watch(const Comm *comm, Timers *timers);
+Suspensions *suspensions_watch(const Comm *comm, Timeline *timeline);
 void suspensions_unwatch(Suspensions *suspensions);
 
 /* Takes the seconds of suspension since the last call out of the timers, and returns them. */

@@ -37,7 +37,7 @@ Member *members_gather(Redundant *redundant, const Machine *machine) {
     const Comm *comm = redundant->comm;
     Member mine = {.threads = machine->threads};
     memcpy(mine.host, comm->host, NAME_SIZE);
-    memcpy(mine.model, machine->gpu ? machine->gpu_name : machine->cpu_name, NAME_SIZE);
+    memcpy(mine.model, machine->gpu ? machine->card.name : machine->cpu_name, NAME_SIZE);
     if (machine->gpu) {
         GpuInfo gpu = machine_identify_gpu(comm->gpu_index);
         gpu_uuid_text(&gpu, mine.uuid);

@@ -90,22 +90,15 @@ void suspect_evidence(const Soak *soak, const Suspect *suspect, char *text) {
                                  : "; there are too few ranks to tell the link from its ends");
 }
 
-static void append_quoted(char *text, const char *word) {
-    message_append(text, "'");
-    for (; *word; word++)
-        message_append(text, *word == '\'' ? "'\\%c'" : "%c", *word);
-    message_append(text, "'");
-}
-
 void suspect_replay(const Soak *soak, const Suspect *suspect, char *text) {
     const Parameters *options = soak->options;
     if (soak->comm->ranks > 1) {
-        append_quoted(text, NBODY_MPIEXEC);
+        message_append_for_shell(text, NBODY_MPIEXEC);
         message_append(text, " -n %d ", soak->comm->ranks);
     }
     char program[PATH_MAX] = "";
-    append_quoted(text,
-                  readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : "nbody");
+    message_append_for_shell(
+        text, readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : "nbody");
     char name[TASK_NAME_SIZE];
     /* A fault that needs heat takes as long again to show. */
     message_append(text, " soak --replay %s --walltime %.0fs --device %s --transport %s",

@@ -5,6 +5,8 @@
 
 static void take_step(Engine *engine, Measure measure, bool drift) {
     uint64_t key = restart_noise_key(engine->restart, engine->model->thermostat.seed);
+    timers_enter(engine->timers, PHASE_FORCES);
+    engine->device->trace("step");
     engine->methods.step(engine, (Update){.step = engine->step,
                                           .measure = measure,
                                           .second_kick = engine->lagging,
@@ -12,6 +14,7 @@ static void take_step(Engine *engine, Measure measure, bool drift) {
                                           .after_second_kick.factor = 1,
                                           .before_first_kick.factor = 1,
                                           .noise_key = key});
+    engine->device->trace(NULL);
 }
 
 static Observables observe_totals(const Engine *engine) {
@@ -33,11 +36,9 @@ static Observables judge(Engine *engine, int64_t step) {
 /* Only output needs these forces, so their time counts as that. */
 static void measure_for_output(Engine *engine) {
     engine_settle(engine);
-    timers_enter(engine->timers, PHASE_OUTPUT);
-    const Timers before = *engine->timers;
+    engine->timers->for_output = true;
     take_step(engine, MEASURE_ALL, false);
-    *engine->timers = before;
-    timers_enter(engine->timers, PHASE_OUTPUT);
+    engine->timers->for_output = false;
 }
 
 Observables engine_start(Engine *engine, Frame *frame) {
@@ -98,8 +99,7 @@ void engine_post_status(Engine *engine, StepStatus mine) {
 }
 
 void engine_await_status(Engine *engine, int64_t step) {
-    timers_enter(engine->timers, PHASE_REDUCE);
-    comm_finish_maximum(engine->comm);
+    TRANSFER(engine, PHASE_REDUCE, comm_finish_maximum(engine->comm));
     fail_on_fault(engine, step);
     if ((Request)engine->status.request > engine->agreed)
         engine->agreed = (Request)engine->status.request;
@@ -115,8 +115,12 @@ void engine_start_exchange(Engine *engine, const Exchange *exchange) {
         engine->transport->start(engine->transport, exchange);
 }
 
-void engine_exchange(Engine *engine, const Exchange *exchange) {
+static void exchange_now(Engine *engine, const Exchange *exchange) {
     engine_start_exchange(engine, exchange);
     if (exchange->pattern->peer_count > 0)
         engine->transport->finish(engine->transport);
+}
+
+void engine_exchange(Engine *engine, Phase phase, const Exchange *exchange) {
+    TRANSFER(engine, phase, exchange_now(engine, exchange));
 }

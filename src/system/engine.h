@@ -44,6 +44,7 @@ struct Engine {
     Timers *timers;
     Device *device;
     Transport *transport;
+    bool has_peers; /* other ranks, or itself under --loopback */
     EngineMethods methods;
     RestartState *restart;
 
@@ -84,5 +85,14 @@ void engine_destroy(Engine *engine);
 void engine_post_status(Engine *engine, StepStatus mine);
 void engine_await_status(Engine *engine, int64_t step);
 
+/* Counts the time of a statement that communicates under `phase`. */
+#define TRANSFER(engine, phase, ...)                                                               \
+    do {                                                                                           \
+        Phase interrupted = (engine)->timers->current;                                             \
+        timers_enter((engine)->timers, (engine)->has_peers ? (phase) : interrupted);               \
+        __VA_ARGS__;                                                                               \
+        timers_enter((engine)->timers, interrupted);                                               \
+    } while (0)
+
 void engine_start_exchange(Engine *engine, const Exchange *exchange);
-void engine_exchange(Engine *engine, const Exchange *exchange);
+void engine_exchange(Engine *engine, Phase phase, const Exchange *exchange);

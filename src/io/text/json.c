@@ -54,6 +54,10 @@ void json_text(Json *json, const char *key, const char *text) {
     fputc('"', json->stream);
 }
 
+void json_text_if_any(Json *json, const char *key, const char *text) {
+    json_text(json, key, *text ? text : NULL);
+}
+
 void json_digest(Json *json, const char *key, uint64_t digest) {
     begin_item(json, key);
     fprintf(json->stream, "\"%016" PRIx64 "\"", digest);

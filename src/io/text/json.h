@@ -16,6 +16,8 @@ void json_close(Json *json, char bracket);
 
 /* Bytes that are not UTF-8 become U+FFFD. NULL becomes null. */
 void json_text(Json *json, const char *key, const char *text);
+/* An empty text becomes null too. */
+void json_text_if_any(Json *json, const char *key, const char *text);
 void json_digest(Json *json, const char *key, uint64_t digest);
 void json_integer(Json *json, const char *key, int64_t value);
 
