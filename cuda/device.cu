@@ -304,7 +304,7 @@ Device *gpu_open(const Comm *comm) {
     CUDA_CHECK(gpu,
                cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
     gpu->shared_limit = size_t(shared) - STATIC_SHARED_BYTES;
-    /* It is the code that must wait for the kernel before, and only that for sm_90 on can. */
+    /* An early kernel must itself wait for the one before, which needs code for sm_90 on. */
     cudaFuncAttributes code;
     CUDA_CHECK(gpu, cudaFuncGetAttributes(&code, check_arithmetic));
     gpu->starts_kernels_early = code.ptxVersion >= 90;

@@ -1,5 +1,6 @@
-/* What is particular to NVIDIA's GPUs: the kernels' PTX, and operations across a warp. A port to
- * another kind starts here. physics/portable.h has the formulas' own few instructions. */
+/* What is particular to NVIDIA's GPUs: the kernels' PTX, and the shared operations across a warp.
+ * Some tuned kernels also shuffle and vote themselves, and physics/portable.h has the formulas' own
+ * few instructions. */
 #pragma once
 
 #include <cuda_runtime.h>

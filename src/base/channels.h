@@ -1,4 +1,4 @@
-/* The MPI handles behind a Comm. Only base/ and io/ include this. */
+/* The MPI handles behind a Comm. Only code that calls MPI itself includes this. */
 #pragma once
 
 #include "base/watchdog.h"

@@ -34,7 +34,7 @@ void comm_start(Comm *comm);
 void comm_start_watched(Comm *comm, double stall_timeout);
 void comm_finish(Comm *comm);
 
-/* A job of this rank alone, on the GPU of that index. Its failure is the whole job's. */
+/* A communicator of this rank alone, on the GPU of that index. Its failure is the whole job's. */
 Comm comm_split_off(const Comm *whole, int gpu_index);
 void comm_rejoin(Comm *alone);
 

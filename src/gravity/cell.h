@@ -53,7 +53,7 @@ FORMULA uint32_t siblings_of(int first, int count) {
     return (uint32_t)first * OCTANTS + (uint32_t)count - 1;
 }
 
-/* The cell at `octant` of a siblings, or -1. */
+/* The child at `octant` of such a word, or -1. */
 FORMULA int sibling_at(uint32_t siblings, int octant) {
     return (uint32_t)octant <= siblings % OCTANTS ? (int)(siblings / OCTANTS) + octant : -1;
 }

@@ -1,4 +1,4 @@
-/* The engine's start and end, and the bodies' way to and from the host. */
+/* The engine's start and end, and the copies of bodies to and from the host. */
 #include "gravity/gravity.h"
 
 #include "base/failure.h"

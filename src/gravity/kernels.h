@@ -36,7 +36,6 @@ typedef struct GravityKernels {
     void (*sum_rows)(Device *device, const Workspace *workspace);
     /* Each group's gravitation, work and interactions from the tree. */
     void (*walk)(Device *device, const Workspace *workspace, Precision precision);
-    /* For each sample and slice, the acceleration of that slice of this rank's bodies, in double.
-     */
+    /* In double: the acceleration of each sample due to each slice of this rank's bodies. */
     void (*sum_samples)(Device *device, const Workspace *workspace, int samples);
 } GravityKernels;

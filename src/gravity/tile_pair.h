@@ -8,7 +8,7 @@
 typedef struct TileKind {
     bool general; /* any softenings, `rest` and the potential */
     bool spline;
-    bool unit_masses; /* the points that fill the last tile are too far to acceleration anyway */
+    bool unit_masses; /* the points that fill the last tile are too far away to count */
 } TileKind;
 
 /* `rest` is cleared where the task does not need it. */

@@ -20,8 +20,7 @@ typedef struct TopTree {
     int *first_leaf; /* of each rank, and the end */
 } TopTree;
 
-/* Collective. Bodies and keys are sorted. Shares out the top leaves by the work of the last walk.
- */
+/* Collective. Bodies and keys are sorted. Shares out the top leaves by the last walk's work. */
 TopTree top_tree_create(Gravity *self);
 void top_tree_destroy(TopTree *top_tree);
 

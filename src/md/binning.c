@@ -5,7 +5,8 @@ double binning_slack(const Box *box, double cutoff) {
     for (int k = 0; k < 3; k++)
         extent =
             fmax(extent, fabs(box->edges[0][k]) + fabs(box->edges[1][k]) + fabs(box->edges[2][k]));
-    /* For reference positions and the fixed-point grid, and for float positions and places. */
+    /* For reference positions and the fixed-point grid, and for float positions and bin
+     * coordinates. */
     return 0x1p-12 * cutoff + 0x1p-20 * extent;
 }
 
@@ -21,7 +22,7 @@ Binning binning_plan(const Box *box, const Region *region, double list_cutoff, i
         }
 
     const int margins[3] = {BINS_PER_CUTOFF, STENCIL_ROWS, STENCIL_ROWS};
-    /* Cells widen in a sparse region, so that memory follows the particles, not the volume. */
+    /* Bins widen in a sparse region, so that memory follows the particles, not the volume. */
     double most_bins = fmin(8.0 * (double)particles + 4096, 0x1p30);
     double inner[3];
     double widening = 1;

@@ -18,12 +18,12 @@ typedef struct Binning {
     double points_per_length;
 } Binning;
 
-/* A position from the grid's origin, in list cutoffs. */
+/* A position from the corner of the bins, in list cutoffs. */
 typedef struct BinPoint {
     float x, y, z;
 } BinPoint;
 
-/* Cells [first, end) of the whole grid. */
+/* Bins [first, end), numbered through all rows. */
 typedef struct BinSpan {
     int first, end;
 } BinSpan;

@@ -18,7 +18,7 @@ typedef struct Swap {
 typedef struct HaloPlan {
     Swap *swaps;
     int swap_count;
-    Region core; /* no swap list cutoffs in here */
+    Region core; /* no swap's region reaches in here */
     Region span; /* holds the reference positions of this rank's particles */
     /* The ranks that this one has swaps for, or that have swaps for it, in ascending order. */
     int *neighbours;

@@ -1,4 +1,4 @@
-/* The engine's start and end, and the atoms' way to and from the host. */
+/* The engine's start and end, and the copies of atoms to and from the host. */
 #include "md/md.h"
 
 #include "base/memory.h"

@@ -89,8 +89,8 @@ static void exchange(Md *md, Pattern *pattern, bool any_partners, const int64_t 
     engine_exchange(&md->engine, PHASE_MIGRATE, &(Exchange){pattern, send, receive, item_size});
 }
 
-/* Short of scattering, an atom has gone under a lead, half the skin and a cutoff, and all ranks
- * that near are neighbours. */
+/* Unless the lists are scattered, an atom is less than a lead, half the skin and a cutoff outside
+ * its region, and all ranks within that distance are neighbours. */
 static void migrate(Md *md, bool any_partners) {
     Device *device = md->engine.device;
     Atoms *atoms = &md->atoms;

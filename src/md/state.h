@@ -81,7 +81,7 @@ struct Md {
     int64_t rebuilt_at; /* a step */
     uint64_t read;      /* the serial of the last status taken from the mailbox */
     bool in_flight;     /* the ranks have not agreed on the last step's status yet */
-    bool shared;        /* this one has begun to */
+    bool shared;        /* this rank has posted its part of that */
 
     Scaling chain_scaling; /* with which the chain ends `chain_step` */
     int64_t chain_step;
@@ -114,7 +114,7 @@ void md_agree_on_status(Md *md, int64_t step);
 void md_settle(Engine *engine);
 void md_collect_totals(Md *md, Measure measure);
 
-/* rebuild.c. The accepts swap the copies after an update, and after a sort. */
+/* rebuild.c. md_accept() swaps the two copies after an update, md_accept_order() after a sort. */
 void md_rebuild(Md *md, bool any_partners);
 void md_reserve_next(Md *md, int owned);
 void md_accept(Md *md);

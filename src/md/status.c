@@ -1,4 +1,4 @@
-/* The way of a step's status and totals: from the tally on the device, through the mailbox, to all
+/* A step's status and totals go from the tally on the device, through the mailbox, to all
  * ranks. */
 #include "md/state.h"
 #include "system/totals.h"

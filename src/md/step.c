@@ -3,7 +3,7 @@
 
 enum { REBUILDS_PER_BALANCE = 10 };
 
-/* Forces, and velocity Verlet as md/update.h has it. Until md_accept(), nothing has changed. */
+/* Forces, and velocity Verlet as md/update.h has it. It counts only after md_accept(). */
 static void launch(Md *md, Update update, bool reuses_forces) {
     if (md->lists >= LISTS_STALE) {
         if (++md->engine.rebuilds % REBUILDS_PER_BALANCE != 0 || !md_rebalance(md))
@@ -37,7 +37,7 @@ void md_step(Engine *engine, Update update) {
         md_settle(engine);
     launch(md, update, reuses_forces);
     md_settle(engine);
-    if (md->lists >= LISTS_STALE) { /* it was, which is rare */
+    if (md->lists >= LISTS_STALE) { /* the launch used stale lists, which is rare */
         md_read_status(md);
         launch(md, update, reuses_forces);
     }

@@ -9,8 +9,7 @@
 
 enum { MOST_FOR_DIRECT = 16384, SCALE_SAMPLES = 255 };
 
-/* In scaled lengths: how far from the origin a body's field stays in the range of each arithmetic.
- */
+/* In scaled lengths: how far from the origin a body's force stays in range, by arithmetic. */
 static const double FARTHEST_IN_TILES = 0x1p24;
 static const double FARTHEST_IN_FLOAT = 0x1p36;
 static const double FARTHEST_IN_DOUBLE = 0x1p50;

@@ -12,13 +12,13 @@
 static const double LONGEST_MIXED_CUTOFF = 16;
 static const double SHORTEST_CUTOFF = 0.5;
 static const double LONGEST_CUTOFF = 1024;
-/* In cutoffs. The first bounds the number of images, the second the error of cell coordinates. */
+/* In cutoffs. The first bounds the number of images, the second the error of bin coordinates. */
 static const double THINNEST_BOX = 0.125;
 static const double LONGEST_EDGE = 0x1p20;
 /* Four times the density of a crystal whose neighbours are half a diameter apart. */
 static const double MOST_PER_CUBIC_DIAMETER = 45;
 
-/* Of a row of --pair. Also gives the form of its end. */
+/* Returns how many numbers a row of --pair has, and names those after I,J. */
 static int describe_row(const PairStyle *style, char form[MESSAGE_SIZE]) {
     int width = 4;
     message_append(form, "EPSILON,");

@@ -1,5 +1,5 @@
 /* The embedded-atom method, with LAMMPS's interpolation. A first loop adds up each atom's density
- * and leaves the slope of its embedding energy in its atom's flags; a second gives the forces. */
+ * and leaves the slope of its embedding energy in its flags; a second gives the forces. */
 #pragma once
 
 #include "physics/pair.h"

@@ -1,5 +1,5 @@
 /* The sums over an atom's neighbours. Back ends try the quick sums first, and repeat the
- * rare particle that is out of their range with the wide ones. */
+ * rare atom that is out of their range with the wide ones. */
 #pragma once
 
 #include "physics/coefficients.h"

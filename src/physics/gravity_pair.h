@@ -1,11 +1,11 @@
-/* The acceleration of a point and of a cell, in one precision. */
+/* The acceleration due to a point and to a cell, in one precision. */
 #pragma once
 
 #include "physics/gravity.h"
 #include "physics/real.h"
 
 /* Every squared distance has at least LEAST_SOFTENING2 added. That keeps all products finite, so a
- * particle's acceleration on itself, and that of a massless one, is exactly 0. */
+ * particle's force on itself, and that of a massless one, is exactly 0. */
 #if NBODY_MIXED
 
 #define LEAST_SOFTENING2 0x1p-80F

@@ -2,7 +2,7 @@
 
 #include "physics/elementary.h"
 
-/* Twice the kinetic energy that a link keeps what it acts on at. */
+/* A link's target: twice the kinetic energy of what it acts on. */
 static double link_target(const Model *model, int link) {
     double freedom = link == 0 ? degrees_of_freedom(model) : 1;
     return freedom * model->units.boltzmann * model->thermostat.temperature;

@@ -15,7 +15,7 @@ typedef struct Tail {
 typedef struct PairStyle {
     const char *options[MOST_COEFFICIENTS + 1]; /* then NULL */
     double (*diameter)(const Pair *pair);
-    /* Half of what lies beyond the cutoff between two uniform fluids of these many atoms. */
+    /* Half of what lies beyond the cutoff between two uniform fluids of this many atoms. */
     Tail (*tail)(const Pair *pair, double count, double other_count, double volume);
 } PairStyle;
 

@@ -1,4 +1,5 @@
-/* A run, from its first frame to its report. main.c calls these in order; all are collective. */
+/* A run, from its first frame to its report. cli/commands.c calls these in order; all are
+ * collective. */
 #pragma once
 
 #include "base/failure.h"

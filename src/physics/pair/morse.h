@@ -1,5 +1,4 @@
-/* The Morse potential, as LAMMPS's `morse`: U = epsilon (e^2 - 2 e) with e = exp(alpha (r0 - r)).
- */
+/* LAMMPS's `morse`: U = epsilon (e^2 - 2 e), with e = exp(alpha (r0 - r)). */
 #pragma once
 
 #include "physics/pair.h"
