@@ -3,6 +3,6 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-tools/install-packages.sh build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev
+tools/install-packages.sh build-essential cmake openmpi-bin libopenmpi-dev libhdf5-dev
 cmake -S . -B build
 cmake --build build --parallel "$(nproc)" "$@"

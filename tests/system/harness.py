@@ -45,9 +45,10 @@ ENVIRONMENT = {
     "UCX_TLS": "self,sysv",
     "UCX_MODULES": "^all",
     "HWLOC_PLUGINS_PATH": os.devnull,
-    "HWLOC_COMPONENTS": "-pci,-linuxio",
+    "HWLOC_COMPONENTS": "-pci,-linuxio,-x86",
     "OMPI_MCA_mtl": "^ofi,psm,psm2",
     "OMPI_MCA_osc": "sm",
+    "OMPI_MCA_coll": "^adapt,han,inter,monitoring,sm,sync",
     # Tests run side by side, so no rank may hold a core.
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",

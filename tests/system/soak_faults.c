@@ -22,12 +22,12 @@
 #include <unistd.h>
 
 // NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-non-const-global-variables,*-parameter-name)
-void *__libc_realloc(void *memory, size_t bytes);
+void *__libc_calloc(size_t count, size_t size);
 void __libc_free(void *memory);
 
-enum { MOST_ARRAYS = 256, LEAST_ARRAY_BYTES = 8192, FLIPPED_WORDS = 16 };
+enum { MOST_ARRAYS = 256, LEAST_ARRAY_BYTES = 8192, WORDS_BETWEEN_FLIPS = 97 };
 
-/* The large blocks that have grown, as the program's arrays do. */
+/* The large blocks that were taken in one piece, as the device's arrays are. */
 static _Thread_local void *arrays[MOST_ARRAYS];
 
 static long steps;
@@ -40,12 +40,11 @@ static void replace_array(const void *old, void *new) {
         }
 }
 
-void *realloc(void *memory, size_t bytes) {
-    replace_array(memory, NULL);
-    void *grown = __libc_realloc(memory, bytes);
-    if (bytes >= LEAST_ARRAY_BYTES)
-        replace_array(NULL, grown);
-    return grown;
+void *calloc(size_t count, size_t size) {
+    void *memory = __libc_calloc(count, size);
+    if (count == 1 && size >= LEAST_ARRAY_BYTES)
+        replace_array(NULL, memory);
+    return memory;
 }
 
 void free(void *memory) {
@@ -61,14 +60,16 @@ static long fault(const char *kind) {
     return text && strncmp(text, kind, length) == 0 ? strtol(text + length, NULL, 10) : -1;
 }
 
-/* Among the first words of each array, in those that look like a position or a velocity. */
+/* Throughout each array, in words that look like a position or a velocity. */
 static void flip_numbers(unsigned long bit) {
-    for (int k = 0; k < MOST_ARRAYS; k++)
-        for (int word = 0; word < FLIPPED_WORDS && arrays[k]; word++) {
+    for (int k = 0; k < MOST_ARRAYS; k++) {
+        size_t words = malloc_usable_size(arrays[k]) / sizeof(double);
+        for (size_t word = 0; word < words; word += WORDS_BETWEEN_FLIPS) {
             double size = fabs(((double *)arrays[k])[word]);
             if (size > 0.01 && size < 100)
                 ((unsigned char *)arrays[k])[8 * word + bit / 8] ^= 1U << bit % 8;
         }
+    }
 }
 
 static void note_reduction(int count, MPI_Comm comm) {
