@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "check/devices.h"
+#include "check/named.h"
 #include "check/verify.h"
 #include "cli/commands.h"
 #include "io/hdf5/h5.h"
@@ -43,6 +44,10 @@ static ExitStatus obey(Comm *comm, const Arguments *arguments, double started) {
         return command_soak(comm, &arguments->options, started);
     case COMMAND_VERSION:
         return command_version(comm);
+    case COMMAND_PROBLEMS:
+        if (comm->rank == 0)
+            named_print_table();
+        break;
     case COMMAND_HELP:
         if (comm->rank == 0)
             arguments_print_help();
@@ -76,7 +81,7 @@ static ExitStatus check_answer(Command command, ExitStatus status) {
 
 /* Starting MPI without a launcher can fail or hang, on a login node or inside a batch job. */
 static bool needs_mpi(Command command) {
-    return (command != COMMAND_HELP && command != COMMAND_VERSION) ||
+    return (command != COMMAND_HELP && command != COMMAND_VERSION && command != COMMAND_PROBLEMS) ||
            getenv("OMPI_COMM_WORLD_RANK") || getenv("PMI_RANK") || getenv("PMIX_RANK");
 }
 

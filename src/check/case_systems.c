@@ -38,8 +38,7 @@ static const Generator *find_system(const Comm *comm, const char *name) {
     return generator_find(comm, name);
 }
 
-Frame workload_make(const Comm *comm, const Workload *workload) {
-    const Case *which = workload->which;
+Parameters case_options(const Comm *comm, const Case *which, Size size) {
     Parameters options = {0};
     Problem problem = {0};
     char name[VALUE_SIZE];
@@ -49,8 +48,13 @@ Frame workload_make(const Comm *comm, const Workload *workload) {
          at += length)
         parameter_parse(&options, parameter_find(name), value, name, &problem);
     fail_on_problem(comm, &problem, STATUS_FAILED);
+    parameters_set(&options, "particles", format_real((double)size.particles, value));
+    parameters_set(&options, "steps", format_real((double)size.steps, value));
+    return options;
+}
+
+Frame workload_make(const Comm *comm, const Workload *workload) {
+    Parameters options = case_options(comm, workload->which, workload->size);
     parameters_set(&options, "precision", workload_precision(workload));
-    parameters_set(&options, "particles", format_real((double)workload->size.particles, value));
-    parameters_set(&options, "steps", format_real((double)workload->size.steps, value));
-    return generate(comm, find_system(comm, which->system), &options);
+    return generate(comm, find_system(comm, workload->which->system), &options);
 }

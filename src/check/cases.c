@@ -1,5 +1,7 @@
 #include "check/cases.h"
 
+#include <assert.h>
+
 _Static_assert(NUMERICS_VERSION == 1, "renew the hashes below, as docs/checking.md says");
 
 #define LJ "epsilon=1 sigma=1 cutoff=2.5 tail=false units=reduced seed=1 "
@@ -12,35 +14,68 @@ _Static_assert(NUMERICS_VERSION == 1, "renew the hashes below, as docs/checking.
 #define PLUMMER STARS "softening-kernel=plummer dt=0.00390625 "
 #define GALAXIES STARS "softening=0.2,0.05 softening-kernel=spline dt=0.03125 "
 
+/* Named problems have the defaults of their systems. */
+#define METAL                                                                                      \
+    "units=metal seed=1 thermostat=none density=0.08467107748473354 temperature=1600 dt=0.005"
+#define HEATED LJ "density=0.8442 temperature=1.44 dt=0.005 shift=false thermostat=langevin"
+
 // clang-format off
+/* LAMMPS's log of bench/in.lj at step 0, whose 32,000 atoms have 31,999 times 3 degrees of freedom. */
+#define MELT_START(atoms) \
+    {FIRST_POTENTIAL, -6.7733681, 5e-6}, \
+    {FIRST_PRESSURE, -5.0197073 + 0.8442 * 1.44 * (1.0 / 32000 - 1.0 / (atoms)), 1e-5}
+#define LJ_PROBLEM(name, atoms, steps, ...) \
+    {name, FOR_BENCH, "lj", MELT, {atoms, steps}, __VA_ARGS__, \
+     .expectations = {MELT_START(atoms), {ENERGY_DRIFT, 0, 1e-3}}}
+#define LANGEVIN_PROBLEM(name, atoms, steps, ...) \
+    {name, FOR_BENCH, "lj", HEATED, {atoms, steps}, __VA_ARGS__, \
+     .expectations = {MELT_START(atoms), {LAST_TEMPERATURE, 1.44, 0.03}}}
+
+/* The lattice sum of the formulas of Zhou, Johnson and Wadley (2004), with our cutoff. Its slope
+ * gives 932.3 bar, and the heat adds the rest. */
+#define COPPER_ENERGY {FIRST_POTENTIAL, -3.5394382, 1e-5}
+#define EAM_PROBLEM(name, atoms, steps, ...) \
+    {name, FOR_BENCH, "eam", METAL, {atoms, steps}, __VA_ARGS__, \
+     .expectations = {COPPER_ENERGY, {FIRST_PRESSURE, 932.3 + 18704.2 * (1 - 1.0 / (atoms)), 2}, \
+                      {ENERGY_DRIFT, 0, 1e-2}}}
+
+/* A Plummer sphere in standard units has an energy of -1/4. The recorded values hold for any
+ * device and both precisions: docs/benchmarks.md compares their tolerances with what differs. */
+#define PLUMMER_VALUES(steps, potential, velocities, accelerations) \
+    {FIRST_TOTAL, -0.25, 3e-3}, {ENERGY_DRIFT, 0, 1e-5}, {LAST_POTENTIAL, potential, 1e-6}, \
+    {VELOCITY_CHECKSUM, velocities, 4e-8 * (steps)}, {ACCELERATION_CHECKSUM, accelerations, 2e-5}
+#define DIRECT_PROBLEM(name, bodies, steps, mixed, exact, ...) \
+    {name, FOR_BENCH, "plummer", PLUMMER "softening=0.01 solver=direct", {bodies, steps}, \
+     mixed, exact, .expectations = {PLUMMER_VALUES(steps, __VA_ARGS__)}}
+#define TREE_PROBLEM(name, bodies, steps, mixed, exact, ...) \
+    {name, FOR_BENCH, "plummer", PLUMMER "softening=0.01 solver=tree theta=0.45", {bodies, steps}, \
+     mixed, exact, .expectations = {PLUMMER_VALUES(steps, __VA_ARGS__), {TREE_FORCE_ERROR, 0, 3e-4}}}
+
 const Case CASES[] = {
     /* These take a core about 10 ms each, so that a soak of seconds gets through them all. */
     {"lj", FOR_SOAK, "lj", MELT, {500, 100},
      0xeb2a7e1f86da19a6, 0xe647f606f4e31d84,
-     {{FIRST_POTENTIAL, -6.7733681, 5e-6}}, .on_gpu = {500000, 2000}},
+     {{FIRST_POTENTIAL, -6.7733681, 5e-6}}, .on_gpu = "lj-500k"},
     {"lj-langevin", FOR_SOAK, "lj", LANGEVIN, {256, 80},
-     0x35e6301c002021c4, 0x07d5e14b2f747fcb, .on_gpu = {500000, 500}},
+     0x35e6301c002021c4, 0x07d5e14b2f747fcb, .on_gpu = "langevin-500k"},
     {"eam", FOR_SOAK, "copper", COPPER, {256, 20},
-     0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = {500000, 500}},
+     0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = "eam-500k"},
     {"direct", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=direct", {600, 16},
-     0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = {65536, 32}},
+     0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = "direct-65k"},
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
-     0xfd2246537dec6085, 0x2bae86b4a7ae311e, .on_gpu = {262144, 64}},
+     0xfd2246537dec6085, 0x2bae86b4a7ae311e, .on_gpu = "tree-262k"},
 
-    /* LAMMPS's log of bench/in.lj, at step 0. */
     {"melt", FOR_VERIFY, "lj", MELT, {32000, 12},
      0x8c068c8a4ad05df6, 0x2de2c4cbe7fc675a,
-     .expectations = {{FIRST_POTENTIAL, -6.7733681, 5e-6}, {FIRST_TOTAL, -4.6134356, 5e-6},
-                      {FIRST_PRESSURE, -5.0197073, 1e-5}}},
+     .expectations = {MELT_START(32000), {FIRST_TOTAL, -4.6134356, 5e-6}}},
     {"mixture", FOR_VERIFY, "kob-andersen",
      "pair=0,0,1,1,2.5,0,1,1.5,0.8,2,1,1,0.5,0.88,2.2 shift=true tail=false units=reduced seed=1 "
      "thermostat=none density=1.2 temperature=2 dt=0.002", {864, 100},
      0xf7ec7cebf1bd5260, 0x6d6cc38523ef905c,
      .expectations = {{FORCE_ERROR, 0, 1e-5}, {ENERGY_CHANGE, 0, 3e-4}}},
-    /* The lattice sum of the formulas of Zhou, Johnson and Wadley (2004), with our cutoff. */
     {"copper", FOR_VERIFY, "copper", COPPER, {500, 100},
      0x5e42f45d6da1dddc, 0xb3ed0ab1334742fc,
-     .expectations = {{FIRST_POTENTIAL, -3.5394382, 1e-5}, {ENERGY_CHANGE, 0, 1e-4}}},
+     .expectations = {COPPER_ENERGY, {ENERGY_CHANGE, 0, 1e-4}}},
     /* Without a thermostat, half the heat goes into the lattice and the temperature nears 0.5. */
     {"langevin", FOR_VERIFY, "lj", LANGEVIN, {500, 300},
      0x98157aadf491fc27, 0x133d60573f929ddd,
@@ -53,7 +88,6 @@ const Case CASES[] = {
      STARS "softening=0 softening-kernel=plummer solver=direct dt=0.01265182796", {3, 500},
      0, 0xcad0162ec364e68d,
      .expectations = {{FIRST_TOTAL, -1.287141991766, 1e-9}, {RETURN_DISTANCE, 0, 4e-4}}},
-    /* A Plummer sphere in standard units has an energy of -1/4. */
     {"plummer-direct", FOR_VERIFY, "plummer", PLUMMER "softening=0.01 solver=direct", {2500, 8},
      0x93c2e2a97722c2e3, 0xcd3767df88e2a231,
      .expectations = {{FIRST_TOTAL, -0.25, 0.01}, {FORCE_ERROR, 0, 1e-5},
@@ -69,21 +103,70 @@ const Case CASES[] = {
     {"spline-tree", FOR_VERIFY, "galaxies", GALAXIES "solver=tree theta=0.5", {1500, 8},
      0x717fdfcfd2964ef7, 0x0fc035bef3d4cc29,
      .expectations = {{FORCE_ERROR, 0, 2e-3}, {ENERGY_CHANGE, 0, 1e-4}}},
+
+    /* Name, particles, steps, and the hashes in mixed and in double precision. Gravity's rows go on
+     * with the last potential energy and the checksums of velocities and accelerations. */
+    LJ_PROBLEM("lj-4k", 4000, 100, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-32k", 32000, 1000, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-32k-long", 32000, 20000, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-256k", 256000, 5000, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-500k", 500000, 2000, 0x0000000000000000, 0x0000000000000000),
+    LJ_PROBLEM("lj-2m", 2048000, 1000, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-16m", 16384000, 500, 0x0000000000000001, 0x0000000000000001),
+    LJ_PROBLEM("lj-131m", 131072000, 250, 0x0000000000000001, 0x0000000000000001),
+    LANGEVIN_PROBLEM("langevin-500k", 500000, 500, 0x0000000000000000, 0x0000000000000000),
+    EAM_PROBLEM("eam-4k", 4000, 100, 0x0000000000000001, 0x0000000000000001),
+    EAM_PROBLEM("eam-32k", 32000, 500, 0x0000000000000001, 0x0000000000000001),
+    EAM_PROBLEM("eam-256k", 256000, 2000, 0x0000000000000001, 0x0000000000000001),
+    EAM_PROBLEM("eam-500k", 500000, 500, 0x0000000000000000, 0x0000000000000000),
+    EAM_PROBLEM("eam-2m", 2048000, 500, 0x0000000000000001, 0x0000000000000001),
+    EAM_PROBLEM("eam-16m", 16384000, 250, 0x0000000000000001, 0x0000000000000001),
+    EAM_PROBLEM("eam-131m", 131072000, 100, 0x0000000000000001, 0x0000000000000001),
+    DIRECT_PROBLEM("direct-4k", 4096, 10, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    DIRECT_PROBLEM("direct-16k", 16384, 20, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    DIRECT_PROBLEM("direct-65k", 65536, 32, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    DIRECT_PROBLEM("direct-262k", 262144, 20, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    DIRECT_PROBLEM("direct-1m", 1048576, 5, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    DIRECT_PROBLEM("direct-4m", 4194304, 2, 0x0000000000000000, 0x0000000000000000,
+                   0, 0, 0),
+    TREE_PROBLEM("tree-4k", 4096, 10, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
+    TREE_PROBLEM("tree-65k", 65536, 20, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
+    TREE_PROBLEM("tree-262k", 262144, 64, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
+    TREE_PROBLEM("tree-1m", 1048576, 60, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
+    TREE_PROBLEM("tree-8m", 8388608, 20, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
+    TREE_PROBLEM("tree-134m", 134217728, 10, 0x0000000000000000, 0x0000000000000000,
+                 0, 0, 0),
     {0},
 };
 // clang-format on
 
-_Static_assert(2 * sizeof CASES / sizeof *CASES <= MOST_WORKLOADS, "raise MOST_WORKLOADS");
-
 int workloads_list(int command, Workload list[MOST_WORKLOADS]) {
     int count = 0;
-    for (const Case *which = CASES; which->name; which++) {
-        if (which->command == command && which->mixed_hash)
+    EACH_CASE(which, command) {
+        assert(count + 2 <= MOST_WORKLOADS);
+        if (which->mixed_hash)
             list[count++] = (Workload){which, PRECISION_MIXED, which->size};
-        if (which->command == command && which->double_hash)
+        if (which->double_hash)
             list[count++] = (Workload){which, PRECISION_DOUBLE, which->size};
     }
     return count;
+}
+
+Workload workload_for_gpu(const Workload *workload) {
+    const Case *larger = CASES;
+    while (strcmp(larger->name, workload->which->on_gpu) != 0)
+        larger++;
+    return (Workload){larger, workload->precision, larger->size};
 }
 
 bool workload_is_approximate(const Workload *workload, bool on_gpu) {

@@ -1,26 +1,7 @@
-/* What nbody verify and nbody soak run, and the right answers. */
+/* What nbody bench, verify and soak run, and the right answers. */
 #pragma once
 
-#include "system/frame.h"
-
-/* What is measured in a case. Energies are per atom, or of all bodies under gravity. */
-typedef enum Quantity {
-    QUANTITY_NONE,
-    FIRST_POTENTIAL,
-    FIRST_TOTAL,
-    FIRST_PRESSURE,
-    ENERGY_CHANGE,    /* over the first K + |U|; a Nose-Hoover chain's energy counts */
-    MEAN_TEMPERATURE, /* in the second half of the run */
-    RETURN_DISTANCE,  /* the furthest that a particle ends from its start */
-    FORCE_ERROR,      /* rms and relative, at the last step, against plain.h */
-} Quantity;
-
-typedef struct Expectation {
-    Quantity quantity;
-    double value, tolerance;
-} Expectation;
-
-enum { MOST_EXPECTATIONS = 4 };
+#include "run/expectation.h"
 
 typedef struct Size {
     int64_t particles, steps;
@@ -32,18 +13,21 @@ static inline bool sizes_are_equal(Size a, Size b) {
 
 typedef struct Case {
     const char *name;
-    int command; /* FOR_VERIFY or FOR_SOAK */
+    int command; /* FOR_BENCH, FOR_VERIFY or FOR_SOAK */
     const char *system;
     const char *options; /* all that shape the bits, so that no default does */
     Size size;
-    uint64_t mixed_hash, double_hash; /* at that size; 0 if it does not run in that precision */
+    uint64_t mixed_hash, double_hash; /* at that size; 0 where none is recorded */
     Expectation expectations[MOST_EXPECTATIONS];
-    Size on_gpu; /* of soak's cases: large enough to keep a GPU busy */
+    const char *on_gpu; /* of soak's cases: a named problem like it that keeps a GPU busy */
 } Case;
 
 /* The table ends with a row whose name is NULL. The first row is the one that is timed and resized.
  */
 extern const Case CASES[];
+#define EACH_CASE(which, wanted)                                                                   \
+    for (const Case *(which) = CASES; (which)->name; (which)++)                                    \
+        if ((which)->command == (wanted))
 
 /* A case in one precision and at one size. */
 typedef struct Workload {
@@ -65,5 +49,9 @@ uint64_t workload_recorded_hash(const Workload *workload, bool on_gpu);
 
 const char *workload_precision(const Workload *workload);
 
+/* The larger workload that a GPU runs beside one of soak's. */
+Workload workload_for_gpu(const Workload *workload);
+
 /* Collective. */
+Parameters case_options(const Comm *comm, const Case *which, Size size);
 Frame workload_make(const Comm *comm, const Workload *workload);

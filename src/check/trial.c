@@ -66,30 +66,19 @@ static double return_distance(Trial *trial) {
     return comm_reduce_double(trial->comm, REDUCE_MAX, furthest);
 }
 
-static double measure(Trial *trial, Quantity quantity, const char **name) {
-    double atoms = trial->run.frame.periodic ? (double)trial->run.frame.total : 1;
+static double measure(Trial *trial, Quantity quantity) {
     switch (quantity) {
-    case FIRST_POTENTIAL:
-        *name = "potential energy at step 0";
-        return trial->first.potential / atoms;
-    case FIRST_TOTAL:
-        *name = "total energy at step 0";
-        return trial->first.total / atoms;
-    case FIRST_PRESSURE:
-        *name = "pressure at step 0";
-        return trial->first.pressure;
     case ENERGY_CHANGE:
-        *name = "relative change of energy";
         return energy_change(trial);
     case MEAN_TEMPERATURE:
-        *name = "mean temperature";
         return trial->mean_temperature;
     case RETURN_DISTANCE:
-        *name = "distance from the start";
         return return_distance(trial);
-    default:
-        *name = "force error against all pairs";
+    case FORCE_ERROR:
         return plain_force_error(trial->comm, &trial->run.frame);
+    default:
+        return quantity_measure(trial->comm, quantity, &trial->run.frame,
+                                quantity_is_initial(quantity) ? &trial->first : &trial->last);
     }
 }
 
@@ -111,11 +100,10 @@ static Result run_workload(Machine *machine, const Comm *comm, const Workload *w
         result_note(&result, true, "no recorded hash, since it depends on the kind of GPU");
     for (int k = 0; k < MOST_EXPECTATIONS && which->expectations[k].quantity; k++) {
         const Expectation *expected = &which->expectations[k];
-        const char *name = NULL;
-        double value = measure(&trial, expected->quantity, &name);
-        result_note(&result, fabs(value - expected->value) <= expected->tolerance,
-                    "%s %.10g, expected %.10g within %g", name, value, expected->value,
-                    expected->tolerance);
+        double value = measure(&trial, expected->quantity);
+        char text[NAME_SIZE];
+        result_note(&result, expectation_holds(expected, value), "%s",
+                    expectation_describe(expected, value, text));
     }
     free(trial.origins);
     frame_release(&trial.run.frame);
@@ -135,7 +123,9 @@ Result trial_run(Machine *machine, const Comm *comm, int trial) {
 }
 
 Result trial_time(Machine *machine, const Comm *comm) {
-    Workload timed = {CASES, PRECISION_MIXED, machine->gpu ? CASES->on_gpu : CASES->size};
+    Workload timed = {CASES, PRECISION_MIXED, CASES->size};
+    if (machine->gpu)
+        timed = workload_for_gpu(&timed);
     Result result = run_workload(machine, comm, &timed);
     snprintf(result.name, sizeof result.name, "speed mixed");
     return result;

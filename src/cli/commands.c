@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/memory.h"
+#include "check/named.h"
 #include "init/generators.h"
 #include "io/h5md/h5md.h"
 #include "io/input.h"
@@ -20,15 +21,22 @@
 
 ExitStatus command_run(Comm *comm, const Arguments *arguments, double started) {
     const char *operand = arguments->operands[0];
+    const Parameters *given = &arguments->options;
     bool from_file = arguments->command == COMMAND_RUN;
-    Frame frame = from_file ? start_from_file(comm, operand, &arguments->options)
-                            : start_benchmark(comm, operand, &arguments->options);
+    const Case *named = from_file ? NULL : named_find(comm, operand);
+    Parameters options = named ? named_options(comm, named, given) : *given;
+    Frame frame = from_file ? start_from_file(comm, operand, &options)
+                            : start_benchmark(comm, named ? named->system : operand, &options);
     char *stem = from_file ? stem_of(comm, operand) : memory_format(comm, "bench-%s", operand);
 
     Run run;
-    run_prepare(&run, comm, from_file ? operand : NULL, &arguments->options, &frame, started);
+    run_prepare(&run, comm, from_file ? operand : NULL, given, &frame, started);
     run_choose_machine(&run);
+    Record record = named ? named_record(comm, named, given, run.model.precision, run.machine.gpu)
+                          : (Record){0};
+    checks_prepare(&run, &record, given);
     run_begin(&run, stem);
+    checks_observe_start(&run);
     free(stem);
     for (;;) {
         OutputsDue due = run_outputs_due(&run);

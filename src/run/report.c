@@ -142,6 +142,7 @@ static void write_document(FILE *stream, const void *context) {
     json_text(json, "stop_reason", stopped ? stopping_reason(run->machine.engine->agreed) : NULL);
     json_text(json, "verdict", verdict_of(run, summary));
     json_text_if_any(json, "error", summary ? summary->failed_checks : report->error);
+    checks_write(json, run);
     json_text(json, "input", run->input);
     json_integer(json, "particles", run->frame.total);
     json_integer(json, "step", run->machine.engine->step);

@@ -101,8 +101,10 @@ void run_write(Run *run, OutputsDue due) {
     frame->step = engine->step;
     frame->time = frame_time_of_step(frame, frame->step);
     frame->particles = engine_particles(engine, writer_take_spare(run->writer));
-    if (due.end)
+    if (due.end) {
         run->hash = frame_state_hash(run->comm, frame);
+        checks_observe(run);
+    }
     bool last = frame->step == frame->parameters.steps;
     bool gadget = frame->parameters.gadget && run->model.interaction == INTERACTION_GRAVITY;
     int formats = (due.snapshot ? AS_H5MD : 0) | (gadget && (due.snapshot || last) ? AS_GADGET : 0);

@@ -5,7 +5,7 @@
 #include "base/failure.h"
 #include "io/text/logs.h"
 #include "io/writer.h"
-#include "run/baseline.h"
+#include "run/checks.h"
 #include "run/directory.h"
 #include "run/meters.h"
 #include "run/stopping.h"
@@ -31,7 +31,7 @@ typedef struct Run {
     Meters meters;
     Stopwatch stopwatch;
     Work work; /* of the input */
-    Baseline baseline;
+    Checks checks;
 
     bool from_checkpoint;    /* or from a snapshot; not from a fresh input */
     int64_t oldest_numerics; /* that has shaped the state */

@@ -169,11 +169,7 @@ void screen_end(Run *run, const Summary *summary) {
     print_costs(run, summary);
     if (!summary->finished && !run->frame.parameters.resume)
         printf("To go on, repeat the command with --resume and -o %s\n", run->directory.home.path);
-    const Baseline *baseline = &run->baseline;
-    if (summary->finished && baseline->rate > 0)
-        printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n",
-               100 * summary->rate / baseline->rate, baseline->rate, baseline->ranks,
-               baseline->device);
+    checks_print(run, summary);
     fflush(stdout);
     if (*summary->failed_checks)
         fprintf(stderr, "nbody: %s\n", summary->failed_checks);

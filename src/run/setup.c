@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "io/text/json_lookup.h"
 #include "model/model.h"
-#include "run/checks.h"
 #include "run/report.h"
 #include "run/resume.h"
 #include "run/run.h"
@@ -80,7 +79,6 @@ void run_prepare(Run *run, Comm *comm, const char *input, const Parameters *opti
     frame->checksummed = true;
     frame->numerics_version = NUMERICS_VERSION;
     run->first_step = run->first_timed_step = frame->step;
-    checks_prepare(run);
 }
 
 void run_choose_machine(Run *run) {

@@ -5,8 +5,7 @@
 
 #include <stdio.h>
 
-/* The melt takes about 430 bytes an atom on a GPU, and the host holds a copy at each end of a run.
- */
+/* The melt takes 480 bytes an atom on a GPU, and the host holds a copy at each end of a run. */
 static const double GPU_BYTES = 500, HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
 
 /* The rest is for NCCL's buffers, and for lists that grow. */

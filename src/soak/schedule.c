@@ -36,7 +36,7 @@ static int add(Schedule *schedule, Workload workload, bool is_timed) {
     return schedule->count++;
 }
 
-/* The sizes with a recorded hash are too small to show a GPU's speed. */
+/* The cases that a core can run are too small to show a GPU's speed. */
 static void add_cases(Schedule *schedule, bool on_gpu) {
     Workload list[MOST_WORKLOADS];
     int count = workloads_list(FOR_SOAK, list);
@@ -44,7 +44,7 @@ static void add_cases(Schedule *schedule, bool on_gpu) {
         add(schedule, list[k], !on_gpu);
     schedule->probe = on_gpu ? count : 0;
     for (int k = 0; k < count && on_gpu; k++)
-        add(schedule, (Workload){list[k].which, list[k].precision, list[k].which->on_gpu}, true);
+        add(schedule, workload_for_gpu(&list[k]), true);
 }
 
 /* `which` is NULL if no workload has that name. */

@@ -73,6 +73,14 @@ const char *parameter_format(const Parameters *parameters, const Parameter *row,
     return value_format(row, parameter_value(parameters, row), buffer);
 }
 
+bool parameter_is_same(const Parameters *one, const Parameters *other, const Parameter *row) {
+    char texts[2][FORMATTED_SIZE];
+    if (!parameter_has(one, row) || !parameter_has(other, row))
+        return parameter_has(one, row) == parameter_has(other, row);
+    return strcmp(parameter_format(one, row, texts[0]), parameter_format(other, row, texts[1])) ==
+           0;
+}
+
 /* Styles may share an option, which is then the first row of that name. */
 static bool style_takes(const PairStyle *style, const Parameter *row) {
     for (const char *const *option = style->options; *option; option++)

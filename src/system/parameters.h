@@ -107,8 +107,9 @@ enum {
     STORED = 8, /* is an attribute of /parameters/nbody */
     INHERITED =
         1 << 22, /* unless at its default, is stored for later runs even if it does not apply */
-    COEFFICIENT = 1 << 23, /* of the pair styles that name it */
-    SHAPES_BITS = 16,      /* may not change under --resume */
+    COEFFICIENT = 1 << 23,    /* of the pair styles that name it */
+    SHAPES_BITS = 16,         /* may not change under --resume */
+    SHAPES_PROBLEM = 1 << 24, /* changes the first state, the potential or the last step */
 };
 
 /* A row with any of these means something only in a run that has one of them. */
@@ -160,6 +161,9 @@ bool parameter_parse(Parameters *parameters, const Parameter *row, const char *t
 /* Text that parses back to the same value. */
 const char *parameter_format(const Parameters *parameters, const Parameter *row,
                              char buffer[FORMATTED_SIZE]);
+
+/* Whether both lack it, or have one value. */
+bool parameter_is_same(const Parameters *one, const Parameters *other, const Parameter *row);
 
 /* `making` is for init and bench, which need a seed and a temperature in any case. */
 bool parameter_applies(const Parameters *parameters, const Parameter *row, bool making);

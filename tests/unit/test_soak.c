@@ -21,11 +21,12 @@ static Member *make_gpus(int ranks) {
     return members;
 }
 
+/* At a size that has no recorded hash. */
 static Workload find_workload(const char *name, Precision precision) {
     const Case *which = CASES;
     while (strcmp(which->name, name) != 0)
         which++;
-    return (Workload){which, precision, which->on_gpu};
+    return (Workload){which, precision, {500000, 2000}};
 }
 
 /* One letter a rank: its answer, and then R for right, W for wrong or D for disputed. */
