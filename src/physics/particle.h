@@ -1,5 +1,5 @@
 /* The table of particle fields. It makes the structs, and tells files, digests and migration what
- * to carry, so a new field is one row. */
+ * to carry. Every row is in the checksum, so a new one must stay out of that for older files. */
 #pragma once
 
 #include "physics/portable.h"

@@ -1,4 +1,5 @@
-/* LAMMPS's `morse`: U = epsilon (e^2 - 2 e), with e = exp(alpha (r0 - r)). */
+/* LAMMPS's `morse`: U = epsilon (e^2 - 2 e), with e = exp(alpha (r0 - r)).
+ * Terms are rounded to 2^-30 epsilon, so in any style that is a typical energy and no prefactor. */
 #pragma once
 
 #include "physics/pair.h"
