@@ -19,12 +19,12 @@ function(add_unit_test name source)
     add_test(NAME unit.${name} COMMAND test_${name})
 endfunction()
 
-add_unit_test(sums test_sums.c)
-add_unit_test(geometry test_geometry.c)
-add_unit_test(stall test_stall.c)
-add_unit_test(timeline test_timeline.c)
-add_unit_test(parameters test_parameters.c)
-add_unit_test(soak test_soak.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/test_*.c)
+list(REMOVE_ITEM unit_tests test_pairs.c)
+foreach(file ${unit_tests})
+    string(REGEX REPLACE "^test_(.*)\\.c$" "\\1" topic ${file})
+    add_unit_test(${topic} ${file})
+endforeach()
 add_unit_test(pairs_mixed test_pairs.c NBODY_MIXED=1)
 add_unit_test(pairs_double test_pairs.c NBODY_MIXED=0)
 
@@ -59,38 +59,31 @@ function(add_system_test name file selection)
     endif()
     add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -m ${selection} ${file})
     set(environment NBODY=$<TARGET_FILE:nbody> NBODY_MPIEXEC=${MPIEXEC_EXECUTABLE}
-        NBODY_FILE_FAULTS=$<TARGET_FILE:file_faults> NBODY_SANITIZED=$<BOOL:${NBODY_SANITIZE}>)
+        NBODY_FILE_FAULTS=$<TARGET_FILE:file_faults> NBODY_SANITIZED=$<BOOL:${NBODY_SANITIZE}>
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
         TIMEOUT 900)
 endfunction()
 
-file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
-foreach(file ${system_tests})
-    string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" topic ${file})
+file(GLOB files CONFIGURE_DEPENDS system/test_*.py tools/test_*.py)
+foreach(file ${files})
+    string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py$" "\\1.\\2" name ${file})
+    if(NOT name STREQUAL "system.gpu")
+        add_system_test(${name} ${file} "not gpu")
+    endif()
     file(STRINGS ${file} uses_gpu REGEX "def test_.*\\((device|gpu)[,)]")
-    if(NOT topic STREQUAL "gpu")
-        add_system_test(system.${topic} ${file} "not gpu")
-    endif()
-    if(uses_gpu)
-        add_system_test(gpu.${topic} ${file} gpu)
-    endif()
-endforeach()
-
-# The Python commands, job scripts and packages.
-file(GLOB tool_tests CONFIGURE_DEPENDS tools/test_*.py)
-foreach(file ${tool_tests})
-    string(REGEX REPLACE ".*/test_(.*)\\.py$" "\\1" topic ${file})
-    add_system_test(tools.${topic} ${file} "not alone")
-    file(STRINGS ${file} needs_quiet REGEX "mark\\.alone")
-    if(needs_quiet)
-        add_system_test(tools.${topic}_alone ${file} alone)
-        set_tests_properties(tools.${topic}_alone PROPERTIES RUN_SERIAL ON)
+    string(REGEX REPLACE ".*\\." "gpu." name ${name})
+    if(uses_gpu AND TARGET nbody_cuda)
+        add_system_test(${name} ${file} gpu)
+    elseif(uses_gpu)
+        add_skipped_test(${name} "this build has no CUDA")
     endif()
 endforeach()
 
-# The longest start first, or the run would end on one core.
-set_tests_properties(system.faults system.same_bits system.soak system.verify tools.install tools.jobs
-    PROPERTIES COST 100)
+# The longest start first, and so do those that mostly wait, or the run would end on idle cores.
+set_tests_properties(tools.install tools.jobs tools.jobs_nodes tools.slurm PROPERTIES COST 200)
+set_tests_properties(system.directory system.faults system.gravity system.hosts system.same_bits
+    system.soak system.stalls tools.reframe tools.scaling tools.scratch PROPERTIES COST 100)
 
 # MPI keeps memory to the end, and libraries that it has unloaded cannot be named in a suppression.
 get_property(all_tests DIRECTORY PROPERTY TESTS)

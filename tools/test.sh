@@ -5,4 +5,5 @@ cd "$(dirname "$0")/.."
 
 tools/install-packages.sh libcmocka-dev python3-pytest python3-h5py
 tools/build.sh
-ctest --test-dir build --parallel "$(nproc)" --output-on-failure "$@"
+# Some tests mostly wait, so there are more of them at once than cores.
+ctest --test-dir build --parallel $(($(nproc) + 2)) --output-on-failure "$@"

@@ -1,4 +1,4 @@
-/* A libFuzzer target for the reader of potential files; docs/architecture.md has the command. */
+/* A libFuzzer target for the reader of potential files; docs/testing.md has the command. */
 #include "io/potential/eam_file.h"
 
 #include <stdlib.h>

@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -73,6 +74,8 @@ AS_SEPARATE_HOSTS = [
     "sh",
 ]
 
+# In a session of its own, a waiting rank would yield its core only to ranks of the same job.
+OWN_GROUP = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 MPI_SCRATCH = tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True)
 
@@ -192,7 +195,7 @@ class Nbody:
             stderr=subprocess.PIPE,
             text=True,
             errors="replace",
-            start_new_session=True,
+            **OWN_GROUP,
         )
 
     @staticmethod

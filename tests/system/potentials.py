@@ -1,11 +1,18 @@
-"""Small EAM files with known answers."""
+"""EAM files: Debian's, and small ones with known answers."""
 
 from pathlib import Path
 
 import numpy as np
+from harness import skip_unless
 
 DEBIAN = Path("/usr/share/lammps")
 POINTS, DENSITY_STEP, DISTANCE_STEP, CUTOFF = 60, 0.1, 0.08, 4.4
+
+
+def debian_potential(name):
+    path = DEBIAN / "potentials" / name
+    skip_unless(path.exists(), f"{name} of the package lammps-data")
+    return path
 
 
 def embedding(density, element=0):

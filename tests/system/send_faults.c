@@ -2,6 +2,7 @@
  *
  * SEND_LOST       the number of the message that goes nowhere
  * SEND_FAILS      the number of the call that returns an error
+ * SEND_LATE       the number of the call that first computes for 1.5 s
  * SEND_NOTICES    a file that gains a byte for each message on MPI_COMM_WORLD, which failures use
  * SEND_UNFLUSHED  if set, MPI_Finalize waits for ever
  *
@@ -43,6 +44,9 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
     const char *notices = getenv("SEND_NOTICES");
     if (notices && comm == MPI_COMM_WORLD)
         count_notice(notices);
+    if (is_chosen("SEND_LATE", calls))
+        for (double end = PMPI_Wtime() + 1.5; PMPI_Wtime() < end;)
+            continue;
     if (is_chosen("SEND_FAILS", calls))
         return MPI_ERR_OTHER;
     return PMPI_Isend(buf, count, datatype, is_chosen("SEND_LOST", calls) ? MPI_PROC_NULL : dest,

@@ -19,7 +19,7 @@ def made(nbody, system, count):
 
 def spline(distance, radius):
     """Potential and pull over distance, from the integrals of the cubic spline kernel."""
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         u = distance / radius
         inner = np.polynomial.Polynomial([0, 0, 32, 0, -192, 192])
         outer = np.polynomial.Polynomial([0, 0, 64, -192, 192, -64])
@@ -35,19 +35,22 @@ def field(position, mass, softening=0.0, kernel="plummer", rows=None):
     softening = np.broadcast_to(softening, len(mass))
     rows = np.arange(len(mass)) if rows is None else rows
     pull, potential = np.zeros((len(rows), 3)), np.zeros(len(rows))
-    for first in range(0, len(rows), 100):
-        some = rows[first : first + 100]
-        apart = position[None] - position[some, None]
-        distance2 = np.einsum("ijk,ijk->ij", apart, apart)
+    planes = position.T.copy()
+    at_once = 1 + 30_000 // len(mass)  # so that the pairs stay in the cache
+    for first in range(0, len(rows), at_once):
+        block = slice(first, first + at_once)
+        some = rows[block]
+        apart = planes[:, None] - planes[:, some, None]
+        distance2 = np.einsum("kij,kij->ij", apart, apart)
         distance2[np.arange(len(some)), some] = 1e200
         larger = np.maximum(softening[None], softening[some, None])
         if kernel == "spline":
             inverse, cube = spline(np.sqrt(distance2), 2.8 * larger)
         else:
-            inverse = (distance2 + larger**2) ** -0.5
-            cube = inverse**3
-        pull[first : first + 100] = np.einsum("ijk,ij->ik", apart, cube * mass)
-        potential[first : first + 100] = -inverse @ mass
+            inverse = 1 / np.sqrt(distance2 + larger**2)
+            cube = inverse**2 * inverse
+        pull[block] = np.einsum("kij,ij->ik", apart, cube * mass)
+        potential[block] = -inverse @ mass
     return pull, potential
 
 

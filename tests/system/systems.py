@@ -37,14 +37,14 @@ def separations(position, edges, cutoff):
     """Yields i, j and r_i - r_j of every ordered pair within the cutoff, image by image."""
     box = as_matrix(edges)
     inverse = np.linalg.inv(box)
-    apart = position[:, None] - position[None]
-    apart -= np.round(apart @ inverse) @ box
+    apart = (position[:, None] - position[None]).reshape(-1, 3)
+    planes = (apart - np.round(apart @ inverse) @ box).T.copy()
     reach = np.floor(cutoff * np.linalg.norm(inverse, axis=0) + 0.5).astype(int)
     for image in itertools.product(*(range(-n, n + 1) for n in reach)):
-        shifted = apart + np.array(image) @ box
-        distance2 = (shifted**2).sum(axis=2)
-        i, j = np.nonzero((distance2 < cutoff**2) & (distance2 > 0))
-        yield i, j, shifted[i, j]
+        shifted = planes + (np.array(image) @ box)[:, None]
+        distance2 = np.einsum("kp,kp->p", shifted, shifted)
+        pairs = np.flatnonzero((distance2 < cutoff**2) & (distance2 > 0))
+        yield *np.divmod(pairs, len(position)), shifted[:, pairs].T
 
 
 def lennard_jones(position, edges, cutoff, epsilon=1.0, sigma=1.0, shift=False):
@@ -56,7 +56,8 @@ def lennard_jones(position, edges, cutoff, epsilon=1.0, sigma=1.0, shift=False):
         distance2 = (apart**2).sum(axis=1)
         s6 = (sigma**2 / distance2) ** 3
         pair_virial = 24 * epsilon * s6 * (2 * s6 - 1)
-        np.add.at(force, i, apart * (pair_virial / distance2)[:, None])
+        for axis in range(3):
+            force[:, axis] += np.bincount(i, apart[:, axis] * pair_virial / distance2, len(force))
         energy += epsilon * (4 * s6 * (s6 - 1) - offset).sum() / 2
         virial += pair_virial.sum() / 2
     return force, energy, virial

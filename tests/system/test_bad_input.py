@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from harness import RANK
 from systems import MELT, shaken_lattice, write_input
 
 COUNT = 64
@@ -65,7 +66,7 @@ def test_bad_particles_and_boxes(nbody, changes, saying):
         ({"dt": -1}, ["'dt'", "-1"]),
         ({"steps": 1.5}, ["'steps'", "whole number"]),
         ({"steps": [1, 2]}, ["'steps'", "1,2"]),
-        ({"interaction": "morse"}, ["morse", "one of"]),
+        ({"interaction": "tersoff"}, ["tersoff", "one of"]),
         ({"device": "gpu"}, ["'device'", "cannot be stored"]),
         ({"cutoff": 1e-3}, ["cutoff", "sigma"]),
         ({"cutoff": 20, "precision": "mixed"}, ["--precision double"]),
@@ -148,7 +149,7 @@ def test_each_rank_must_find_the_same_input(nbody):
     whole = liquid(nbody).read_bytes()
     for rank in "01":
         (nbody.directory / rank).mkdir()
-    apart = ["sh", "-c", 'cd "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" && exec "$@"', "sh"]
+    apart = ["sh", "-c", f'cd {RANK} && exec "$@"', "sh"]
     how = {"ranks": 2, "wrapper": apart}
     (nbody.directory / "0/in.h5").write_bytes(whole)
     nbody.refuses("info", "in.h5", saying=["rank 1 on host", "No such file"], **how)

@@ -160,18 +160,18 @@ def unmix(value):
 
 
 def directory_of_numerics(nbody, version):
-    """What release 0.1.0 left of format-1.h5's run, sealed again as of another version."""
+    """What release 0.1.0 left of format-1.h5's run, checksummed as of another version."""
     (nbody.directory / "out").mkdir()
     path = shutil.copy(ROOT / "tests/data/format-1.h5", nbody.directory / "out/checkpoint.h5")
     with h5py.File(path, "r+") as file:
-        seal = file["parameters/nbody/checkpoint"].attrs
-        checksum, last_words = int(seal["checksum"]), [0, 0, int(seal["origin"])]
+        attributes = file["parameters/nbody/checkpoint"].attrs
+        checksum, last_words = int(attributes["checksum"]), [0, 0, int(attributes["origin"])]
         for word in reversed([1, *last_words]):
             checksum = unmix(checksum) ^ word
         for word in [version, *last_words]:
             checksum = splitmix(checksum ^ word)
-        seal.modify("checksum", np.uint64(checksum))
-        seal.modify("numerics_version", version)
+        attributes.modify("checksum", np.uint64(checksum))
+        attributes.modify("numerics_version", version)
     return ["bench", "lj", "--cells", 2, "--resume"]
 
 

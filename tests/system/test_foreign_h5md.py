@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from foreign import write_tree
 from harness import reference
+from potentials import debian_potential
 from systems import lennard_jones, shaken_lattice
 
 LJ = ["--interaction", "lj", "--cutoff", 2.5, "--steps", 0]
@@ -36,7 +37,8 @@ def test_hals_mixture_in_two_groups(nbody):
 def test_znh5md_momenta_conserve_the_files_energy(nbody):
     path = reference("h5md/mda_cu.h5md")
     nbody.refuses(path, *LJ, saying="--mass")
-    results = nbody.run(path, "--interaction=eam", "--steps=0", "--potential", eam_copper())
+    copper = debian_potential("Cu_u3.eam")
+    results = nbody.run(path, "--interaction=eam", "--steps=0", "--potential", copper)
     with h5py.File(path) as file:
         potential = file["observables/atoms/energy/value"][...]
         first = (file["particles/atoms/momentum/value"][0] ** 2).sum() / (2 * 63.546)
@@ -44,10 +46,6 @@ def test_znh5md_momenta_conserve_the_files_energy(nbody):
         first + potential[0] - potential[-1], abs=0.02
     )
     assert set(results.frame["species"]) == {29}
-
-
-def eam_copper():
-    return next(reference("eam").glob("Cu_u3*"))
 
 
 @pytest.mark.parametrize(

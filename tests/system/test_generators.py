@@ -2,16 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import skip_unless
-from potentials import DEBIAN
+from potentials import debian_potential
 
 AT_REST = ["--steps", 0, "--temperature", 0, "--precision", "double"]
-
-
-def potential(name):
-    path = DEBIAN / "potentials" / name
-    skip_unless(path.exists(), "Debian's lammps-data")
-    return path
 
 
 @pytest.mark.parametrize(
@@ -29,7 +22,7 @@ def potential(name):
 def test_a_metal_is_a_whole_crystal_at_its_authors_cohesive_energy(
     nbody, name, options, ranks, count, cohesion
 ):
-    words = ["bench", "eam", "--potential", potential(name), *options, *AT_REST]
+    words = ["bench", "eam", "--potential", debian_potential(name), *options, *AT_REST]
     results = nbody.run(*words, ranks=ranks)
     assert results.report["particles"] == count
     assert results.energy["potential"] / count == pytest.approx(-cohesion, abs=1e-3)
@@ -39,10 +32,12 @@ def test_a_metal_is_a_whole_crystal_at_its_authors_cohesive_energy(
 
 
 def test_a_header_without_a_lattice(nbody):
-    lines = potential("Cu_u3.eam").read_text().splitlines()
+    lines = debian_potential("Cu_u3.eam").read_text().splitlines()
     (nbody.directory / "bare.eam").write_text("\n".join([lines[0], "29 63.55", *lines[2:]]))
     words = ["bench", "eam", "--cells", 3, "--steps", 0, "--potential"]
-    assert nbody.run(*words, "bare.eam").hash == nbody.run(*words, potential("Cu_u3.eam")).hash
+    assert (
+        nbody.run(*words, "bare.eam").hash == nbody.run(*words, debian_potential("Cu_u3.eam")).hash
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,7 +50,7 @@ def test_a_header_without_a_lattice(nbody):
     ],
 )
 def test_what_cannot_be_made_is_refused(nbody, words, saying):
-    words = [potential(word) if ".eam" in str(word) else word for word in words]
+    words = [debian_potential(word) if ".eam" in str(word) else word for word in words]
     nbody.refuses("init", *words, "-o", "in.h5", saying=saying)
 
 

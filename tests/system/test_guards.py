@@ -5,7 +5,7 @@ import re
 import h5py
 import numpy as np
 import pytest
-from harness import long_run, read_frame, reference
+from harness import long_run, read_frame
 from stars import made, write_stars
 from systems import MELT, write_input
 
@@ -191,12 +191,12 @@ def test_mixed_precision_is_taken_only_where_it_is_accurate(device, nbody, solve
 
 
 def test_a_density_past_the_table_fails_unless_it_is_accepted(device, nbody):
-    potential = reference("eam/Cu_u3.eam")
-    nbody.call("init", "eam", "--cells", 3, "--potential", potential, "-o", "in.h5")
+    nbody.call("init", "eam", "--cells", 3, "-o", "in.h5")
     position = read_frame(nbody.directory / "in.h5")["position"]
+    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
     with h5py.File(nbody.directory / "in.h5", "r+") as file:
-        file["particles/all/position/value"][0, 51] = position[50] + [1, 0, 0]
-    words = ["in.h5", "--dt", 1e-4]
+        file["particles/all/position/value"][0, 51:55] = position[50] + 0.4 * corners
+    words = ["in.h5", "--dt", 1e-5]
     nbody.refuses(*words, "--device", device, status=1, saying=["particle 50", "--extrapolate"])
     first = nbody.run(*words, "--extrapolate", "--steps", 400)
     assert "warning" in first.stdout

@@ -1,16 +1,16 @@
 """EAM, mixtures and thermostats against LAMMPS, NIST and statistical mechanics."""
 
 import re
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, long_run, read_frame, reference, skip_unless
+from harness import ROOT, long_run, read_frame, reference
 from lammps import read_data, run_lammps
+from potentials import DEBIAN, debian_potential
 from systems import MELT, rms_error, shaken_lattice, write_input
 
-POTENTIALS = Path("/usr/share/lammps/potentials")
+COPPER = DEBIAN / "potentials/Cu_u3.eam"
 TENSOR = ["xx", "yy", "zz", "xy", "xz", "yz"]
 BAR_PER_EV_DENSITY = 1.6021765e6
 TOLERANCE = {"mixed": 1e-5, "double": 1e-9}
@@ -37,7 +37,7 @@ def test_lammps_unit_cases(device, nbody, precision, potential, elements, answer
         "precision": precision,
     }
     path = write_input(nbody.directory / "in.h5", parameters=parameters, **data)
-    results = nbody.run(path, "--potential", reference(f"eam/{potential}"), ranks=2)
+    results = nbody.run(path, "--potential", debian_potential(potential), ranks=2)
     tolerance = TOLERANCE[precision]
     assert results.energy["potential"] == pytest.approx(
         float(re.search(r"init_vdwl: (.*)", text)[1]), rel=tolerance
@@ -54,26 +54,21 @@ def test_lammps_unit_cases(device, nbody, precision, potential, elements, answer
 
 @in_both_precisions
 def test_the_copper_benchmark_starts_as_in_lammps(device, nbody, precision):
-    words = [
-        "bench",
-        "eam",
-        "--steps",
-        0,
-        "--precision",
-        precision,
-        "--no-checkpoint",
-        "--potential",
-    ]
-    results = nbody.run(*words, reference("eam/Cu_u3.eam"))
+    words = ["bench", "eam", "--steps", 0, "--precision", precision, "--no-checkpoint"]
+    results = nbody.run(*words, "--potential", debian_potential("Cu_u3.eam"))
     exact = precision == "double"
     assert results.energy["potential"] == pytest.approx(-113280, abs=0.005 if exact else 0.1)
     assert results.energy["total"] == pytest.approx(-106662.09, abs=0.005 if exact else 0.1)
     # At rest the crystal has no pressure: pair and embedding terms of 3e5 bar cancel.
     assert results.report["pressure"] == pytest.approx(18703.573, abs=0.001 if exact else 3)
-    mishin = nbody.run(*words, reference("eam/comd_Cu01.eam.alloy"), "--cells", 4)
-    assert mishin.energy["potential"] / 256 == pytest.approx(
-        -3.539999969, abs=1e-9 if exact else 1e-5
-    )
+
+
+@in_both_precisions
+def test_mishins_copper_has_comds_energy(device, nbody, precision):
+    words = ["bench", "eam", "--cells", 4, "--steps", 0, "--precision", precision]
+    results = nbody.run(*words, "--potential", reference("eam/comd_Cu01.eam.alloy"))
+    tolerance = TOLERANCE[precision]
+    assert results.energy["potential"] / 256 == pytest.approx(-3.539999969, abs=tolerance)
 
 
 def test_the_built_in_copper_has_coppers_cohesion_and_lattice(nbody):
@@ -114,9 +109,9 @@ LIVE = {
         ["pair_style lj/cut 2.5", *KOB_ANDERSEN, "pair_modify tail yes"],
     ),
     "eam": (
-        ["eam", "--potential", POTENTIALS / "Cu_u3.eam"],
+        ["eam", "--potential", COPPER],
         "metal",
-        ["pair_style eam", f"pair_coeff 1 1 {POTENTIALS}/Cu_u3.eam"],
+        ["pair_style eam", f"pair_coeff 1 1 {COPPER}"],
     ),
 }
 
@@ -124,7 +119,7 @@ LIVE = {
 @pytest.mark.parametrize("case", LIVE)
 def test_a_hundred_steps_beside_lammps(nbody, case):
     system, units, commands = LIVE[case]
-    skip_unless(POTENTIALS.exists(), "Debian's lammps-data")
+    debian_potential(COPPER.name)
     nbody.call("init", *system, "--cells", "4,5,6", "--precision", "double", "-o", "in.h5")
     with h5py.File(nbody.directory / "in.h5", "r") as file:
         edges = np.diag(file["particles/all/box/edges/value"][0])

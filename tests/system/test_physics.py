@@ -64,6 +64,18 @@ def test_nist(device, nbody, precision, case):
     )
 
 
+@pytest.mark.parametrize(
+    ("cells", "edge", "cutoff", "tail"),
+    [([8, 10, 10], 10.0, 3, -198.4888837442), ([2, 3, 5], 8.0, 4, -0.2300783928)],
+)
+def test_nists_tail_energies_need_only_the_counts_and_boxes(nbody, cells, edge, cutoff, tail):
+    """Configurations 1 and 4 of the NIST Standard Reference Simulation Website."""
+    position, _ = shaken_lattice(np.random.default_rng(0), cells, 1)
+    path = write_input(nbody.directory / "in.h5", position, [edge] * 3)
+    report = nbody.run(path, "--cutoff", cutoff, "--tail").report
+    assert report["tail_energy"] == pytest.approx(tail, abs=1e-10)
+
+
 @in_both_precisions
 def test_standard_melt_starts_as_in_lammps(device, nbody, precision):
     results = nbody.run("bench", "lj", "--steps", 0, "--precision", precision)

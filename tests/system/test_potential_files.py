@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from harness import reference, skip_unless
+from harness import skip_unless
 from lammps import lammps_forces
 from potentials import DEBIAN, DENSITY_STEP, POINTS, alloy_text, density_at, embedding
 from systems import rms_error, shaken_lattice, write_input
@@ -126,11 +126,16 @@ def test_past_its_table_the_embedding_energy_is_a_line_and_the_run_says_so(devic
     assert "warning: step 0: the density at particle 0" in results.stdout
 
 
-@pytest.mark.parametrize("name", ["exact.eam", "one-extra.eam", "trailing-zeros.eam"])
-def test_surplus_values_in_a_funcfl_file(nbody, name):
+@pytest.mark.parametrize(("after_each", "at_the_end"), [("", ""), (" 0.0", ""), ("", "0 0 0 0 0")])
+def test_surplus_values_in_a_funcfl_file(nbody, after_each, at_the_end):
+    decay = np.maximum(1 - np.arange(50) / 48, 0) ** 3
+    text = "Toy copper\n29 63.55 3.615 FCC\n50 0.5 50 0.1 4.8\n"
+    for table in (-np.sqrt(np.arange(50) / 2), 2 * decay, 3 * decay):
+        rows = (" ".join(f"{value:.10e}" for value in row) for row in table.reshape(10, 5))
+        text += "\n".join(rows) + after_each + "\n"
     position = 1.8 * np.array([[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
     path = write_input(nbody.directory / "in.h5", position, [3.6] * 3, {**EAM, "elements": "Cu"})
-    results = nbody.run(path, "--potential", reference(f"../faults/{name}"))
+    results = nbody.run(path, *save(nbody, text + at_the_end))
     assert results.energy["potential"] == pytest.approx(-2.1781615459, abs=1e-10)  # LAMMPS's
 
 

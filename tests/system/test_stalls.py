@@ -5,7 +5,6 @@ import re
 import signal
 import socket
 import time
-from pathlib import Path
 
 import pytest
 from harness import AS_SEPARATE_HOSTS, BINARY, HYDRA, RANK, Results, rank_processes, wait_until
@@ -38,11 +37,6 @@ def start_endless(nbody, *options, **how):
     wait_until(lambda: (nbody.directory / "out/thermo.csv").exists() or process.poll() is not None)
     assert process.poll() is None, process.communicate()
     return process
-
-
-def processor_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def run_into(nbody, fault, ranks=3, status=STALLED):
@@ -109,20 +103,10 @@ def test_a_crash_signal_from_outside_is_not_swallowed(nbody):
 
 
 def test_a_step_far_longer_than_the_timeout_is_no_stall(nbody):
-    """The one sum of this run takes minutes on any machine."""
-    words = ["bench", "plummer", "--solver", "direct", "--precision", "double", "--steps", 0]
-    options = ["--particles", 400_000, "--stall-timeout", "0.4s", "--device", "cpu"]
-    process = nbody.start(*words, *options, ranks=2)
-
-    def computed_for(seconds):
-        ranks = rank_processes(process)
-        return len(ranks) == 2 and min(map(processor_seconds, ranks)) > seconds
-
-    wait_until(lambda: process.poll() is not None or computed_for(1))
-    assert process.poll() is None, process.communicate()
-    for pid in rank_processes(process):
-        os.kill(pid, signal.SIGKILL)
-    assert "nbody:" not in nbody.finish(process, status=None).stderr
+    """The system is small, because a large one is given more time to write its files."""
+    words = [*ENDLESS, "--steps", 200, "--stall-timeout", "0.5s"]
+    report = nbody.run(*words, ranks=2, **send_fault(1, SEND_LATE=100)).report
+    assert report["loop_seconds"] > 1.5
 
 
 def test_a_suspended_job_goes_on(nbody):

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import BINARY, Nbody, long_run
+from harness import BINARY, RANK, Nbody, long_run
 
 TRIALS = 19
 
@@ -40,7 +40,7 @@ def flawed(tmp_path):
 
 def on_rank(rank, program):
     """A wrapper that starts another program on one rank."""
-    script = f'[ "${{OMPI_COMM_WORLD_RANK:-0}}" = {rank} ] && shift && exec "$0" "$@"; exec "$@"'
+    script = f'[ {RANK} = {rank} ] && shift && exec "$0" "$@"; exec "$@"'
     return ["sh", "-c", script, program]
 
 

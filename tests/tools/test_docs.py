@@ -30,21 +30,27 @@ def test_examples_run(tmp_path, page):
 
 
 def test_the_galaxy_picture_can_be_made_again(nbody):
-    """With fewer particles."""
+    """With fewer particles and frames."""
     need_libraries("matplotlib", "scipy")
     make, run, plot = map(shlex.split, blocks(ROOT / "README.md", "console")[-1].splitlines())
     nbody.call(*make[1:], "--particles", 512)
     nbody.call(*run[1:], "--max-energy-error", 1, "--device", "cpu")
-    subprocess.run(
-        [sys.executable, ROOT / "tools" / plot[0], *plot[1:]], cwd=nbody.directory, check=True
-    )
+    command = [sys.executable, ROOT / "tools" / plot[0], *plot[1:], "--frames", "2"]
+    subprocess.run(command, cwd=nbody.directory, check=True)
     assert (nbody.directory / "galaxies/plots/step-304.png").exists()
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.M)
+    return [re.sub(r"[^-\w ]", "", heading).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), name
 
 
 def test_shipped_inputs_are_what_their_script_makes(nbody):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import reference
+from potentials import debian_potential
 from test_import import START, imported, need_ase, refusal
 from test_import_tables import survives_mutations
 
@@ -102,7 +102,7 @@ def test_what_ase_would_pass_over_is_refused(tmp_path, alloy):
 
 def test_a_negative_scale_is_the_volume(nbody):
     imported(nbody.directory, POSCAR.replace("3.6", "-46.656"), name="POSCAR")
-    run = nbody.run("input.h5", "--potential", reference("eam/Cu_u3.eam"), *START)
+    run = nbody.run("input.h5", "--potential", debian_potential("Cu_u3.eam"), *START)
     assert run.energy["potential"] == pytest.approx(-14.1567916369, rel=1e-9)  # from LAMMPS
 
 

@@ -37,7 +37,6 @@ def pretend_to_reach_the_wall_time(cluster, then=""):
         printf '{report}' >"$2/$$" && mv "$2/$$" "$2/report.json"; exit 75""")
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("scheduler", ["pbs", "torque", "nqsv"])
 def test_a_chain_ends_on_the_uninterrupted_hash(cluster_of, scheduler):
     cluster = cluster_of(scheduler)

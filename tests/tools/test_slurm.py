@@ -41,7 +41,6 @@ def job_logs(cluster):
     return "".join(log.read_text() for log in cluster.directory.glob("nbody.o*"))
 
 
-@pytest.mark.alone
 @pytest.mark.parametrize("launcher", ["", "srun"])
 def test_a_chain_on_two_nodes_ends_on_the_uninterrupted_hash(cluster, launcher):
     cluster.configure(launcher=launcher)
