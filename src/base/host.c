@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 /* The number after the first `prefix` that starts a line, and after `skipped` other numbers. */
 static double read_number(const char *path, const char *prefix, int skipped, double fallback) {
@@ -79,4 +80,12 @@ double host_available_bytes(void) {
     }
     fclose(groups);
     return bytes;
+}
+
+/* The first may be that of the program that started this one. Sandboxes lack the second. */
+double host_peak_bytes(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return 1024 *
+           fmin((double)usage.ru_maxrss, read_number("/proc/self/status", "VmHWM:", 0, INFINITY));
 }

@@ -1,4 +1,4 @@
-/* What Linux tells of the host's other users. */
+/* What Linux tells of this process and the host's other users. */
 #pragma once
 
 /* The clock, less all time that the calling thread has been kept waiting for a core. What it
@@ -10,3 +10,6 @@ double host_queued_seconds(int threads);
 
 /* The memory that is free, or the limit that a scheduler has set if that is less. */
 double host_available_bytes(void);
+
+/* The most memory that this process has held. */
+double host_peak_bytes(void);

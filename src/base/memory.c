@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define REMEDY "use more nodes, ask the scheduler for more memory, or run fewer particles"
@@ -75,9 +74,4 @@ void memory_require(const Comm *comm, double bytes, const char *purpose) {
     fail_if_any(comm, bytes > installed, STATUS_FAILED,
                 "too little host memory: %s needs %.1f GB on %s, which has %.1f GB; " REMEDY,
                 purpose, bytes / 1e9, comm->host, installed / 1e9);
-}
-
-double memory_peak_bytes(void) {
-    struct rusage usage;
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? 1024.0 * (double)usage.ru_maxrss : 0;
 }

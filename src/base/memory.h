@@ -23,5 +23,3 @@ void memory_release(void *array);
 /* Collective. Fails if the ranks of a node together need more than it has. The kernel would grant
  * that memory, and kill the job without a word once it is used. */
 void memory_require(const Comm *comm, double bytes, const char *purpose);
-
-double memory_peak_bytes(void);

@@ -1,5 +1,6 @@
 #include "run/summary.h"
 
+#include "base/host.h"
 #include "base/memory.h"
 
 static void measure_rank(const Run *run, double costs[COST_COUNT]) {
@@ -17,7 +18,7 @@ static void measure_rank(const Run *run, double costs[COST_COUNT]) {
     double evaluations = (double)(engine->step - run->first_step + 2);
     costs[COST_MESSAGES] = engine->messages / evaluations;
     costs[COST_BYTES] = engine->bytes / evaluations;
-    costs[COST_HOST_BYTES] = memory_peak_bytes();
+    costs[COST_HOST_BYTES] = host_peak_bytes();
     costs[COST_GPU_BYTES] = machine_gpu_peak_bytes(&run->machine);
     costs[COST_JOULES] = run->meters.joules;
 }
