@@ -8,7 +8,7 @@ import signal
 
 import pytest
 from harness import BINARY, ROOT, Results, wait_until
-from nbody_jobs.scaling import gpu_counts
+from nbody_scaling.cli import gpu_counts
 from schedulers.cluster import AWKWARD, ENDLESS, Cluster, small_melt
 
 SMALL = ("bench", "lj", "--cells", 4, "--steps", 10)
@@ -18,6 +18,11 @@ class Study(Cluster):
     def __init__(self, root, scheduler="none"):
         super().__init__(root, scheduler)
         self.path = self.directory / AWKWARD
+
+    def tool(self, name, *words):
+        """With no library, as on a login node."""
+        python, *rest = super().tool(name, *words)
+        return python, "-S", *rest
 
     def command(self, kind, gpus, repeats, *words):
         options = ["--site", self.site, "--gpus", gpus, "--repeats", repeats, "-o", self.path]
@@ -61,17 +66,18 @@ def test_a_strong_study_and_its_arithmetic(study):
     expected = study.nbody.run("<b>.h5", "--steps", 5).hash
     assert study.column("hash") == [expected] * 4
     assert f"All 4 finished runs gave the same hash, {expected}" in study.page
-    assert study.page.count("<svg") == 5
-    assert not re.search("<b>|src=|href=|url[(]", study.page)
+    assert "need matplotlib" in study.page
+    assert "<b>" not in study.page
 
     reports = sorted(study.path.glob("*/report.json"))
     for path, rate in zip(reports, (90, 110, 150, 180), strict=True):
         report = json.loads(path.read_text()) | {"rate": rate}
         report["phases"]["forces"] = {"min": 0.1, "mean": 0.2, "max": 0.3}
         path.write_text(json.dumps(report))
-    assert re.search(r"\n +2 .* 1\.65 +82% +50% ", study.ask("report").stdout)
+    assert re.search(r"\n +2 .* 1\.65 +82% ", study.ask("report").stdout)
     assert study.column("speed_up", float) == pytest.approx([0.9, 1.1, 1.5, 1.8])
     assert study.column("efficiency", float) == pytest.approx([0.9, 1.1, 0.75, 0.9])
+    assert study.column("force_imbalance", float) == pytest.approx([0.5] * 4)
     assert study.column("forces_ms", float) == pytest.approx([40] * 4)
 
 
@@ -79,6 +85,7 @@ def test_a_weak_study_from_bench(study):
     study.begin("weak", 2, 1, *SMALL)
     assert study.column("particles", int) == [256, 512]
     assert "DIFFER" not in study.page
+    assert "nbody bench lj --cells 4 --steps 10 --per-rank --no-checkpoint<" in study.page
 
     again = study.begin("weak", 2, 1, *SMALL, status=2)
     assert (again.stdout, "nothing left to run" in again.stderr) == ("", True)
@@ -87,7 +94,7 @@ def test_a_weak_study_from_bench(study):
 
 def test_a_weak_study_of_gravity_takes_the_tree_at_every_count(study):
     words = ["weak", 2, 1, "--dry-run", "bench", "plummer", "--particles", 16384]
-    assert study.begin(*words).stdout.count(" --solver tree\n") == 2
+    assert study.begin(*words).stdout.count(" --solver tree ") == 2
     assert "tree" not in study.begin(*words, "--solver=direct").stdout
 
 
@@ -109,6 +116,15 @@ def test_a_weak_study_from_inputs(study):
     assert study.column("particles", int) == [256, 512]
 
 
+def test_a_study_can_measure_the_file_system(study):
+    study.begin("strong", 1, 1, *SMALL, "--checkpoint-every=5")
+    run = Results(study.path / "gpus-1-run-1")
+    saved = run.report["checkpoints"]
+    assert (saved["count"], run.checkpoint.exists()) == (2, True)
+    rate = saved["bytes"] / saved["seconds"] / 1e9
+    assert study.column("checkpoint_gb_per_second", float) == pytest.approx([rate])
+
+
 def test_a_wrong_hash_is_shown(study):
     study.on_two_ranks('set -- "$@" --seed 2')
     study.begin("strong", 2, 1, *SMALL, status=3)
@@ -122,7 +138,6 @@ def test_a_failed_point_is_shown_and_can_be_tried_again(study):
     assert study.column("error") == ['\'=1+1, <i>"no"</i>', ""]
     assert study.column("efficiency") == ["", "1.0"]
     assert "&lt;i&gt;" in study.page
-    assert study.page.count(">failed</text>") == 5
 
     study.configure(program=BINARY)
     study.ask("continue", status=1)
@@ -188,7 +203,6 @@ def test_a_study_is_not_mixed_with_another(tmp_path):
         (["strong", 2, 1, "soak"], "an input or bench"),
         (["strong", "1-1000000000", 1, *SMALL], "up to 100,000"),
         (["strong", "1-600", 2, *SMALL], "up to 1000 runs"),
-        (["strong", 2, 1, *SMALL, "--checkpoint-every=20"], "drop --checkpoint-every"),
     ],
 )
 def test_a_mistake_starts_nothing(study, words, saying):

@@ -4,16 +4,13 @@ import json
 import os
 import shutil
 from pathlib import Path
-from typing import Any, Dict, List, NamedTuple, Sequence
+from typing import Dict, List, NamedTuple, Sequence
 
-from . import batch
-from .errors import STOPPED, Problem
-from .script import Job
+from nbody_jobs import batch
+from nbody_jobs.errors import STOPPED, Problem
+from nbody_jobs.script import Job
 
-FINISHED = "finished"
-FAILED = "failed"
-QUEUED = "queued"
-UNFINISHED = "unfinished"  # never begun, stopped, killed, or run by another method than the rest
+from .runs import FAILED, FINISHED, QUEUED, UNFINISHED, Run, read_run
 
 # What nbody chooses by itself depends on the system. If one run needs these, all take them.
 GENERAL_METHOD = {"solver": "tree", "precision": "double"}
@@ -28,15 +25,6 @@ class Plan(NamedTuple):
     directory: str  # where the study was started
     site: str
     overrides: Dict[str, str]
-
-
-class Run(NamedTuple):
-    gpus: int
-    repeat: int
-    path: Path
-    state: str
-    error: str
-    report: Dict[str, Any]
 
 
 def load_plan(study: Path) -> Plan:
@@ -80,11 +68,25 @@ def has_option(arguments: Sequence[str], option: str) -> bool:
     return any(argument.split("=")[0] == option for argument in arguments)
 
 
-def arguments_for(plan: Plan, gpus: int) -> List[str]:
-    arguments = [argument.replace("{gpus}", str(gpus)) for argument in plan.arguments]
-    if plan.kind == "weak" and arguments == plan.arguments:
-        arguments.append("--per-rank")
+def has_input_for_each_count(plan: Plan) -> bool:
+    return any("{gpus}" in argument for argument in plan.arguments)
+
+
+def arguments_of(plan: Plan) -> List[str]:
+    arguments = list(plan.arguments)
+    if plan.kind == "weak" and not has_input_for_each_count(plan):
+        arguments += [] if "--per-rank" in arguments else ["--per-rank"]
+    is_gravity = any(name in arguments for name in GRAVITY_SYSTEMS)
+    if plan.kind == "weak" and is_gravity and not has_option(arguments, "--solver"):
+        arguments += ["--solver", "tree"]  # known before any run, which spares a second wait
+    # A run is timed in one piece, so a checkpoint serves only to measure the file system.
+    if not has_option(arguments, "--checkpoint-every"):
+        arguments.append("--no-checkpoint")
     return arguments
+
+
+def arguments_for(plan: Plan, gpus: int) -> List[str]:
+    return [argument.replace("{gpus}", str(gpus)) for argument in arguments_of(plan)]
 
 
 def run_path(study: Path, gpus: int, repeat: int) -> Path:
@@ -92,11 +94,7 @@ def run_path(study: Path, gpus: int, repeat: int) -> Path:
 
 
 def job_for(plan: Plan, gpus: int, output: Path, method: Dict[str, str]) -> Job:
-    # A run is timed in one piece, so it has no use for a checkpoint.
-    arguments = [*arguments_for(plan, gpus), "--no-checkpoint"]
-    grows_by_gravity = plan.kind == "weak" and any(name in arguments for name in GRAVITY_SYSTEMS)
-    if grows_by_gravity and not has_option(arguments, "--solver"):
-        method = {"solver": "tree", **method}  # known before any run, which spares a second wait
+    arguments = arguments_for(plan, gpus)
     for name, value in method.items():
         arguments += [f"--{name}", value]
     return Job(arguments, Path(plan.directory), output.resolve(), gpus)
@@ -104,12 +102,11 @@ def job_for(plan: Plan, gpus: int, output: Path, method: Dict[str, str]) -> Job:
 
 def method_of(run: Run) -> Dict[str, str]:
     """The part of GENERAL_METHOD that a finished run took."""
-    used = {**run.report["parameters"], "precision": run.report["precision"]}
-    return {name: value for name, value in GENERAL_METHOD.items() if used.get(name) == value}
+    return {name: way for name, way in GENERAL_METHOD.items() if run.facts.get(f"--{name}") == way}
 
 
 def common_method(runs: Sequence[Run]) -> Dict[str, str]:
-    return dict(item for run in runs if run.report for item in method_of(run).items())
+    return dict(item for run in runs for item in method_of(run).items())
 
 
 def text_of(path: Path) -> str:
@@ -122,30 +119,26 @@ def why_failed(path: Path, status: str) -> str:
     return ours[0] if ours else " ".join([f"exit status {status}.", *lines[:3]])
 
 
-def inspect_run(study: Path, plan: Plan, gpus: int, repeat: int) -> Run:
-    path = run_path(study, gpus, repeat)
+def inspect_run(plan: Plan, path: Path, gpus: int) -> Run:
     job_id = "" if (path / "job.status").exists() else text_of(path / "job.id")
     if job_id and batch.is_queued(plan.overrides["scheduler"], job_id):
-        return Run(gpus, repeat, path, QUEUED, "", {})
+        return Run(path, gpus, QUEUED)
     # Read only now: the job may have ended while the queue was asked.
     status = text_of(path / "job.status")
     if status in ("", str(STOPPED)):
-        return Run(gpus, repeat, path, UNFINISHED, "", {})
+        return Run(path, gpus, UNFINISHED)
     if status != "0":
-        return Run(gpus, repeat, path, FAILED, why_failed(path, status), {})
-    try:
-        report = json.loads(text_of(path / "report.json"))
-    except ValueError:
-        return Run(gpus, repeat, path, FAILED, "report.json is missing or damaged", {})
-    if not report.get("rate"):
-        return Run(gpus, repeat, path, FAILED, "no step was timed", {})
-    return Run(gpus, repeat, path, FINISHED, "", report)
+        return Run(path, gpus, FAILED, why_failed(path, status))
+    run = read_run(path)
+    if run and run.state == FINISHED:
+        return run._replace(ranks=gpus)
+    return Run(path, gpus, FAILED, run.error if run else "report.json is of a soak")
 
 
 def inspect_runs(study: Path, plan: Plan) -> List[Run]:
     """Every count once before any twice: half a study then has a whole curve."""
     runs = [
-        inspect_run(study, plan, gpus, repeat)
+        inspect_run(plan, run_path(study, gpus, repeat), gpus)
         for repeat in range(1, plan.repeats + 1)
         for gpus in plan.gpus
     ]
