@@ -1,124 +1,140 @@
 #include "run/baseline.h"
 
-#include "io/text/json_lookup.h"
+#include "base/memory.h"
+#include "run/report_search.h"
 #include "run/run.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static bool has_same_parameter(const char *theirs, const Parameters *ours, const Parameter *row,
-                               Problem *problem) {
-    char key[VALUE_SIZE];
-    char text[FORMATTED_SIZE];
-    parameter_key(row, key);
-    const char *value = json_member(theirs, key);
-    /* A report lists what applied to its run: bench has a density, and a run from a file none. */
-    if (!value)
-        return true;
-    Parameters parsed = {0};
-    if (json_scalar(value, text, sizeof text) &&
-        !parameter_parse(&parsed, row, text, "has a parameter that", problem))
-        return false;
-    char our_text[FORMATTED_SIZE];
-    const char *was = parameter_has(&parsed, row) ? parameter_format(&parsed, row, text) : "unset";
-    const char *is = parameter_has(ours, row) ? parameter_format(ours, row, our_text) : "unset";
-    return strcmp(was, is) == 0 ||
-           problem_set(problem, "is of other work: its --%s is %s, and this run's %s", row->name,
-                       was, is);
-}
+typedef struct Entry {
+    PastRun past;
+    time_t written;
+    int place; /* in the order of names */
+} Entry;
 
-static bool is_unchanged_since(const char *path, const char *report_path) {
-    struct stat file;
-    struct stat report;
-    return stat(path, &file) == 0 && stat(report_path, &report) == 0 &&
-           (file.st_mtim.tv_sec - report.st_mtim.tv_sec) * 1000000000 <=
-               report.st_mtim.tv_nsec - file.st_mtim.tv_nsec;
-}
+typedef struct History {
+    const Run *run;
+    Baseline *baseline;
+    Entry *entries;
+    int count;
+} History;
 
-/* Either none, or one of the same name that is older than the report. */
-static bool had_same_file(const char *theirs, const char *ours, const Run *run) {
-    char path[TEXT_SIZE] = "";
-    json_scalar(theirs, path, sizeof path);
-    return strcmp(basename(path), basename(ours)) == 0 &&
-           (!*ours || is_unchanged_since(ours, run->frame.parameters.baseline));
-}
-
-/* The pressure gives away the volume, unless it has a tail correction. */
-static bool had_same_volume(const char *report, const Run *run) {
-    double virial =
-        2 * json_number(json_member(report, "energy"), "kinetic") + json_number(report, "virial");
-    double volume =
-        virial / 3 * run->model.units.pressure_per_energy_density / json_number(report, "pressure");
-    return run->model.tail || !(fabs(volume / run->frame.box.volume - 1) > 1e-6);
-}
-
-/* The reports of release 0.1.0 do not describe their system, so its sources must be the same. */
-static bool had_same_sources(const char *report, const Run *run, Problem *problem) {
-    const Parameters *ours = &run->frame.parameters;
-    const char *theirs = json_member(report, "parameters");
-    static const char *const options[] = {"mass", "cells", "group", "boundary"};
-    for (size_t k = 0; k < sizeof options / sizeof options[0]; k++)
-        has_same_parameter(theirs, ours, parameter_find(options[k]), problem);
-    if (!had_same_volume(report, run))
-        problem_set(problem, "is of other work: it has another density");
-    if (!had_same_file(json_member(report, "input"), run->input ? run->input : "", run) ||
-        !had_same_file(json_member(theirs, "potential"), ours->potential, run))
-        problem_set(problem, "may be of other work: it does not describe its system, and its input "
-                             "or potential has another name or has been written since");
-    return !problem->found;
-}
-
-/* Another seed or number of steps is the same work. So is another machine. */
-static bool is_of_same_work(const char *report, const Run *run, Problem *problem) {
-    double particles = json_number(report, "particles");
-    if (particles != (double)run->frame.total)
-        return problem_set(problem,
-                           "is of other work: it has %.0f particles, and this run %" PRId64,
-                           particles, run->frame.total);
-    const Parameters *ours = &run->frame.parameters;
-    EACH_PARAMETER(row) {
-        bool is_work = (row->uses & SHAPES_BITS) || row == parameter_find("density");
-        if (is_work && row != parameter_find("seed") && parameter_applies(ours, row, !run->input) &&
-            (row->uses & (run->input ? FOR_RUN : FOR_BENCH)) &&
-            !has_same_parameter(json_member(report, "parameters"), ours, row, problem))
-            return false;
+static void add_report(const char *path, time_t written, void *context) {
+    History *history = context;
+    Baseline *baseline = history->baseline;
+    Entry entry = {.written = written, .place = history->count};
+    Problem problem = {0};
+    if (past_run_read(history->run, path, true, &entry.past, &problem)) {
+        RESERVE(history->run->comm, history->entries, history->count + 1);
+        history->entries[history->count++] = entry;
+        return;
     }
-    const char *work = json_member(report, "work");
-    return work ? work_matches(work, &run->work, run->frame.total, problem)
-                : had_same_sources(report, run, problem);
+    baseline->passed_over++;
+    *baseline->example = '\0';
+    message_append(baseline->example, "%s, which %s", path, problem.message);
 }
 
-static void read_report(const Run *run, Baseline *baseline, Problem *problem) {
-    char *report = json_load(run->comm, AT_FDCWD, run->frame.parameters.baseline);
-    if (!report) {
-        problem_set(problem, "cannot be read: %s", strerror(errno));
-    } else {
-        baseline->rate = json_number(report, "rate");
-        baseline->ranks = json_number(report, "ranks");
-        json_scalar(json_member(report, "device"), baseline->device, sizeof baseline->device);
-        if (!json_member(json_member(report, "parameters"), "interaction"))
-            problem_set(problem, "is no complete report of nbody");
-        else if (!(baseline->rate > 0 && isfinite(baseline->rate)))
-            problem_set(problem, "has no rate, since its run failed or timed no step");
-        else
-            is_of_same_work(report, run, problem);
-    }
-    free(report);
+/* A report without a date is of release 0.1.0, and so older than any that has one. */
+static int newest_first(const void *a, const void *b) {
+    const Entry *one = a;
+    const Entry *other = b;
+    int order = strcmp(other->past.started, one->past.started);
+    if (order == 0 && !*one->past.started)
+        order = (other->written > one->written) - (other->written < one->written);
+    return order ? order : other->place - one->place;
 }
 
-Baseline baseline_read(const Run *run) {
-    const Comm *comm = run->comm;
+static void read_folder(const Run *run, double max_slowdown, Baseline *baseline, Problem *problem) {
     const Parameters *parameters = &run->frame.parameters;
+    History history = {.run = run, .baseline = baseline};
+    reports_search(run->comm, parameters->baseline, parameters->output, add_report, &history,
+                   problem);
+    if (history.count == 0)
+        return;
+    qsort(history.entries, (size_t)history.count, sizeof *history.entries, newest_first);
+    double rates[MOST_RATES];
+    for (int k = 0; k < history.count && k < MOST_RATES; k++) {
+        baseline->runs[k] = history.entries[k].past;
+        rates[k] = baseline->runs[k].rate;
+    }
+    baseline->limit = rate_limit(rates, history.count, max_slowdown);
+    baseline->older = history.count - baseline->limit.count;
+    memory_release(history.entries);
+}
+
+static void read_baseline(const Run *run, const Parameters *options, Baseline *baseline,
+                          Problem *problem) {
+    const Parameters *parameters = &run->frame.parameters;
+    const char *path = parameters->baseline;
+    struct stat file;
+    bool exists = stat(path, &file) == 0;
+    /* The first night of a series has no folder yet. */
+    baseline->is_folder =
+        exists ? S_ISDIR(file.st_mode) : errno == ENOENT && fnmatch("*.json", path, 0) != 0;
+    if (baseline->is_folder && exists)
+        read_folder(run, parameters_have(options, "max-slowdown") ? options->max_slowdown : NAN,
+                    baseline, problem);
+    else if (!baseline->is_folder && past_run_read(run, path, false, baseline->runs, problem))
+        baseline->limit = rate_limit(&baseline->runs->rate, 1, parameters->max_slowdown);
+}
+
+Baseline baseline_read(const Run *run, const Parameters *options) {
+    const Comm *comm = run->comm;
     Baseline baseline = {0};
     Problem problem = {0};
     if (comm->rank == 0)
-        read_report(run, &baseline, &problem);
+        read_baseline(run, options, &baseline, &problem);
     fail_if_any(comm, problem.found, STATUS_BAD_INPUT,
-                "the baseline %s %s; give the report.json of an earlier run of this work",
-                parameters->baseline, problem.message);
+                "the baseline %s %s; give the report.json of an earlier run of this work, or a "
+                "folder of such runs",
+                options->baseline, problem.message);
     comm_broadcast(comm, 0, &baseline, sizeof baseline);
     return baseline;
+}
+
+uint64_t baseline_hash(const Baseline *baseline, uint64_t hash) {
+    uint64_t found = 0;
+    for (int k = 0; k < baseline->limit.count; k++)
+        if (!found || baseline->runs[k].hash == hash)
+            found = baseline->runs[k].hash;
+    return found;
+}
+
+static void print_runs(const Baseline *baseline, const char *path, double rate) {
+    const RateLimit *limit = &baseline->limit;
+    const PastRun *first = &baseline->runs[limit->count - 1];
+    printf("baseline   %.1f%% of %s %.4g particle-steps/s on %.0f %s rank(s); under %.1f%% fails\n",
+           100 * rate / limit->median, baseline->is_folder ? "a median of" : "its", limit->median,
+           first->ranks, first->device, 100 * limit->least / limit->median);
+    if (!baseline->is_folder)
+        return;
+    printf("           from %d comparable report(s) under %s", limit->count, path);
+    if (baseline->older > 0)
+        printf(", the newest of %d", limit->count + baseline->older);
+    if (*first->started)
+        printf(", %.10s to %.10s", first->started, baseline->runs[0].started);
+    if (limit->count > 1)
+        printf(", with a spread of %.1f%%", 100 * limit->spread);
+    putchar('\n');
+}
+
+void baseline_print(const Baseline *baseline, const char *path, double rate, uint64_t hash) {
+    if (baseline->limit.count > 0)
+        print_runs(baseline, path, rate);
+    else
+        printf("baseline   no comparable report under %s yet, so the rate is not judged\n", path);
+    if (baseline->passed_over > 0)
+        printf("           passed over %d report(s), such as %s\n", baseline->passed_over,
+               baseline->example);
+    uint64_t earlier = baseline_hash(baseline, hash);
+    if (earlier)
+        printf("           the same input ended on %016" PRIx64 " there: the hash %s\n", earlier,
+               earlier == hash ? "is the same" : "has changed");
+    else if (baseline->limit.count > 0)
+        printf(
+            "           no run there is known to owe the same bits, so hashes are not compared\n");
 }

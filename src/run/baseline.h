@@ -1,15 +1,23 @@
-/* --baseline: holds a run's rate against that in an earlier report. */
+/* --baseline: the earlier runs that a run is held against, from one report or a folder of them. */
 #pragma once
 
-#include "system/parameters.h"
-
-struct Run;
+#include "run/past_run.h"
+#include "run/rate_limit.h"
 
 typedef struct Baseline {
-    double rate; /* 0 without the option */
-    double ranks;
-    char device[VALUE_SIZE];
+    bool is_folder;
+    RateLimit limit;            /* its count is 0 if there is nothing to compare with */
+    PastRun runs[MOST_RATES];   /* those of the limit, newest first */
+    int older, passed_over;     /* the other reports: comparable, and not */
+    char example[MESSAGE_SIZE]; /* of why one was passed over */
 } Baseline;
 
-/* Collective. Refuses a report that cannot be read, or is of other work. */
-Baseline baseline_read(const struct Run *run);
+/* Collective. Refuses a single report that cannot be read, or is of other work. `options` are
+ * those of the command line. */
+Baseline baseline_read(const struct Run *run, const Parameters *options);
+
+/* What the baseline's runs of the same input ended on: `hash` if any did, else the newest one's. 0
+ * if there is no such run. */
+uint64_t baseline_hash(const Baseline *baseline, uint64_t hash);
+
+void baseline_print(const Baseline *baseline, const char *path, double rate, uint64_t hash);

@@ -19,7 +19,7 @@ void checks_prepare(Run *run, const Record *record, const Parameters *options) {
     if (idle)
         fail(run->comm, STATUS_BAD_INPUT,
              "--baseline needs steps to time, and none is left; raise --steps");
-    run->checks.baseline = baseline_read(run);
+    run->checks.baseline = baseline_read(run, options);
 }
 
 /* A run that resumes or stops sees only one of its ends. */
@@ -45,7 +45,7 @@ void checks_observe(Run *run) {
 
 bool checks_were_asked(const Run *run) {
     return run->checks.record.name || parameters_have(&run->frame.parameters, "expect") ||
-           run->checks.baseline.rate > 0;
+           run->checks.baseline.limit.count > 0;
 }
 
 static char *next_reason(Summary *summary) {
@@ -62,6 +62,15 @@ static void judge_hash(const Run *run, uint64_t hash, const char *source, Summar
                        run->hash, source, hash);
 }
 
+static void judge_rate(const RateLimit *limit, Summary *summary) {
+    if (summary->rate < limit->least)
+        message_append(
+            next_reason(summary),
+            "the run is %.1f%% slower than the baseline, past the %.1f%% that its spread "
+            "and --max-slowdown allow; compare the phases in the reports",
+            100 * (1 - summary->rate / limit->median), 100 * (1 - limit->least / limit->median));
+}
+
 void checks_judge(const Run *run, Summary *summary) {
     const Parameters *parameters = &run->frame.parameters;
     const Checks *checks = &run->checks;
@@ -69,6 +78,10 @@ void checks_judge(const Run *run, Summary *summary) {
         judge_hash(run, checks->record.hash, "recorded", summary);
     if (parameters_have(parameters, "expect"))
         judge_hash(run, parameters->expect, "expected", summary);
+    /* Those two outrank an earlier run, which may be the one that was wrong. */
+    uint64_t earlier = baseline_hash(&checks->baseline, run->hash);
+    if (earlier && !checks->record.hash && !parameters_have(parameters, "expect"))
+        judge_hash(run, earlier, "baseline's", summary);
     for (int k = 0; k < checks->finding_count; k++) {
         const Finding *finding = &checks->findings[k];
         char text[NAME_SIZE];
@@ -76,22 +89,37 @@ void checks_judge(const Run *run, Summary *summary) {
             message_append(next_reason(summary), "%s has %s", checks->record.name,
                            expectation_describe(&finding->expected, finding->value, text));
     }
-    double lost = checks->baseline.rate > 0 ? 1 - summary->rate / checks->baseline.rate : 0;
-    if (lost > parameters->max_slowdown)
-        message_append(next_reason(summary),
-                       "the run is %.1f%% slower than the baseline, past --max-slowdown %g; "
-                       "compare the phases in the two reports",
-                       100 * lost, parameters->max_slowdown);
+    judge_rate(&checks->baseline.limit, summary);
+}
+
+static void write_hash(Json *json, const char *key, uint64_t hash) {
+    if (hash)
+        json_digest(json, key, hash);
+    else
+        json_text(json, key, NULL);
+}
+
+static void write_baseline(Json *json, const Baseline *baseline, uint64_t hash) {
+    const RateLimit *limit = &baseline->limit;
+    int count = limit->count;
+    json_open(json, "baseline", '{');
+    json_integer(json, "reports", count);
+    json_integer(json, "older", baseline->older);
+    json_integer(json, "passed_over", baseline->passed_over);
+    json_text_if_any(json, "first", count ? baseline->runs[count - 1].started : "");
+    json_text_if_any(json, "last", count ? baseline->runs[0].started : "");
+    json_real(json, "median", count ? limit->median : NAN);
+    json_real(json, "spread", count > 1 ? limit->spread : NAN);
+    json_real(json, "least_rate", count ? limit->least : NAN);
+    write_hash(json, "hash", baseline_hash(baseline, hash));
+    json_close(json, '}');
 }
 
 void checks_write(Json *json, const Run *run) {
     const Checks *checks = &run->checks;
     json_text(json, "problem", checks->record.name);
     json_digest(json, "identity", run->directory.identity);
-    if (checks->record.hash)
-        json_digest(json, "recorded_hash", checks->record.hash);
-    else
-        json_text(json, "recorded_hash", NULL);
+    write_hash(json, "recorded_hash", checks->record.hash);
     json_open(json, "checks", '[');
     for (int k = 0; k < checks->finding_count; k++) {
         const Finding *finding = &checks->findings[k];
@@ -104,6 +132,10 @@ void checks_write(Json *json, const Run *run) {
         json_close(json, '}');
     }
     json_close(json, ']');
+    if (parameters_have(&run->frame.parameters, "baseline"))
+        write_baseline(json, &checks->baseline, run->hash);
+    else
+        json_text(json, "baseline", NULL);
 }
 
 static void print_problem(const Checks *checks) {
@@ -131,13 +163,11 @@ void checks_print(const Run *run, const Summary *summary) {
         print_problem(checks);
     if (*checks->record.waiver)
         printf("problem    not checked: %s\n", checks->record.waiver);
-    const Baseline *baseline = &checks->baseline;
-    if (baseline->rate > 0)
-        printf("baseline   %.1f%% of its %.4g particle-steps/s on %.0f %s rank(s)\n",
-               100 * summary->rate / baseline->rate, baseline->rate, baseline->ranks,
-               baseline->device);
+    const char *baseline = run->frame.parameters.baseline;
+    if (*baseline)
+        baseline_print(&checks->baseline, baseline, summary->rate, run->hash);
     if (checks_were_asked(run))
         printf("verdict    %s\n", *summary->failed_checks ? "failed" : "passed");
-    else if (*checks->record.waiver || *run->frame.parameters.baseline)
+    else if (*checks->record.waiver || *baseline)
         printf("verdict    none, since nothing was checked\n");
 }

@@ -129,8 +129,8 @@ const Parameter PARAMETER_TABLE[] = {
 
     {"checks", "expect", AT(expect), VALUE_HASH, RUNNING, "HASH", NULL, 0, 0,
      "end with status 3 unless the final state has this hash"},
-    {"checks", "baseline", AT(baseline), VALUE_TEXT, RUNNING, "REPORT", NULL, 0, 0,
-     "end with status 3 if the run is slower than this report.json"},
+    {"checks", "baseline", AT(baseline), VALUE_TEXT, RUNNING, "DIR|REPORT", NULL, 0, 0,
+     "end with status 3 if slower than the earlier runs there, or on other bits"},
     {"checks", "max-slowdown", AT(max_slowdown), VALUE_REAL, RUNNING | FOR_VERIFY | FOR_SOAK, "FRACTION", "0.1", 0, 1,
      "the part of the rate that may be lost against --baseline, or other GPUs or ranks"},
     {"checks", "tolerance", AT(tolerance), VALUE_REAL, FOR_COMPARE, "DISTANCE", NULL, 0, VAST,
