@@ -76,6 +76,13 @@ class Reporting(Check):
         sn.assert_not_found("^nbody: error: ", self.stderr).evaluate()
         return sn.assert_eq(self.reported("status"), "finished").evaluate()
 
+    def has_passed(self):
+        return (
+            self.has_finished()
+            and sn.assert_eq(self.reported("verdict"), "passed", "the verdict is {0}")
+            and self.has_every_rank()
+        )
+
 
 @rfm.simple_test
 class NbodySoak(Reporting):
@@ -91,12 +98,31 @@ class NbodySoak(Reporting):
 
     @sanity_function
     def passes_on_every_rank_asked_for(self):
-        return (
-            sn.assert_false(self.reported("suspects"), "suspects: {0}")
-            and self.has_finished()
-            and sn.assert_eq(self.reported("verdict"), "passed")
-            and self.has_every_rank()
-        )
+        return sn.assert_false(self.reported("suspects"), "suspects: {0}") and self.has_passed()
+
+
+class Timed(Reporting):
+    @performance_function("particle-steps/s")
+    def rate(self):
+        return self.reported("rate")
+
+
+@rfm.simple_test
+class NbodyProblem(Timed):
+    """Times a named problem on num_tasks GPUs. It must end as nbody has it on record."""
+
+    problem = variable(str, value="lj-32k")
+    precision = variable(str, value="mixed")
+
+    @run_before("run")
+    def bench(self):
+        words = [self.problem, "--precision", self.precision, "--device", self.device]
+        self.start("bench", *map(shlex.quote, words), "--no-checkpoint")
+        self.ask_for_a_gpu_for_each_rank()
+
+    @sanity_function
+    def passes_on_every_rank_asked_for(self):
+        return self.has_passed()
 
 
 class Bench(Reporting):
@@ -121,7 +147,7 @@ class NbodyReference(Bench):
 
 
 @rfm.simple_test
-class NbodyBench(Bench):
+class NbodyBench(Bench, Timed):
     """Times the benchmark on num_tasks GPUs. It must end on the same bits as the reference."""
 
     expect = variable(str, value="")  # a recorded hash, which spares the reference run
@@ -144,7 +170,3 @@ class NbodyBench(Bench):
             and self.has_every_rank()
             and self.has_finished()
         )
-
-    @performance_function("particle-steps/s")
-    def rate(self):
-        return self.reported("rate")

@@ -35,23 +35,23 @@ const Case *named_find(const Comm *comm, const char *word) {
          systems, problems);
 }
 
-/* The first option that makes it another problem, or NULL. Both precisions are the same problem. */
-static const Parameter *find_change(const Comm *comm, const Case *which,
-                                    const Parameters *options) {
+/* Lists the options that make it another problem, if any do. The precision is none of them. */
+static bool find_changes(const Comm *comm, const Case *which, const Parameters *options,
+                         char *list) {
     Parameters own = case_options(comm, which, which->size);
     parameters_set(&own, "interaction", generator_find(comm, which->system)->interaction);
     parameters_fill_defaults(&own);
     EACH_PARAMETER(row) {
         if ((row->uses & (SHAPES_BITS | SHAPES_PROBLEM)) && row != parameter_find("precision") &&
             parameter_has(options, row) && !parameter_is_same(options, &own, row))
-            return row;
+            message_append(list, "%s--%s", *list ? ", " : "", row->name);
     }
-    return NULL;
+    return *list;
 }
 
 Parameters named_options(const Comm *comm, const Case *which, const Parameters *options) {
     Parameters own = case_options(comm, which, which->size);
-    bool is_changed = find_change(comm, which, options);
+    bool is_changed = find_changes(comm, which, options, (char[MESSAGE_SIZE]){""});
     Parameters merged = *options;
     EACH_PARAMETER(row) {
         /* Once it is changed, numbers such as the density may have to follow, as in any system. */
@@ -74,11 +74,11 @@ static bool has_recorded_values(const Case *which) {
 Record named_record(const Comm *comm, const Case *which, const Parameters *options,
                     Precision precision, bool on_gpu) {
     const Workload workload = {which, precision, which->size};
-    const Parameter *change = find_change(comm, which, options);
+    char changes[MESSAGE_SIZE] = "";
     uint64_t hash = workload_recorded_hash(&workload, on_gpu);
     Record record = {0};
-    if (change) {
-        message_append(record.waiver, "--%s makes this another problem than %s", change->name,
+    if (find_changes(comm, which, options, changes)) {
+        message_append(record.waiver, "with %s it is another problem than %s", changes,
                        which->name);
     } else if (!hash && !has_recorded_values(which)) {
         message_append(record.waiver, "%s has no record in %s precision", which->name,

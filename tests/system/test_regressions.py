@@ -158,5 +158,5 @@ def test_an_unreadable_baseline_is_refused(nbody, earlier):
         (nbody.directory / "base.json").write_bytes(content)
         nbody.refuses(*words, saying="no complete report")
     nbody.refuses(*BENCH, "--baseline", "absent.json", saying=["absent.json", "No such file"])
-    nbody.refuses(*BENCH, "--baseline", ".", saying="Is a directory")
+    nbody.refuses(*BENCH, "--baseline", "base.json/nights", saying="Not a directory")
     nbody.refuses(*BENCH, "--max-slowdown", 0.5, saying="--baseline")

@@ -56,11 +56,18 @@ def test_a_failed_verdict_fails_although_the_hash_is_right(reframe, nbody, tmp_p
     assert "the verdict is failed" in case["fail_reason"]
 
 
-@pytest.mark.parametrize(("time", "result"), [("8", "pass"), ("0.001", "fail")])
+@pytest.mark.parametrize(("time", "result"), [("5", "pass"), ("0.001", "fail")])
 def test_a_soak_passes_only_if_it_checked_every_case(reframe, time, result):
     status, case = reframe("NbodySoak", soak_time=time)
     assert (status, case["result"]) == (int(result == "fail"), result)
     assert result == "pass" or "the verdict is failed" in case["fail_reason"]
+
+
+@pytest.mark.parametrize(("problem", "result"), [("lj-4k", "pass"), ("no-such", "fail")])
+def test_a_named_problem_passes_and_reports_its_rate(reframe, problem, result):
+    status, case = reframe("NbodyProblem", problem=problem)
+    assert (status, case["result"]) == (int(result == "fail"), result)
+    assert result == "fail" or case["perfvalues"]["here:cpu:rate"][0] > 0
 
 
 def test_verify_passes_on_two_ranks_and_keeps_its_junit_file(reframe, tmp_path):

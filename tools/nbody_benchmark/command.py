@@ -1,4 +1,4 @@
-"""Times nbody on the standard workloads, beside GROMACS and LAMMPS where they are found."""
+"""Times nbody on its named problems, beside GROMACS and LAMMPS where they are found."""
 
 import argparse
 import json
@@ -12,7 +12,6 @@ from pathlib import Path
 from . import chart, peers
 from .workloads import WORKLOADS, Workload
 
-DEBIAN_COPPER = Path("/usr/share/lammps/potentials/Cu_u3.eam")
 TWO_RANKS = ("mpirun", "-n", "2")
 
 
@@ -32,13 +31,14 @@ class Row:
 
 
 def time_nbody(workload: Workload, options: argparse.Namespace, scratch: Path) -> Row:
-    words = ["bench", *workload.options.split(), "--no-checkpoint"]
-    if not workload.on_cpu:
-        words += ["--device", "gpu"]
-    if words[1] == "eam" and options.potential:
+    words = ["bench", *workload.words.split(), "--no-checkpoint"]
+    if not workload.on_two_cpu_ranks:
+        words += ["--device", options.device]
+    if words[1].startswith("eam") and options.potential:
         words += ["--potential", str(options.potential.resolve())]
     peers.run(
-        [*(TWO_RANKS if workload.on_cpu else ()), options.nbody, *words, "-o", "run"], scratch
+        [*(TWO_RANKS if workload.on_two_cpu_ranks else ()), options.nbody, *words, "-o", "run"],
+        scratch,
     )
     report = json.loads((scratch / "run/report.json").read_text())
     return Row(
@@ -53,16 +53,17 @@ def time_nbody(workload: Workload, options: argparse.Namespace, scratch: Path) -
 
 
 def time_peers(workload: Workload, row: Row, scratch: Path) -> None:
-    for card, rate in zip(("H100", "H200"), workload.quoted or (), strict=False):
+    for card, rate in workload.quoted.items():
         if card in row.hardware:
             row.peers[f"{workload.quoted_peer} (quoted)"] = rate
     cells, gmx, lmp = workload.melt_cells, shutil.which("gmx"), shutil.which("lmp")
-    if cells and gmx and not workload.on_cpu:
+    on_gpu = row.report["device"] == "gpu"
+    if cells and gmx and on_gpu:
         row.peers["GROMACS (this run)"] = peers.gromacs(gmx, scratch, cells)
-    if cells and lmp and workload.on_cpu:
+    if cells and lmp and workload.on_two_cpu_ranks:
         command = [*TWO_RANKS, lmp, "-sf", "opt"]
         row.peers["LAMMPS opt (this run)"] = peers.lammps(command, scratch, cells, exact_lists=True)
-    elif cells and lmp and peers.lammps_has_gpu_code(lmp, scratch):
+    elif cells and lmp and on_gpu and peers.lammps_has_gpu_code(lmp, scratch):
         command = [lmp, *"-k on g 1 -sf kk -pk kokkos neigh full newton off".split()]
         row.peers["LAMMPS (this run)"] = peers.lammps(command, scratch, cells, exact_lists=False)
 
@@ -72,26 +73,40 @@ def describe(row: Row) -> str:
     peer = row.fastest_peer()
     ratio = f"{row.rate / peer[1]:.2f}" if peer else ""
     cells = [row.name, f"{row.rate / 1e6:,.1f} M {row.unit}", others, ratio]
-    return f"| {' | '.join(cells)} | {row.gpu_bytes_per_particle:.0f} |"
+    cells += [f"{row.gpu_bytes_per_particle:.0f}", str(row.report["verdict"] or "")]
+    return f"| {' | '.join(cells)} |"
 
 
 def save(rows: list[Row], directory: Path) -> None:
     (directory / "benchmark.json").write_text(json.dumps([asdict(row) for row in rows], indent=2))
+
+
+def draw(rows: list[Row], directory: Path) -> None:
     bars = [(row.name, row.rate / peer[1], peer[0]) for row in rows if (peer := row.fastest_peer())]
+    if not bars:
+        return
     title = f"Speed against the fastest peer: {rows[0].hardware}"
-    (directory / "benchmark.svg").write_text(chart.draw(title, bars))
+    try:
+        chart.draw(title, bars, directory / "benchmark.svg")
+    except ModuleNotFoundError as error:
+        print(f"benchmark.svg was not drawn: {sys.executable} lacks {error.name}", file=sys.stderr)
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    names = [workload.name for workload in WORKLOADS]
+    rows = {workload.name: workload for workload in WORKLOADS}
     parser = argparse.ArgumentParser(prog="nbody-benchmark", description=__doc__)
-    parser.add_argument("workloads", nargs="*", help="all unless named: " + ", ".join(names))
+    parser.add_argument(
+        "workloads",
+        nargs="*",
+        help="any of `nbody problems`, or of these rows, which run unless some are named: "
+        + ", ".join(rows),
+    )
+    parser.add_argument("--device", choices=["gpu", "cpu"], default="gpu")
     parser.add_argument("--nbody", default="nbody", help="the program (nbody on PATH)")
     parser.add_argument(
         "--potential",
         type=Path,
-        default=DEBIAN_COPPER if DEBIAN_COPPER.exists() else None,
-        help="Cu_u3.eam, as the peers ran; Debian's if installed, else the built-in copper",
+        help="Cu_u3.eam, as the peers ran, for the built-in copper; EAM then has no verdict",
     )
     parser.add_argument(
         "-o",
@@ -101,26 +116,26 @@ def parse(words: list[str]) -> argparse.Namespace:
         help="where benchmark.json and benchmark.svg go",
     )
     options = parser.parse_args(words)
-    if unknown := set(options.workloads) - set(names):
-        parser.error(f"unknown workload {min(unknown)}; see --help")
     program = shutil.which(options.nbody) or parser.error(
         f"{options.nbody} was not found; give --nbody"
     )
     options.nbody = Path(program).resolve()
+    problems = [line.split()[0] for line in peers.run([program, "problems"], Path()).splitlines()]
+    known = {name: Workload(name, name) for name in problems[1:]} | rows
+    if unknown := set(options.workloads) - set(known):
+        parser.error(f"unknown workload {min(unknown)}; see --help")
+    options.workloads = [known[name] for name in options.workloads or rows]
     return options
 
 
 def main() -> int:
     options = parse(sys.argv[1:])
     options.output.mkdir(parents=True, exist_ok=True)
-    print(
-        "| workload | nbody | peers, in M/s | ratio | GPU bytes a particle |\n|---|---|---|---|---|"
-    )
+    print("| workload | nbody | peers, in M/s | ratio | GPU bytes a particle | verdict |")
+    print("|---" * 6 + "|")
     rows: list[Row] = []
     status = 0
-    for workload in WORKLOADS:
-        if options.workloads and workload.name not in options.workloads:
-            continue
+    for workload in options.workloads:
         row = None
         try:
             with tempfile.TemporaryDirectory() as scratch:
@@ -135,4 +150,5 @@ def main() -> int:
             rows.append(row)
             print(describe(row), flush=True)
             save(rows, options.output)
+    draw(rows, options.output)
     return status

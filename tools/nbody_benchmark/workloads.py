@@ -1,53 +1,58 @@
-"""The rows of the benchmark table."""
+"""The rows of the benchmark table: named problems, with their options and their peers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    options: str
+    words: str  # that follow `nbody bench`
     quoted_peer: str = ""
-    # Per second, on an H100 and on an H200. docs/performance.md says how each peer ran.
-    quoted: tuple[float, float] | None = None
-    melt_cells: int = 0
-    counts_interactions: bool = False
+    # Per second, by card. docs/performance.md says how each peer ran.
+    quoted: dict[str, float] = field(default_factory=dict)
+    melt_cells: int = 0  # for peers that run beside it
 
     @property
-    def on_cpu(self) -> bool:
-        return "--device cpu" in self.options
+    def on_two_cpu_ranks(self) -> bool:
+        return "--device cpu" in self.words
+
+    @property
+    def counts_interactions(self) -> bool:
+        return self.words.startswith("direct")
 
     @property
     def unit(self) -> str:
         return "interactions/s" if self.counts_interactions else "particle-steps/s"
 
 
-DIRECT = "plummer --particles 262144 --solver direct"
+LAMMPS_2M = {"H100": 1431e6, "H200": 1486e6}
 WORKLOADS = (
-    Workload("lj-32k", "lj --cells 20 --steps 20000", "GROMACS", (693e6, 736e6), 20),
-    Workload("lj-256k", "lj --cells 40 --steps 5000", "GROMACS", (1284e6, 1441e6), 40),
-    Workload("lj-2m", "lj --cells 80", "LAMMPS mixed", (1431e6, 1486e6), 80),
-    Workload("lj-16m", "lj --cells 160 --steps 500", "LAMMPS mixed at 2 M", (1431e6, 1486e6)),
-    Workload("lj-64m", "lj --cells 252 --steps 300"),
-    Workload("lj-2m-double", "lj --cells 80 --precision double", "LAMMPS double", (1181e6, 1267e6)),
+    Workload("lj-32k", "lj-32k-long", "GROMACS", {"H100": 693e6, "H200": 736e6}, 20),
+    Workload("lj-256k", "lj-256k", "GROMACS", {"H100": 1284e6, "H200": 1441e6}, 40),
+    Workload("lj-2m", "lj-2m", "LAMMPS mixed", LAMMPS_2M, 80),
+    Workload("lj-16m", "lj-16m", "LAMMPS mixed at 2 M", LAMMPS_2M),
+    Workload("lj-64m", "lj-16m --cells 252 --steps 300"),
     Workload(
-        "lj-2m-langevin", "lj --cells 80 --thermostat langevin --temperature 0.72 --damping 0.1"
+        "lj-2m-double",
+        "lj-2m --precision double",
+        "LAMMPS double",
+        {"H100": 1181e6, "H200": 1267e6},
     ),
-    Workload("lj-32k-loopback", "lj --cells 20 --steps 5000 --loopback"),
-    Workload("lj-256k-loopback", "lj --cells 40 --steps 5000 --loopback"),
-    Workload("lj-2m-loopback", "lj --cells 80 --loopback"),
-    Workload("eam-256k", "eam --cells 40 --steps 2000", "LAMMPS mixed", (352e6, 352e6)),
-    Workload("eam-2m", "eam --cells 80 --steps 500", "LAMMPS mixed", (511e6, 510e6)),
-    Workload("direct-262k", DIRECT, "CUDA sample FP32", (1843e9, 1829e9), counts_interactions=True),
+    Workload("lj-2m-langevin", "lj-2m --thermostat langevin --temperature 0.72 --damping 0.1"),
+    Workload("lj-32k-loopback", "lj-32k-long --loopback"),
+    Workload("lj-256k-loopback", "lj-256k --loopback"),
+    Workload("lj-2m-loopback", "lj-2m --loopback"),
+    Workload("eam-256k", "eam-256k", "LAMMPS mixed", {"H100": 352e6, "H200": 352e6}),
+    Workload("eam-2m", "eam-2m", "LAMMPS mixed", {"H100": 511e6, "H200": 510e6}),
+    Workload("direct-262k", "direct-262k", "CUDA sample FP32", {"H100": 1843e9, "H200": 1829e9}),
     Workload(
         "direct-262k-double",
-        f"{DIRECT} --precision double --steps 5",
+        "direct-262k --precision double",
         "CUDA sample FP64",
-        (698e9, 695e9),
-        counts_interactions=True,
+        {"H100": 698e9, "H200": 695e9},
     ),
-    Workload("tree-1m", "plummer --particles 1048576 --steps 60", "Bonsai", (75e6, 78e6)),
-    Workload("tree-8m", "plummer --particles 8388608 --steps 10", "Bonsai at 1 M", (75e6, 78e6)),
-    Workload("tree-10m", "plummer --particles 10485760 --steps 10"),
-    Workload("cpu-lj-32k", "lj --cells 20 --device cpu", melt_cells=20),
+    Workload("tree-1m", "tree-1m", "Bonsai at equal error", {"H200": 97e6}),
+    Workload("tree-8m", "tree-8m"),
+    Workload("tree-10m", "tree-8m --particles 10485760 --steps 10"),
+    Workload("cpu-lj-32k", "lj-32k --device cpu", melt_cells=20),
 )
