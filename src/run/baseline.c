@@ -48,6 +48,27 @@ static int newest_first(const void *a, const void *b) {
     return order ? order : other->place - one->place;
 }
 
+static void choose_runs(const History *history, double max_slowdown) {
+    Baseline *baseline = history->baseline;
+    bool *was_slow = ALLOCATE(history->run->comm, bool, history->count);
+    for (int k = 0; k < history->count; k++)
+        was_slow[k] = history->entries[k].past.was_slow;
+    double rates[MOST_RATES];
+    int count = 0;
+    for (int k = 0; k < history->count && count < MOST_RATES; k++) {
+        if (rate_counts(was_slow, history->count, k)) {
+            baseline->runs[count] = history->entries[k].past;
+            rates[count++] = history->entries[k].past.rate;
+        } else {
+            baseline->too_slow++;
+        }
+    }
+    free(was_slow);
+    if (count > 0)
+        baseline->limit = rate_limit(rates, count, max_slowdown);
+    baseline->older = history->count - baseline->too_slow - baseline->limit.count;
+}
+
 static void read_folder(const Run *run, double max_slowdown, Baseline *baseline, Problem *problem) {
     const Parameters *parameters = &run->frame.parameters;
     History history = {.run = run, .baseline = baseline};
@@ -56,13 +77,7 @@ static void read_folder(const Run *run, double max_slowdown, Baseline *baseline,
     if (history.count == 0)
         return;
     qsort(history.entries, (size_t)history.count, sizeof *history.entries, newest_first);
-    double rates[MOST_RATES];
-    for (int k = 0; k < history.count && k < MOST_RATES; k++) {
-        baseline->runs[k] = history.entries[k].past;
-        rates[k] = baseline->runs[k].rate;
-    }
-    baseline->limit = rate_limit(rates, history.count, max_slowdown);
-    baseline->older = history.count - baseline->limit.count;
+    choose_runs(&history, max_slowdown);
     memory_release(history.entries);
 }
 
@@ -127,6 +142,8 @@ void baseline_print(const Baseline *baseline, const char *path, double rate, uin
         print_runs(baseline, path, rate);
     else
         printf("baseline   no comparable report under %s yet, so the rate is not judged\n", path);
+    if (baseline->too_slow > 0)
+        printf("           left out %d run(s) that failed for slowness\n", baseline->too_slow);
     if (baseline->passed_over > 0)
         printf("           passed over %d report(s), such as %s\n", baseline->passed_over,
                baseline->example);

@@ -8,7 +8,8 @@ typedef struct Baseline {
     bool is_folder;
     RateLimit limit;            /* its count is 0 if there is nothing to compare with */
     PastRun runs[MOST_RATES];   /* those of the limit, newest first */
-    int older, passed_over;     /* the other reports: comparable, and not */
+    int older, too_slow;        /* comparable reports that do not count */
+    int passed_over;            /* those that are not comparable */
     char example[MESSAGE_SIZE]; /* of why one was passed over */
 } Baseline;
 

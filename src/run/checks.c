@@ -105,6 +105,7 @@ static void write_baseline(Json *json, const Baseline *baseline, uint64_t hash) 
     json_open(json, "baseline", '{');
     json_integer(json, "reports", count);
     json_integer(json, "older", baseline->older);
+    json_integer(json, "too_slow", baseline->too_slow);
     json_integer(json, "passed_over", baseline->passed_over);
     json_text_if_any(json, "first", count ? baseline->runs[count - 1].started : "");
     json_text_if_any(json, "last", count ? baseline->runs[0].started : "");

@@ -126,19 +126,22 @@ static bool ran_alike(const char *report, const Run *run, Problem *problem) {
     return !problem->found;
 }
 
-/* A loss must not become the norm by lasting, so a run that failed its checks does not count. */
-static bool ended_well(const char *report, Problem *problem) {
+static bool has_failed(const char *report) {
+    return json_is(json_member(report, "verdict"), "failed");
+}
+
+static bool ended_well(const char *report, bool was_slow, Problem *problem) {
     if (!json_is(json_member(report, "status"), "finished"))
         return problem_set(problem, "is of a run that did not finish");
-    return !json_is(json_member(report, "verdict"), "failed") ||
-           problem_set(problem, "failed its own checks");
+    return !has_failed(report) || was_slow || problem_set(problem, "failed its own checks");
 }
 
 static bool owes_same_bits(const char *report, const Run *run) {
     bool depends_on_device = run->model.interaction == INTERACTION_GRAVITY &&
                              run->model.precision == PRECISION_MIXED &&
                              (run->machine.gpu || !json_is(json_member(report, "device"), "cpu"));
-    return json_is_digest(json_member(report, "identity"), run->directory.identity) &&
+    return !has_failed(report) &&
+           json_is_digest(json_member(report, "identity"), run->directory.identity) &&
            json_number(report, "step") == (double)run->frame.parameters.steps &&
            json_number(report, "numerics_version") == NUMERICS_VERSION &&
            isnan(json_number(report, "numerics_crossed_from")) &&
@@ -151,6 +154,7 @@ static PastRun summarise(const char *report, const Run *run) {
     json_scalar(json_member(report, "device"), past.device, sizeof past.device);
     json_scalar(json_member(json_member(report, "provenance"), "started"), past.started,
                 sizeof past.started);
+    past.was_slow = past.rate < json_number(json_member(report, "baseline"), "least_rate");
     char hash[VALUE_SIZE];
     if (owes_same_bits(report, run) && json_scalar(json_member(report, "hash"), hash, sizeof hash))
         past.hash = strtoull(hash, NULL, 16);
@@ -167,7 +171,8 @@ bool past_run_read(const Run *run, const char *path, bool of_many, PastRun *past
         problem_set(problem, "is no complete report of nbody");
     else if (!(past->rate > 0 && isfinite(past->rate)))
         problem_set(problem, "has no rate, since its run failed or timed no step");
-    else if (is_of_same_work(report, path, run, problem) && of_many && ended_well(report, problem))
+    else if (is_of_same_work(report, path, run, problem) && of_many &&
+             ended_well(report, past->was_slow, problem))
         ran_alike(report, run, problem);
     free(report);
     return !problem->found;

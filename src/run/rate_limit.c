@@ -7,8 +7,20 @@
 /* A speed-up has lasted if at least so many runs beat each of at least so many before them. */
 enum { RUNS_SINCE_SPEED_UP = 5, RUNS_BEFORE_SPEED_UP = 3 };
 
+enum { MOST_SLOW_BY_CHANCE = 2 };
+
 /* In standard deviations of a normal distribution. */
 static const double MEDIAN_GAP = 0.954, OUTLIER = 4;
+
+bool rate_counts(const bool *was_slow, int count, int k) {
+    int newer = k;
+    int older = k;
+    while (newer >= 0 && was_slow[newer])
+        newer--;
+    while (older < count && was_slow[older])
+        older++;
+    return newer >= 0 && older - newer - 1 <= MOST_SLOW_BY_CHANCE;
+}
 
 static double median_of(double *values, int count) {
     sort_doubles(values, count);

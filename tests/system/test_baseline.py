@@ -89,6 +89,14 @@ def test_only_comparable_reports_count(nbody, night, template):
     assert f"passed over {baseline['passed_over']} report(s), such as nights/" in run.stdout
 
 
+def test_a_slow_night_counts_only_if_the_loss_did_not_last(nbody, night):
+    slow = {"verdict": "failed", "baseline": {"least_rate": 2 * SLOW}}
+    for k, letter in enumerate(".s.sss.ss"):
+        night(k, SLOW, year=2000 + k, **(slow if letter == "s" else {}))
+    baseline = nbody.run(*TONIGHT).report["baseline"]
+    assert (baseline["reports"], baseline["too_slow"]) == (4, 5)
+
+
 def test_links_are_followed_but_no_report_counts_twice_or_from_above(nbody, night):
     nights = nbody.directory / "nights"
     night("a", SLOW)

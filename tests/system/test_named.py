@@ -33,7 +33,7 @@ def test_the_smallest_problems_pass(nbody, device, table, name, precision):
     assert run.report["particles"] == int(table[name]["particles"])
     recorded = table[name]["double" if precision == "double" else f"mixed_on_{device}"]
     assert (run.hash if run.report["recorded_hash"] else "values") == recorded
-    assert run.report["checks"] and all(check["passed"] for check in run.report["checks"])
+    assert {check["passed"] for check in run.report["checks"]} == {True}
     assert run.stdout.endswith("verdict    passed\n")
 
 

@@ -64,26 +64,34 @@ TEST(equal_nights_pass_on_a_noisy_machine) {
     assert_true(part_that_fails(noisy, 20, 0.7) > 0.99);
 }
 
-/* As a nightly job goes, from an empty folder: a night that fails is left out of the next ones. */
+static bool is_too_slow(const double *rates, const bool *was_slow, int nights, double rate) {
+    double counted[NIGHTS];
+    int count = 0;
+    for (int k = 0; k < nights; k++)
+        if (rate_counts(was_slow, nights, k))
+            counted[count++] = rates[k];
+    return count > 0 && rate < rate_limit(counted, count, NAN).least;
+}
+
+/* As a nightly job goes, from an empty folder. */
 static double part_of_series_that_fails(Machine machine, int loss_from, double loss) {
     int failed = 0;
     for (int seed = 0; seed < SEEDS / 10; seed++) {
         double rates[NIGHTS];
-        double *newest = rates + NIGHTS;
-        for (int night = 0; night < NIGHTS; night++) {
-            double rate = machine(seed, night) * (night < loss_from ? 1 : 1 - loss);
-            int count = (int)(rates + NIGHTS - newest);
-            if (count == 0 || rate >= rate_limit(newest, count, NAN).least)
-                *--newest = rate;
-            else
-                failed += night >= loss_from;
+        bool was_slow[NIGHTS];
+        for (int night = 0, at = NIGHTS - 1; night < NIGHTS; night++, at--) {
+            rates[at] = machine(seed, night) * (night < loss_from ? 1 : 1 - loss);
+            was_slow[at] = is_too_slow(rates + at + 1, was_slow + at + 1, night, rates[at]);
+            failed += was_slow[at] && night >= loss_from;
         }
     }
-    return failed / (0.1 * SEEDS * (NIGHTS - loss_from));
+    double part = failed / (0.1 * SEEDS * (NIGHTS - loss_from));
+    print_message("a series with a loss of %g: %.2f%% fail\n", loss, 100 * part);
+    return part;
 }
 
-TEST(leaving_out_failed_nights_breeds_no_false_alarms_and_keeps_a_loss_in_sight) {
-    assert_true(part_of_series_that_fails(quiet, 0, 0) < 0.025);
+TEST(failed_nights_breed_no_false_alarms_and_a_lasting_loss_keeps_failing) {
+    assert_true(part_of_series_that_fails(quiet, 0, 0) < 0.02);
     assert_true(part_of_series_that_fails(noisy, 0, 0) < 0.01);
     assert_true(part_of_series_that_fails(quiet, 20, 0.2) > 0.99);
 }
@@ -123,8 +131,7 @@ int main(void) {
         cmocka_unit_test(with_a_spread_of_3_percent_a_rate_10_percent_under_the_median_fails),
         cmocka_unit_test(a_quiet_machine_shows_most_losses_at_once_and_few_false_ones),
         cmocka_unit_test(equal_nights_pass_on_a_noisy_machine),
-        cmocka_unit_test(
-            leaving_out_failed_nights_breeds_no_false_alarms_and_keeps_a_loss_in_sight),
+        cmocka_unit_test(failed_nights_breed_no_false_alarms_and_a_lasting_loss_keeps_failing),
         cmocka_unit_test(the_median_and_the_spread_are_those_of_the_series),
         cmocka_unit_test(wild_nights_do_not_hide_a_loss),
         cmocka_unit_test(a_lasting_speed_up_becomes_the_norm),
