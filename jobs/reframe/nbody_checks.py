@@ -125,7 +125,7 @@ class NbodyProblem(Timed):
         return self.has_passed()
 
 
-class Bench(Reporting):
+class Bench(Timed):
     benchmark = variable(str, value="lj --cells 20 --steps 500")
 
     def bench(self, *options):
@@ -147,7 +147,7 @@ class NbodyReference(Bench):
 
 
 @rfm.simple_test
-class NbodyBench(Bench, Timed):
+class NbodyBench(Bench):
     """Times the benchmark on num_tasks GPUs. It must end on the same bits as the reference."""
 
     expect = variable(str, value="")  # a recorded hash, which spares the reference run
