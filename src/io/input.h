@@ -3,10 +3,10 @@
 
 #include "system/frame.h"
 
-/* Collective, and every rank gets the same problem. Leaves the particles in order of id. An
- * plain frame comes validated and begun; a checksummed one comes verbatim, validated if it is
- * whole, and the caller decides what to do if it is not. Prints what it took from another program's
- * file, and what it left. */
+/* Collective, and every rank gets the same problem. Leaves the particles in order of id. A frame
+ * without a checksum comes validated, and as frame_begin() leaves it. One with a checksum comes
+ * verbatim, validated if that holds; if not, the caller decides what to do. Prints what it took
+ * from another program's file, and what it left. */
 bool input_read(const Comm *comm, const char *path, const Parameters *options, Frame *frame,
                 Problem *problem);
 

@@ -16,7 +16,7 @@
 #define SNAPSHOT_FILES SNAPSHOT_PREFIX "+([0-9]).h5"
 #define TRAJECTORY_FILES SNAPSHOT_FILES "|gadget-+([0-9]).hdf5|" INDEX_NAME
 
-/* xdmf.c. One rank calls these. */
+/* h5md/xdmf.c. One rank calls these. */
 
 /* Lists the snapshots that are there up to the frame's step. A killed job may have gone further. */
 void index_rewrite(const Directory *directory, const Frame *frame, Problem *problem);

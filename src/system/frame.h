@@ -78,7 +78,8 @@ bool frame_validate(const Comm *comm, const Frame *frame, Problem *problem);
 /* Turns momenta into velocities, if the frame has them. */
 void frame_divide_momenta(Frame *frame);
 
-/* Makes the frame a new start: at step 0 and its own time, plain, and wrapped into the box. */
+/* Makes the frame a new start: at step 0 and its own time, with no checksum, wrapped into the box.
+ */
 void frame_begin(Frame *frame);
 
 /* Ends the job if the frame is checksummed and not whole. */

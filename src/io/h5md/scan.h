@@ -12,7 +12,7 @@ typedef struct Group {
 
 bool h5md_creator_is(Scan *scan, const char *name);
 
-/* h5md_series.c. Chooses the last step that has both `position` and, if not NULL, `motion`. */
+/* series.c. Chooses the last step that has both `position` and, if not NULL, `motion`. */
 void series_choose_step(Scan *scan, Group *group, const char *position, const char *motion);
 
 /* scan_element() at the group's step. A time series without frames counts as absent. */
@@ -24,6 +24,6 @@ double series_time(Scan *scan, hid_t series, hsize_t frame);
 /* Reads a checkpoint's step and time, and notes whether all its series repeat them. */
 void series_read_clocks(Scan *scan, const Group *group);
 
-/* h5md_units.c. Sets the scales of all parts, and brings `boxes`, one for each, to the same unit.
+/* units.c. Sets the scales of all parts, and brings `boxes`, one for each, to the same unit.
  */
 void h5md_settle_units(Scan *scan, Box *boxes);

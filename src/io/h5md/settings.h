@@ -12,5 +12,5 @@ void settings_write(H5File *file, const Frame *frame, uint64_t checksum);
 /* The parameters and tables. */
 void settings_read(H5File *file, Frame *frame);
 
-/* Returns the stored checksum, if the frame turns out to be checksummed. */
+/* Returns the stored checksum, if the file has one. */
 uint64_t settings_read_checkpoint_info(H5File *file, Frame *frame);

@@ -33,10 +33,7 @@ class Nbody(CMakePackage, CudaPackage):
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs, as in cuda_arch=90")
 
     def cmake_args(self):
-        arguments = [
-            self.define_from_variant("NBODY_CUDA", "cuda"),
-            self.define("HDF5_PREFER_PARALLEL", self.spec["hdf5"].satisfies("+mpi")),
-        ]
+        arguments = [self.define_from_variant("NBODY_CUDA", "cuda")]
         if self.spec.satisfies("+cuda"):
             architectures = self.spec.variants["cuda_arch"].value
             arguments.append(self.define("CMAKE_CUDA_ARCHITECTURES", architectures))
