@@ -35,11 +35,13 @@ print_next_script() {
 continue_chain() {
     local next
     if [[ $interrupted || -e $output/stop || $(reported stop_reason) != walltime ]] ||
-        ! declare -F submit >/dev/null; then
+        ! { [[ $NBODY_ONE_PIECE ]] || declare -F submit >/dev/null; }; then
         rm -f -- "$output/stop"
         say "stopped; to go on, run it again with the output $output"
         exit "$STOPPED"
     fi
+    [[ -z $NBODY_ONE_PIECE ]] || fail "stopped at step $(reported step) by the wall time, \
+and a study's run is timed in one piece; ask for more than $walltime"
     # Ranks agree on a stop up to two steps late, so nbody takes those even with no time at all.
     (($(reported steps_run) > 2)) ||
         fail "the wall time ran out as the run began; ask for more than $walltime"

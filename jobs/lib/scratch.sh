@@ -62,7 +62,7 @@ reads_a_result() {
     for word in "$@"; do
         word=${word#--*=}
         [[ -f $word ]] || continue
-        for file in "$home"/{checkpoint*.h5,snapshot*,gadget-*.hdf5,thermo.csv,report.json}; do
+        for file in "$home"/{checkpoint*.h5,snapshot*,gadget-*.hdf5,{thermo,walltime,ranks}.csv,report.json}; do
             [[ $word -ef $file ]] && return
         done
     done
@@ -77,7 +77,7 @@ list_results() {
 
 fill_scratch() {
     local file
-    for file in checkpoint.h5 checkpoint.previous.h5 thermo.csv report.json run.lock; do
+    for file in checkpoint{,.previous}.h5 {thermo,walltime,ranks}.csv report.json run.lock; do
         [[ ! -e $home/$file ]] || cp --preserve=timestamps -- "$home/$file" "$work" || return
     done
     # The index that nbody writes must also list the snapshots of earlier jobs.
@@ -160,7 +160,7 @@ bring_home() {
     mapfile -t changed < <(LC_ALL=C comm -23 - "$work/.sent" <<<"$listing" | cut -f 1)
     ((${#changed[@]})) || return 0
     holds_results && send_home "${changed[@]}" || return
-    [[ -e $work/report.json ]] || rm -f -- "$home/report.json"
+    [[ -e $work/report.json ]] || rm -f -- "$home"/{report.json,ranks.csv}
     echo "$listing" >"$work/.sent"
 }
 

@@ -1,1 +1,1 @@
-"""nbody-submit and nbody-scaling. Needs Python 3.6 and its standard library only."""
+"""nbody-submit, whose jobs nbody-scaling uses too. Needs only Python 3.6 and its own library."""

@@ -21,6 +21,7 @@ class Job(NamedTuple):
     output: Optional[Path]
     ranks: int
     nodes: Optional[int] = None
+    chains: bool = True  # or else the wall time is a failure
 
 
 def check_arguments(arguments: Sequence[str], directory: Path) -> None:
@@ -62,6 +63,8 @@ def request_lines(job: Job, settings: Settings) -> List[str]:
     }
     if settings["scheduler"] == "none":
         variables["WALLTIME"] = settings["walltime"]
+    if not job.chains:
+        variables["ONE_PIECE"] = "yes"
     lines = tuning_lines() + [f"NBODY_{name}={quoted(value)}" for name, value in variables.items()]
     return [*lines, "set -- " + " ".join(quoted(argument) for argument in job.arguments)]
 
