@@ -1,4 +1,5 @@
 import pytest
+from nbody_jobs.errors import run_command
 from nbody_scaling import cli, markup
 
 
@@ -11,7 +12,7 @@ def scaling(tmp_path, monkeypatch, capsys):
         # Figures take seconds.
         monkeypatch.setattr(markup, "can_draw", lambda: draws)
         monkeypatch.setattr("sys.argv", ["nbody-scaling", *map(str, words)])
-        assert cli.main() == status
+        assert run_command("nbody-scaling", cli.scaling) == status
         return "".join(capsys.readouterr())
 
     return call

@@ -127,7 +127,7 @@ def test_failed_and_killed_nights_show(scaling, tmp_path):
     text = scaling("history", "nightly", draws=True)
     assert "2 of 10 runs failed or stopped, last on 2026-03-10 (slow): too slow" in text
     assert "The newest run, 2026-03-10 (slow), is 45% slower" in text
-    assert "1 run(s) left no readable report: 2026-03-05" in text
+    assert "1 run left no readable report: 2026-03-05" in text
     page = (nightly / "history.html").read_text()
     assert {"failed", "no report", "forces"} <= set(texts_in(page))
     assert "&lt;i&gt;$lost$" in page

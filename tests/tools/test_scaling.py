@@ -89,7 +89,7 @@ def test_a_weak_study_from_bench(study):
 
     again = study.begin("weak", 2, 1, *SMALL, status=2)
     assert (again.stdout, "nothing left to run" in again.stderr) == ("", True)
-    assert "not run again: 2 run(s) measured 20" in study.begin("weak", "1-3", 1, *SMALL).stdout
+    assert "not run again: 2 runs measured 20" in study.begin("weak", "1-3", 1, *SMALL).stdout
 
 
 def test_a_weak_study_of_gravity_takes_the_tree_at_every_count(study):

@@ -45,6 +45,14 @@ def test_studies_are_labelled_by_what_differs(scaling, tmp_path, changes, labels
     assert [row["study"] for row in rows[::2]] == [f"A: {labels[0]}", f"B: {labels[1]}"]
 
 
+def test_studies_of_one_system_must_agree_in_their_hash(scaling, tmp_path):
+    make_study(tmp_path / "a", identity="1")
+    make_study(tmp_path / "b", identity="1", hash="bb")
+    make_study(tmp_path / "c", identity="2", hash="cc")
+    assert "DIFFER between studies" in scaling("report", "a", "b", status=3)
+    assert "DIFFER" not in scaling("report", "a", "c")
+
+
 def test_one_folder_may_hold_several_curves(scaling, tmp_path):
     for ranks in (1, 2, 4):
         for load in (1000, 3000):

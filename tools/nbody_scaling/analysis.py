@@ -5,7 +5,7 @@ from statistics import mean, median
 from typing import Dict, List, NamedTuple, Optional, Sequence, TypeVar
 
 from .causes import CAUSES, Split, split_of
-from .runs import COMPUTING, Run, finished_runs, read_ranks
+from .runs import COMPUTING, Run, finished_runs, is_old, read_ranks
 
 Item = TypeVar("Item")
 
@@ -86,9 +86,10 @@ class Base:
             "rate": run.timing.rate,
             "speed_up": speed_up,
             "efficiency": efficiency,
-            "computation_scaling": ideal_share / computing_share(run),
             **run.timing.measures,
         }
+        if not is_old(run):
+            figures["computation_scaling"] = ideal_share / computing_share(run)
         ideal_seconds = ideal_share * run.timing.seconds if run.ranks > self.ranks else math.inf
         split = split_if_measured(run, ideal_seconds)
         # At full efficiency, each part would take as long for the same work as it does in the base.

@@ -1,5 +1,6 @@
 """Divides a run's step loop into computing and the causes of all else."""
 
+import math
 from statistics import median_low
 from typing import Dict, List, NamedTuple, Sequence
 
@@ -39,7 +40,8 @@ def computing_on_a_core(rank: Rank, seconds: float, at_least: float) -> float:
 
 def at_the_usual_pace(ranks: Sequence[Rank], times: Sequence[float]) -> List[float]:
     """Each rank's time, less what neither its pairs nor its particles explain."""
-    explained = [[0.0] * len(ranks)]
+    # An empty rank has no pace: its time is what any step costs.
+    explained = [[0 if rank.particles else time for rank, time in zip(ranks, times)]]
     for loads in ([rank.pairs for rank in ranks], [rank.particles for rank in ranks]):
         pace = median_low([time / load for time, load in zip(times, loads) if load] or [0])
         explained.append([pace * load for load in loads])
@@ -49,9 +51,8 @@ def at_the_usual_pace(ranks: Sequence[Rank], times: Sequence[float]) -> List[flo
 def slow_ranks(ranks: Sequence[Rank], times: Sequence[float], usual: Sequence[float]) -> str:
     excess = [time - expected for time, expected in zip(times, usual)]
     worst = excess.index(max(excess))
-    if not usual[worst]:
-        return f"{ranks[worst]} computes for long with no particles"
-    text = f"{ranks[worst]} takes {times[worst] / usual[worst]:.2f} times as long for its work"
+    ratio = times[worst] / usual[worst] if usual[worst] else math.inf
+    text = f"{ranks[worst]} takes {ratio:.2f} times as long for its work"
     alike = [
         str(rank)
         for place, rank in enumerate(ranks)

@@ -1,11 +1,10 @@
 """Runs nbody on 1 to N GPUs and says where the efficiency went, or follows nightly runs."""
 
 import argparse
-import io
 import os
 import sys
 from pathlib import Path
-from typing import List, cast
+from typing import List
 
 from nbody_jobs import errors
 from nbody_jobs.sites import add_site_options, chosen_overrides, read_settings
@@ -126,6 +125,5 @@ def scaling() -> int:
 
 def main() -> int:
     # Names from a report are printed whatever the locale, and paths as they were given.
-    if sys.version_info >= (3, 7):  # noqa: UP036
-        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="surrogateescape")
+    sys.stdout = os.fdopen(sys.stdout.fileno(), "w", 1, "utf-8", "surrogateescape", closefd=False)
     return errors.run_command("nbody-scaling", scaling)

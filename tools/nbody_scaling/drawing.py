@@ -84,16 +84,24 @@ def thinned(ticks: Sequence[Tuple[float, str]], scale: Any) -> List[Tuple[float,
     kept = [ticks[0]]
     for place, text in ticks[1:]:
         letters = max(map(len, text.splitlines() or [""])) + 1
-        if scale(place) - scale(kept[-1][0]) >= span * letters / 55:
+        if scale(place) - scale(kept[-1][0]) >= span * letters / 42:
             kept.append((place, text))
     return kept
+
+
+def leave_room(axes: Axes, chart: Chart) -> None:
+    """Alone, a bar would fill the axes, a date would get four years, and a count would be askew."""
+    if chart.x_kind == COUNTS:
+        axes.set_xscale("log")
+        axes.set_xlim(chart.ticks[0][0] / 1.2, chart.ticks[-1][0] * 1.2)
+    elif len(chart.stack.edges or chart.lines[0].x) == 1:
+        middle = np.mean(axes.get_xlim())
+        axes.set_xlim(middle - 1.6, middle + 1.6)
 
 
 def label_axes(axes: Axes, chart: Chart) -> None:
     axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
     axes.grid(axis="y", alpha=0.3)
-    if chart.x_kind == COUNTS:
-        axes.set_xscale("log")
     if chart.ticks:
         axes.set_xticks(*zip(*thinned(chart.ticks, np.log if chart.x_kind == COUNTS else float)))
     if chart.x_kind == DATES:
@@ -142,6 +150,7 @@ def figure_of(chart: Chart) -> Figure:
     keys += [draw_line(axes, chart, line) for line in chart.lines if line.x]
     marked = [events for events in chart.events if events.x]
     keys += [draw_events(axes, chart, events, row) for row, events in enumerate(marked)]
+    leave_room(axes, chart)
     label_axes(axes, chart)
     # Fixed margins are twice as quick as a layout engine, and give all figures one size of axes.
     has_tall_ticks = any("\n" in tick for _, tick in chart.ticks)

@@ -36,7 +36,7 @@ def as_text(value: Any) -> str:
 def facts_of(report: Mapping[str, Any]) -> Facts:
     """Leaves out what the report does not know, which then differs from nothing."""
     hardware, versions = report["hardware"], report["versions"]
-    build = report.get("provenance", {}).get("build", {})
+    build = report.get("provenance", {}).get("build", {"revision": "of release 0.1.0"})
     work = report.get("work", {})
     options = {
         "--" + name.replace("_", "-"): "unset" if value is None else value
@@ -62,6 +62,7 @@ def facts_of(report: Mapping[str, Any]) -> Facts:
         "version": versions["nbody"],
         "compiler": versions["compiler"],
         **build,
+        "revision": build.get("revision") or build.get("sources"),
         **{name: versions[name.lower()] for name in LIBRARIES},
         "driver": versions.get("driver_release") or versions["driver"],
         "hosts": hardware.get("hosts") or hardware["host"],
@@ -87,6 +88,10 @@ def differing(all_facts: Iterable[Facts]) -> List[str]:
     # Of two facts that say the same, the first is enough.
     echoes = {"revision": "sources", "transport": "--transport", "--potential": "EAM table"}
     return [name for name in names if name not in {echoes.get(other) for other in names}]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def some_of(items: Sequence[str], most: int = 4) -> str:

@@ -5,6 +5,7 @@ from typing import Dict, Iterable, List, NamedTuple, Sequence, Tuple
 
 from .analysis import Point, Study, lost_at, median_at
 from .causes import CAUSES
+from .facts import counted
 from .runs import FAILED, FINISHED, Run, finished_runs, is_old
 
 GOOD, PLAIN, DOUBTFUL, BAD = "good", "plain", "doubtful", "bad"
@@ -31,13 +32,33 @@ def hashes_of(runs: Iterable[Run]) -> List[str]:
     return sorted({run.report["hash"] for run in finished_runs(runs)})
 
 
+def system_of(run: Run) -> Tuple[object, ...]:
+    """Runs that agree in this must end on one hash. Release 0.1.0 recorded no identity."""
+    start = [run.facts.get(name) for name in ("particles", "input", "--seed", "--precision")]
+    # Mixed-precision gravity has a hash for each kind of device.
+    is_exact = (run.facts["--interaction"], run.facts.get("--precision")) != ("gravity", "mixed")
+    ending = [str(run.report.get(name)) for name in ("identity", "step", "numerics_version")]
+    return (*start, *ending, is_exact or run.facts["device"])
+
+
+def same_bits_across(studies: Sequence[Study]) -> List[Finding]:
+    """Of the systems that several studies have."""
+    systems: Dict[Tuple[object, ...], Dict[int, str]] = {}
+    for place, study in enumerate(studies):
+        for run in finished_runs(study.runs):
+            if "identity" in run.report:
+                systems.setdefault(system_of(run), {})[place] = run.report["hash"]
+    shared = [set(hashes.values()) for hashes in systems.values() if len(hashes) > 1]
+    if any(len(hashes) > 1 for hashes in shared):
+        return [Finding(BAD, "The hashes DIFFER between studies of the same system.")]
+    return [Finding(GOOD, "Studies of the same system gave the same hash.")] if shared else []
+
+
 def same_bits(study: Study) -> Finding:
     systems: Dict[Tuple[object, ...], List[Run]] = {}
     for run in finished_runs(study.runs):
-        # Runs made by hand may be of other starts and lengths.
-        own = (run.facts.get("input"), run.facts.get("--seed"), run.report["step"])
         size = run.ranks if study.kind == "weak" else 0
-        systems.setdefault((size,) if study.is_planned else (size, *own), []).append(run)
+        systems.setdefault((size,) if study.is_planned else system_of(run), []).append(run)
     repeated = [runs for runs in systems.values() if len(runs) > 1]
     if any(len(hashes_of(runs)) > 1 for runs in repeated):
         return Finding(BAD, "The hashes DIFFER: runs of one system did not end in the same state.")
@@ -50,7 +71,7 @@ def same_bits(study: Study) -> Finding:
 
 
 def count_of(study: Study, ranks: int) -> str:
-    return f"{ranks:,} {study.workers[:-1] if ranks == 1 else study.workers}"
+    return counted(ranks, study.workers[:-1])
 
 
 def main_cause(lost: Dict[str, float]) -> str:
@@ -78,7 +99,9 @@ def explain(opening: str, point: Point, lost: Dict[str, float]) -> Finding:
 def within_a_count(study: Study, point: Point) -> Finding:
     count, split = count_of(study, point.ranks), point.typical.split
     if not split:
-        return explain(f"On {count} the rate is {median_at(point, 'rate'):.4g}", point, {})
+        return explain(
+            f"On {count} the rate is {median_at(point, 'rate'):.4g} particle-steps/s", point, {}
+        )
     opening = f"On {count}, {split.shares['computation']:.0%} of the time is useful computing"
     return explain(opening, point, split.overheads)
 

@@ -10,7 +10,7 @@ from nbody_jobs import errors
 from . import markup
 from .analysis import Study, points_of
 from .charts import colour_of
-from .findings import BAD, same_bits
+from .findings import BAD, same_bits, same_bits_across
 from .history import is_history, series_in
 from .history_page import history_csv, history_page, history_text
 from .runs import FAILED, QUEUED, UNFINISHED, Run
@@ -60,7 +60,7 @@ def curves_of(studies: Sequence[Study]) -> List[Curve]:
 
 def status_of(studies: Sequence[Study]) -> int:
     states = {run.state for study in studies for run in study.runs}
-    if any(same_bits(study).mood == BAD for study in studies):
+    if any(found.mood == BAD for found in [*map(same_bits, studies), *same_bits_across(studies)]):
         return errors.DIFFERS
     if FAILED in states:
         return errors.FAILED

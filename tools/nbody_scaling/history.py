@@ -10,7 +10,6 @@ from .findings import BAD, DOUBTFUL, GOOD, PLAIN, Finding
 from .runs import FAILED, FINISHED, PHASES, Run, date_of, grouped, is_old
 
 PROBLEM = ["problem", "input", "particles", "ranks", "device"]
-UNKNOWN = "unrecorded"
 
 
 class Series(NamedTuple):
@@ -38,10 +37,7 @@ def sorted_into_series(runs: Sequence[Run]) -> List[List[Run]]:
 
 def what_changed(before: Run, after: Run) -> List[str]:
     old, new = before.facts, after.facts
-    names = facts.differing([old, new])
-    if is_old(before) != is_old(after):
-        names.append("revision")
-    return [f"{name} {old.get(name, UNKNOWN)} -> {new.get(name, UNKNOWN)}" for name in names]
+    return [f"{name} {old[name]} -> {new[name]}" for name in facts.differing([old, new])]
 
 
 def level_of(runs: Sequence[Run]) -> float:
@@ -54,27 +50,26 @@ def levels_in(timed: List[Run]) -> List[List[Run]]:
     return [timed[first:end] for first, end in zip(edges, edges[1:]) if first < end]
 
 
-def name_of(own: facts.Facts) -> str:
-    source = f"bench {own['--interaction']}" if own["input"] == "bench" else own["input"]
-    return own.get("problem", source)
+def problem_of(runs: Sequence[Run]) -> str:
+    own = {name: text for run in runs for name, text in run.facts.items()}
+    source = f"bench {own.get('--interaction')}" if own["input"] == "bench" else own["input"]
+    ranks = facts.counted(runs[0].ranks, f"{own['device'].upper()} rank")
+    return f"{own.get('problem', source)}, {own['particles']} particles on {ranks}"
 
 
 def series_in(runs: Sequence[Run]) -> List[Series]:
-    groups = sorted_into_series([run for run in runs if run.facts])
-    known = [{name: text for run in group for name, text in run.facts.items()} for group in groups]
-    titles = [
-        f"{name_of(own)}, {own['particles']} "
-        f"particles on {own['ranks']} {own['device'].upper()} rank{'s' * (own['ranks'] != '1')}"
-        for own in known
-    ]
+    """Longest first."""
+    namesakes: Dict[str, List[List[Run]]] = {}
+    for group in sorted_into_series([run for run in runs if run.facts]):
+        namesakes.setdefault(problem_of(group), []).append(group)
     series = []
-    for group, title in zip(groups, titles):
-        twins = [other for other, same in zip(groups, titles) if same == title]
-        if len(twins) > 1:
-            labels = facts.labels_for([[run.facts for run in twin] for twin in twins])
-            title += f", {labels[twins.index(group)]}"
-        timed = [run for run in group if run.timing.rate]
-        series.append(Series(title, group, timed, levels_in(timed)))
+    for problem, groups in namesakes.items():
+        labels = facts.labels_for([[run.facts for run in group] for group in groups])
+        for group, label in zip(groups, labels):
+            timed = [run for run in group if run.timing.rate]
+            series.append(
+                Series(f"{problem}, {label}".rstrip(", "), group, timed, levels_in(timed))
+            )
     return sorted(series, key=lambda one: -len(one.runs))
 
 
@@ -120,7 +115,7 @@ def lasting_changes(series: Series) -> List[Finding]:
 def steadiness(series: Series) -> List[Finding]:
     count = len(series.timed)
     if count < 2 * LASTING:
-        return [Finding(PLAIN, f"{count} timed run(s) are too few to show a lasting change.")]
+        return [Finding(PLAIN, f"It takes {2 * LASTING} timed runs to show a lasting change.")]
     scatter = scatter_of([math.log(run.timing.rate) for run in series.timed])
     found = []
     if len(series.levels) == 1:
@@ -188,7 +183,7 @@ def findings_of(series: Series) -> List[Finding]:
     old = sum(map(is_old, series.runs))
     if old:
         text = (
-            f"{old:,} run(s) of release 0.1.0 are dated by their path or file, and name no build."
+            f"Runs of release 0.1.0 ({old:,}) are dated by their path or file, and name no build."
         )
         gpu = " Their GPU phases are not to be trusted." * (series.runs[0].facts["device"] == "gpu")
         found.append(Finding(DOUBTFUL, text + gpu))
@@ -200,6 +195,5 @@ def is_history(runs: Sequence[Run]) -> bool:
     series = sorted_into_series([run for run in runs if run.facts])
     days = max((len({run.started // 86400 for run in own}) for own in series), default=0)
     has_one_count = len({own[0].ranks for own in series}) == 1
-    is_uniform = not set(facts.differing(run.facts for run in runs)) & set(facts.TUNING)
-    is_repeated = any(len(own) > 1 for own in series)
-    return days >= LASTING or (has_one_count and is_repeated and (days > 1 or is_uniform))
+    is_long = any(len(own) >= 2 * LASTING for own in series)
+    return days >= LASTING or (has_one_count and (days > 1 or is_long))

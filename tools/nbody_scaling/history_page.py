@@ -73,7 +73,9 @@ def run_rows(series: Series) -> List[List[str]]:
 
 def lost_findings(lost: Sequence[Run]) -> List[Finding]:
     names = facts.some_of([run.path.name for run in reversed(lost)])
-    return [Finding(BAD, f"{len(lost):,} run(s) left no readable report: {names}.")] * bool(lost)
+    return [
+        Finding(BAD, f"{facts.counted(len(lost), 'run')} left no readable report: {names}.")
+    ] * bool(lost)
 
 
 def history_text(all_series: Sequence[Series], lost: Sequence[Run]) -> List[str]:

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence
 
-from .facts import Facts, facts_of
+from .facts import Facts, counted, facts_of, printable
 
 FINISHED = "finished"
 FAILED = "failed"
@@ -59,7 +59,7 @@ class Rank(NamedTuple):
     core_wait: float
 
     def __str__(self) -> str:
-        return f"rank {self.number} on {self.host}"
+        return f"rank {self.number} on {printable(self.host)}"
 
 
 def number(value: Any) -> float:
@@ -132,7 +132,7 @@ def date_of(moment: float) -> str:
 
 def run_from(path: Path, report: Dict[str, Any]) -> Run:
     timing = timing_of(report)
-    error = str(report["error"] or ("" if timing.rate else "no step was timed"))
+    error = printable(str(report["error"] or ("" if timing.rate else "no step was timed")))
     state = FAILED if error else FINISHED
     if report["status"] == "stopped":
         state, error = UNFINISHED, f"stopped at step {report['step']}"
@@ -203,7 +203,7 @@ def finished_runs(runs: Iterable[Run]) -> List[Run]:
 def when_measured(runs: Sequence[Run]) -> str:
     starts = sorted(run.started for run in runs)
     first, last = date_of(starts[0]), date_of(starts[-1])
-    return f"{len(starts)} run(s) measured {first if first == last else f'{first} to {last}'} UTC"
+    return f"{counted(len(starts), 'run')} measured {first}{f' to {last}' * (last != first)} UTC"
 
 
 def grouped(runs: Iterable[Run], names: Sequence[str]) -> List[List[Run]]:

@@ -82,11 +82,13 @@ def over_counts(
 def rate_chart(curves: Sequence[Curve]) -> Chart:
     fastest = max(max(point.values("rate")) for curve in curves for point in curve.measured)
     size, unit = rate_unit(fastest)
-    lines = [line_of(curve, "rate", size) for curve in curves]
+    lines = [line_of(c, "rate", size)._replace(label=c.title or "measured") for c in curves]
     for curve, line in zip(curves, list(lines)):
+        if len(line.x) < 2:
+            continue
         efficiency = line_of(curve, "efficiency", 1)
         ideal = [rate / share for rate, share in zip(line.y, efficiency.y)]
-        label = "ideal" if curve is curves[0] else ""
+        label = "ideal" if len(lines) == len(curves) else ""
         lines.append(Line(label, line.x, ideal, curve.colour if curve.letter else GREY, ":"))
     chart = over_counts("rate", "Rate", unit, curves, lines)
     rates = [rate for line in lines for rate in line.y]

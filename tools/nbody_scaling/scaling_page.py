@@ -14,6 +14,7 @@ from .tables import in_columns
 from .trust import trust
 
 READING = "Points are medians of the repeats, and whiskers their range."
+MOST_COMPARED = 12  # in sentences; more would bury the figures
 
 
 def shown(value: Optional[float], form: str) -> str:
@@ -70,7 +71,8 @@ def comparisons(curves: Sequence[Curve]) -> List[Finding]:
             count, ratio = findings.count_of(curve.study, ranks), own[ranks] / rates[0][ranks]
             text = f"On {count}, {curve.letter} ({curve.label}) has {ratio:.2f} times the rate of "
             found.append(Finding(PLAIN, f"{text}{curves[0].letter} ({curves[0].label})."))
-    return found
+    found = found if len(found) < MOST_COMPARED else []
+    return found + findings.same_bits_across([curve.study for curve in curves])
 
 
 def scaling_text(curves: Sequence[Curve]) -> List[str]:

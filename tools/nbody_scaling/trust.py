@@ -14,8 +14,6 @@ MOST_SPREAD = 1.1
 
 def mixtures(runs: Sequence[Run]) -> Iterator[str]:
     values = facts.values_of(run.facts for run in runs)
-    if any(map(is_old, runs)) and not all(map(is_old, runs)):
-        yield "mixed builds: only some runs are of release 0.1.0"
     values["GPU"] = sorted({model for met in values.get("GPU", []) for model in met.split(", ")})
     mixed = {*facts.differing(run.facts for run in runs), "GPU"}
     for what, names in [
