@@ -61,7 +61,7 @@ def write_bodies(path: Path, rows: object, dt: float, steps: int) -> None:
 
 def main(nbody: str, directory: Path) -> None:
     for name, options in GENERATED.items():
-        command = [nbody, "init", *options.split(), "--overwrite", "-o", directory / f"{name}.h5"]
+        command = [nbody, "init", *options.split(), "--overwrite", "-o", f"{directory}/{name}.h5"]
         subprocess.run(command, check=True)
     write_bodies(directory / "figure-eight.h5", FIGURE_EIGHT, FIGURE_EIGHT_PERIOD / 10000, 10000)
     write_bodies(directory / "outer-solar-system.h5", PLANETS.split(), 0.01, 100000)

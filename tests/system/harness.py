@@ -109,10 +109,12 @@ def need_libraries(*names):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT
+    """Asks ever less often, since asking may cost a process."""
+    began = time.monotonic()
     while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+        waited = time.monotonic() - began
+        assert waited < TIMEOUT
+        time.sleep(min(0.01 + waited / 5, 0.25))
 
 
 def is_rank(pid):
