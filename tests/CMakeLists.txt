@@ -86,6 +86,7 @@ set_tests_properties(system.directory system.faults system.gravity system.hosts 
     system.soak system.stalls tools.reframe tools.scaling tools.scratch PROPERTIES COST 100)
 
 # MPI keeps memory to the end, and libraries that it has unloaded cannot be named in a suppression.
+# Freed memory in quarantine counts against the limit under which nbody reads a file.
+set(asan detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1:quarantine_size_mb=16)
 get_property(all_tests DIRECTORY PROPERTY TESTS)
-set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
-    ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:allocator_may_return_null=1)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=${asan})

@@ -8,7 +8,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -74,8 +73,6 @@ AS_SEPARATE_HOSTS = [
     "sh",
 ]
 
-# In a session of its own, a waiting rank would yield its core only to ranks of the same job.
-OWN_GROUP = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
 
 MPI_SCRATCH = tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True)
 
@@ -197,7 +194,7 @@ class Nbody:
             stderr=subprocess.PIPE,
             text=True,
             errors="replace",
-            **OWN_GROUP,
+            start_new_session=True,
         )
 
     @staticmethod

@@ -13,6 +13,8 @@ from harness import RANK, ROOT, Nbody, Results, wait_until
 from test_faults import file_fault
 
 ENDLESS = ["melt.h5", "--steps", 10**9, "--log-every", 10, "--device", "cpu"]
+FROM_THE_START = ["run.lock", "thermo.csv", "walltime.csv"]
+ALWAYS_LEFT = [*FROM_THE_START, "checkpoint.h5", "ranks.csv", "report.json"]
 
 
 def contents(directory):
@@ -53,7 +55,7 @@ def live_run(nbody, *options, status=75, **how):
 
 def test_what_a_run_leaves(finished):
     snapshots = [f"snapshot-{step:010}.h5" for step in (0, 50, 100)]
-    others = ["checkpoint.h5", "checkpoint.previous.h5", "report.json", "run.lock", "thermo.csv"]
+    others = [*ALWAYS_LEFT, "checkpoint.previous.h5"]
     assert sorted(contents(finished.path)) == sorted([*snapshots, "snapshots.xdmf", *others])
 
 
@@ -100,8 +102,7 @@ def test_resume_starts_extends_and_repeats(nbody):
 def test_overwrite_replaces_only_what_nbody_wrote(nbody, finished):
     (finished.path / "snapshot-notes.h5").write_text("mine")
     results = nbody.run("melt.h5", "--overwrite", "--steps", 7, "--dt", 0.001, out="out")
-    kept = ["checkpoint.h5", "report.json", "run.lock", "snapshot-notes.h5", "thermo.csv"]
-    assert sorted(contents(results.path)) == kept
+    assert set(contents(results.path)) == {*ALWAYS_LEFT, "snapshot-notes.h5"}
     assert results.column("time") == [0, 0.007]
     nbody.run("melt.h5", "--overwrite", "--no-checkpoint", out="out")
     assert not results.checkpoint.exists()
@@ -249,7 +250,7 @@ def test_a_run_that_has_lost_its_lock_writes_no_more(nbody, finished):
         (finished.path / "run.lock").replace(live / "run.lock")
         (live / "run.lock").write_text("0123456789abcdef 2\n")
     assert "another run has taken" in process.errors
-    assert sorted(contents(live)) == ["run.lock", "thermo.csv"]
+    assert sorted(contents(live)) == FROM_THE_START
 
 
 def test_resume_keeps_the_energy_bound(nbody):

@@ -41,7 +41,8 @@ def file_fault(nbody, kind, at, path, rank=None):
 
 
 def names_and_log(directory):
-    names = {path.name for path in directory.iterdir() if "report" not in path.name}
+    """But for the reports, which are written last."""
+    names = {name for name in os.listdir(directory) if not name.startswith(("report", "ranks"))}
     return names, (directory / "thermo.csv").read_text()
 
 

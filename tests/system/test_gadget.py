@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from foreign import GALACTIC_UNITS, KPC, gadget_tree, write_tree
-from harness import reference
+from harness import long_run, reference
 from systems import write_input
 
 GIVEN = ["--G", 1, "--softening", 0.1, "--steps", 0]
@@ -19,6 +19,7 @@ def test_the_gas_sphere(nbody, options, potential):
     assert "gas physics" in results.stdout
 
 
+@long_run
 def test_the_galaxies(nbody):
     results = nbody.run(reference("gadget/g4_galaxy_000.hdf5"), "--steps=0", "--theta=1", ranks=2)
     frame, parameters = results.frame, results.report["parameters"]

@@ -4,7 +4,7 @@ import csv
 import ctypes
 import shlex
 import socket
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from harness import AS_SEPARATE_HOSTS, BINARY, RANK, SANITIZED
@@ -106,10 +106,10 @@ def test_a_shared_card_counts_once(gpu, nbody):
 def test_a_report_says_when_and_how_it_was_made(nbody):
     name = 'it\'s $HOME "x".h5'
     nbody.melt(name=name, cells=3)
-    before = datetime.now(timezone.utc) - timedelta(milliseconds=2)
+    before = datetime.now(UTC) - timedelta(milliseconds=2)
     report = nbody.run(name, "--steps", 6, "--checkpoint-every", 2, out="out").report
     origin = report["provenance"]
-    assert before < datetime.fromisoformat(origin["started"]) < datetime.now(timezone.utc)
+    assert before < datetime.fromisoformat(origin["started"]) < datetime.now(UTC)
     assert shlex.split(origin["command"])[:4] == [str(BINARY), name, "--steps", "6"]
     assert "-ffp-contract=off" in origin["build"]["flags"]
     assert report["joules"] is None

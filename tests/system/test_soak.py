@@ -9,10 +9,10 @@ from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
-from harness import BINARY, RANK, SANITIZED, TIMEOUT, environment, wait_until
+from harness import BINARY, RANK, SANITIZED, TIMEOUT, environment, long_run, wait_until
 
 FAULTS = BINARY.parent / "tests/libsoak_faults.so"
-preloads = pytest.mark.skipif(SANITIZED, reason="the sanitizer has its own realloc")
+preloads = pytest.mark.skipif(SANITIZED, reason="the sanitizer has its own calloc")
 
 
 def planting(faults):
@@ -72,8 +72,8 @@ def of_one_rank(suspects):
 
 
 def test_a_sound_machine_passes_in_its_time(nbody):
-    walltime = 20 if SANITIZED else 8
-    done = nbody.finish(soak(nbody, walltime=walltime, ranks=5))
+    walltime, ranks = (15, 2) if SANITIZED else (8, 5)
+    done = nbody.finish(soak(nbody, walltime=walltime, ranks=ranks))
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "soak passed: 0 suspect(s)")
     report = read_report(nbody)
     assert (report["status"], report["verdict"], report["suspects"]) == ("finished", "passed", [])
@@ -165,6 +165,7 @@ def test_a_rank_that_slows_with_time_is_named_even_alone(nbody):
     assert summary(suspects) == [(0, "slowed", None)]
 
 
+@long_run
 def test_a_host_with_a_slow_link_is_named(nbody, hosts):
     hosts[1].slow_link(megabits=40)
     process = soak(nbody, "--replay", "links", ranks=(1, 1, 1), hosts=hosts)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import h5py
-from harness import BINARY, MPI_SCRATCH, OWN_GROUP, ROOT, Nbody, Results, environment
+from harness import BINARY, MPI_SCRATCH, ROOT, Nbody, Results, environment
 
 from . import stand_in
 
@@ -75,7 +75,7 @@ class Cluster:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            **OWN_GROUP,
+            start_new_session=True,
         )
 
     def call(self, *words, status=0, **variables):
