@@ -57,13 +57,16 @@ def _frames(source: str | IO[Any], name: str) -> Iterator[Any]:
 
 
 def _symbols(atoms: Any) -> list[str | None]:
-    """ASE reads only the C of a CIF's CU1."""
+    """ASE reads only the C of a CIF's CU1 or DL_POLY's CU."""
     symbols = [symbol if symbol != "X" else None for symbol in atoms.get_chemical_symbols()]
     types = atoms.info.get("_atom_site_type_symbol")
     if labels := types or atoms.info.get("_atom_site_label"):
         for k, site in enumerate(atoms.arrays.get("spacegroup_kinds", range(len(atoms)))):
             if re.match("[A-Z]{2}", labels[site]):
                 symbols[k] = elements.element_of(labels[site], "", bool(types))
+    for k, rest in enumerate(atoms.arrays.get("dlp4_labels", [])):
+        if rest[:1].isupper():
+            symbols[k] = elements.element_of(f"{symbols[k]}{rest}", "", False)
     return symbols
 
 

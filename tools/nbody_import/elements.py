@@ -9,6 +9,8 @@ AMINO_ACID = re.compile(
     "[NC]?(ALA|ARG|AS[HNP]|CY[MSX]|GL[HNUY]|HI[DEPS]|HS[DEP]|ILE|LEU|LY[NS]|MET|PHE|PRO|SER|THR"
     "|TRP|TYR|VAL).?"
 )
+# An element and its place along the chain. So NI is nickel, even in a metal that is named MET.
+IN_AMINO_ACID = re.compile("[HCNOS]([ABGDEHZ].*)?|HO")
 # Force fields give these names to carbon, hydrogen and the like, and they are symbols too.
 TWO_READINGS = re.compile("C[ADEFMNOS]|H[EFGOS]|N[ABDEHOP]|O[GS]|P[ABDO]|S[BCEGMN]")
 
@@ -30,7 +32,8 @@ def are_symbols(names: Iterable[str]) -> bool:
 def element_of(name: str, residue: str, is_alone: bool) -> str | None:
     """CA is carbon in ALA, calcium in a residue of its own, and unknown elsewhere."""
     letters, residue_letters = (re.sub(r"^\d+|[\W\d_].*", "", word) for word in (name, residue))
-    if AMINO_ACID.fullmatch(residue) and re.match("CA" if is_alone else "[HCNOS]", letters):
+    is_organic = letters == "CA" if is_alone else IN_AMINO_ACID.fullmatch(letters)
+    if is_organic and AMINO_ACID.fullmatch(residue):
         return letters[0]
     if is_alone or letters == residue_letters:
         return letters.capitalize() if are_symbols([letters]) else None

@@ -1,11 +1,12 @@
-"""GROMACS and PDB files, whose columns have fixed widths.
+"""GROMACS and PDB files, which name their atoms.
 
-ASE's readers take CU for carbon, know one precision and one frame of a .gro file, and lose the
-cell of every model but the first.
+ASE's readers take CU for carbon, know one precision and one frame of a .gro file, drop a .g96
+file's velocities, and lose the cell of every model but the first.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import numpy as np
 from nbody_common.command import Refusal
@@ -13,7 +14,7 @@ from nbody_common.command import Refusal
 from nbody_import import elements, units
 from nbody_import.ase_formats import cell_edges
 from nbody_import.columns import read_columns, to_system
-from nbody_import.system import POSITION, VELOCITY, Job, System
+from nbody_import.system import POSITION, SKIP, VELOCITY, Columns, Job, System
 from nbody_import.text import Line, pick_frame, take
 
 ANGSTROMS_PER_NM = 10
@@ -22,9 +23,14 @@ Label = tuple[str, str, str]  # the names of an atom and its residue, and what s
 Records = dict[str, Line]  # the latest of each kind
 
 
-def _to_atoms(rows: list[Line], fields: list[slice], labels: list[Label], job: Job) -> System:
+def _cut(rows: list[Line], start: int, width: int, count: int) -> Columns:
+    """Numbers that fill their columns have no space between them."""
+    fields = [slice(start + k * width, start + (k + 1) * width) for k in range(count)]
     numbers = [Line(number, " ".join([text[each] for each in fields])) for number, text in rows]
-    columns = read_columns(numbers, (POSITION + VELOCITY)[: len(fields)])
+    return read_columns(numbers, (POSITION + VELOCITY)[:count])
+
+
+def _to_atoms(rows: list[Line], columns: Columns, labels: list[Label], job: Job) -> System:
     residues = [None, *(label[2] for label in labels), None]
     symbols = [
         elements.element_of(name.strip(), residue.strip(), own not in (before, after))
@@ -41,6 +47,13 @@ def _to_atoms(rows: list[Line], fields: list[slice], labels: list[Label], job: J
     return system
 
 
+def _in_gromacs_box(system: System, box: Line, job: Job) -> System:
+    sides = box.reals("the box", 3) + (box.reals("the box", 6, 3) if box.words[3:] else [0] * 6)
+    system.edges = np.take(sides, [[0, 3, 4], [5, 1, 6], [7, 8, 2]]) if any(sides) else None
+    units.to_metal(system, job, ANGSTROMS_PER_NM, ANGSTROMS_PER_NM)
+    return system
+
+
 def _gro_frames(lines: Iterator[Line]) -> Iterator[list[Line]]:
     """Each is the atoms and then the box."""
     for _title in lines:
@@ -53,12 +66,33 @@ def read_gro(lines: Iterator[Line], job: Job) -> System:
     # The distance between two decimal points is the width of every number.
     points = re.findall(r"\.[^.]*", rows[0].text[20:] if rows else "")
     width = len(points[0]) if points else 8
-    fields = [slice(20 + k * width, 20 + (k + 1) * width) for k in range(6 if points[3:] else 3)]
-    system = _to_atoms(rows, fields, [(t[10:15], t[5:10], t[:10]) for _, t in rows], job)
-    sides = box.reals("the box", 3) + (box.reals("the box", 6, 3) if box.words[3:] else [0] * 6)
-    system.edges = np.take(sides, [[0, 3, 4], [5, 1, 6], [7, 8, 2]]) if any(sides) else None
-    units.to_metal(system, job, ANGSTROMS_PER_NM, ANGSTROMS_PER_NM)
-    return system
+    columns = _cut(rows, 20, width, 6 if points[3:] else 3)
+    system = _to_atoms(rows, columns, [(t[10:15], t[5:10], t[:10]) for _, t in rows], job)
+    return _in_gromacs_box(system, box, job)
+
+
+def _g96_frames(lines: Iterator[Line]) -> Iterator[dict[str, list[Line]]]:
+    """Each has the lines of its blocks, by their names."""
+    blocks: dict[str, list[Line]] = {}
+    lines = (line for line in lines if line.text and line.text[0] != "#")
+    for _, name in lines:
+        if name == "POSITION" and name in blocks:
+            yield blocks
+            blocks = {}
+        blocks[name] = list(takewhile(lambda line: line.text != "END", lines))
+    yield blocks
+
+
+def read_g96(lines: Iterator[Line], job: Job) -> System:
+    blocks = pick_frame(_g96_frames(lines), job, lambda frame: len(frame.get("POSITION", [])))
+    rows, names = blocks.get("POSITION", []), [SKIP] * 4
+    columns = read_columns(rows, [*names, *POSITION])
+    if "VELOCITY" in blocks:
+        speeds = take(iter(blocks["VELOCITY"]), len(rows), rows[-1])
+        columns |= read_columns(speeds, [*names, *VELOCITY])
+    labels = [(words[2], words[1], words[0] + words[1]) for words in (row.words for row in rows)]
+    box, *_ = blocks.get("BOX") or [Line(0, "0 0 0")]
+    return _in_gromacs_box(_to_atoms(rows, columns, labels, job), box, job)
 
 
 def _pdb_frames(lines: Iterator[Line], records: Records) -> Iterator[tuple[list[Line], Records]]:
@@ -82,13 +116,15 @@ def read_pdb(lines: Iterator[Line], job: Job) -> System:
         (t[76:78], t[76:78], "") if t[76:78].strip().isalpha() else (t[12:16], t[17:21], t[17:27])
         for _, t in rows
     ]
-    system = _to_atoms(rows, [slice(k, k + 8) for k in (30, 38, 46)], labels, job)
+    system = _to_atoms(rows, _cut(rows, 30, 8, 3), labels, job)
     length, cell_length = units.ipi_lengths(records.get("TITLE", Line(0, ""))) or (1, 1)
     units.to_metal(system, job, length)
-    cell = records.get("CRYST1")
+    # An edge of a micrometre fills its columns.
+    cell = records.get("CRYST1", Line(0, "CRYST1 0 0 0"))
+    sides = Line(cell.number, re.sub(r"(\.\d{3})(?=\d{5}\.)", r"\1 ", cell.text[6:]))
     # The standard marks a structure that has no cell with edges of 1, and VMD with edges of 0.
-    if cell and set(cell.reals("the cell", 3, 1)) not in ({0}, {1}):
-        system.edges = cell_edges(cell, 1) * cell_length
+    if set(sides.reals("the cell", 3)) not in ({0}, {1}):
+        system.edges = cell_edges(sides, 0) * cell_length
         if job.box is None and not re.match(r"(P ?1)?$", group := cell.text[55:66].strip()):
             raise Refusal(
                 f"lists only the atoms from which the space group {group} makes the crystal; "

@@ -64,6 +64,8 @@ def apply_column_units(system: System, job: Job, length: str, speed: str, mass: 
     stated = [(length, system.position), (speed, system.velocity), (mass, system.mass)]
     if any(not unit and values is not None for unit, values in stated):
         raise Refusal("gives units for only some columns; add the others, or give --columns")
+    if length.lower() == "au" and elements.are_symbols(system.names):
+        raise Refusal("has atoms, whose au is not the astronomers'; write bohr for it")
     metres = _look_up(LENGTHS, length)
     ratio = re.sub(r"[ .*]+(\w+)\^?-1$|_(?:per_)?(\w+)$", r"/\1\2", speed or f"{length}/s")
     distance, _, time = ratio.partition("/")

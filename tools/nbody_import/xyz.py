@@ -20,7 +20,11 @@ from nbody_import.units import VELOCITY_UNITS
 KEY_AND_VALUE = re.compile(
     r"""(?<![\w-])([\w-]+)"?\s*=\s*("(?:\\.|[^"])*"|'.*?'|\{.*?\}|\[\s*\[.*?\]\s*\]|\[.*?\]|\S+)"""
 )
-OTHER_LENGTH = re.compile(r"(?i)(?:^|\bin |units?\W+|[(\[])(bohrs?|nm|nanometers?)\b")
+# Energies are often in atomic units beside lengths in angstrom, so those need the lengths named.
+OTHER_LENGTH = re.compile(
+    r"(?i)(^|\bin |units?\W+|[(\[])(bohrs?|[np]m|(nano|pico)met(er|re)s?)\b"
+    r"|(^|(coord(inate)?s|positions|geometry|lengths)\W+(in )?)(bohr|a\.u\.|atomic units)"
+)
 UNSUPPORTED = {"move_mask": "constraints", "bonds": "bonds", "dipoles": "dipoles"}
 QUIP_MASS_PER_AMU = (VELOCITY_UNITS["A/fs"] / units.ASE_SPEED) ** 2
 # Velocities in another unit than the assumed one are off by 100 times or more in temperature.
