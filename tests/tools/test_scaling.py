@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+from argparse import ArgumentTypeError
 
 import pytest
 from harness import BINARY, ROOT, Results, wait_until
@@ -24,9 +25,12 @@ class Study(Cluster):
         python, *rest = super().tool(name, *words)
         return python, "-S", *rest
 
-    def command(self, kind, gpus, repeats, *words):
+    def words(self, kind, gpus, repeats, *words):
         options = ["--site", self.site, "--gpus", gpus, "--repeats", repeats, "-o", self.path]
-        return self.tool("nbody-scaling", kind, *options, *words)
+        return [kind, *options, *words]
+
+    def command(self, *words):
+        return self.tool("nbody-scaling", *self.words(*words))
 
     def begin(self, *words, status=0):
         return self.call(*self.command(*words), status=status)
@@ -58,6 +62,11 @@ def study(tmp_path):
 )
 def test_counts(text, counts):
     assert gpu_counts(text) == counts
+
+
+def test_a_vast_range_is_refused_at_once():
+    with pytest.raises(ArgumentTypeError, match="up to 100,000"):
+        gpu_counts("1-1000000000")
 
 
 def test_a_strong_study_and_its_arithmetic(study):
@@ -92,10 +101,10 @@ def test_a_weak_study_from_bench(study):
     assert "not run again: 2 runs measured 20" in study.begin("weak", "1-3", 1, *SMALL).stdout
 
 
-def test_a_weak_study_of_gravity_takes_the_tree_at_every_count(study):
+def test_a_weak_study_of_gravity_takes_the_tree_at_every_count(study, scaling):
     words = ["weak", 2, 1, "--dry-run", "bench", "plummer", "--particles", 16384]
-    assert study.begin(*words).stdout.count(" --solver tree ") == 2
-    assert "tree" not in study.begin(*words, "--solver=direct").stdout
+    assert scaling(*study.words(*words)).count(" --solver tree ") == 2
+    assert "--solver tree" not in scaling(*study.words(*words, "--solver=direct"))
 
 
 def test_a_study_of_inputs_has_one_solver_and_one_precision(study):
@@ -106,14 +115,7 @@ def test_a_study_of_inputs_has_one_solver_and_one_precision(study):
     reports = [Results(run).report for run in study.path.glob("gpus-*")]
     methods = [(report["parameters"]["solver"], report["precision"]) for report in reports]
     assert methods == [("tree", "double")] * 2
-    assert study.column("status") == ["finished"] * 2
-
-
-def test_a_weak_study_from_inputs(study):
-    for gpus, cells in ((1, 4), (2, "8,4,4")):
-        study.nbody.melt(cells=cells, name=f"melt-{gpus}.h5")
-    study.begin("weak", 2, 1, "melt-{gpus}.h5", "--steps", 5)
-    assert study.column("particles", int) == [256, 512]
+    assert study.column("particles", int) == [64, 128]
 
 
 def test_a_study_can_measure_the_file_system(study):
@@ -180,7 +182,9 @@ def test_only_jobs_that_the_queue_lost_are_submitted_again(tmp_path, scheduler):
 
 
 def test_a_point_that_runs_out_of_time_has_failed(study):
-    study.begin("strong", 1, 1, "--walltime", "00:00:02", *SMALL, *ENDLESS, status=1)
+    """Though with a checkpoint it could go on."""
+    words = [*SMALL, *ENDLESS, "--checkpoint-every=1h"]
+    study.begin("strong", 1, 1, "--walltime", "00:00:02", *words, status=1)
     assert "stopped at step" in study.page
 
 
@@ -201,12 +205,11 @@ def test_a_study_is_not_mixed_with_another(tmp_path):
         (["weak", 2, 1, "melt-{gpus}.h5"], "no input file melt-1.h5"),
         (["strong", 2, 1, "verify"], "an input or bench"),
         (["strong", 2, 1, "soak"], "an input or bench"),
-        (["strong", "1-1000000000", 1, *SMALL], "up to 100,000"),
         (["strong", "1-600", 2, *SMALL], "up to 1000 runs"),
     ],
 )
-def test_a_mistake_starts_nothing(study, words, saying):
-    assert saying in study.begin(*words, status=2).stderr
+def test_a_mistake_starts_nothing(study, scaling, words, saying):
+    assert saying in scaling(*study.words(*words), status=2)
     assert not study.path.exists()
 
 

@@ -88,9 +88,10 @@ def explain(opening: str, point: Point, lost: Dict[str, float]) -> Finding:
     cause = main_cause(lost)
     if not cause:
         return Finding(GOOD, f"{opening}: there is no real loss.")
-    share = f"{100 * lost[cause]:.0f} of the {100 * sum(lost.values()):.0f} points lost"
-    if lost[cause] > sum(lost.values()):
-        share = f"{100 * lost[cause]:.0f} points, partly won back elsewhere"
+    part, whole = round(100 * lost[cause]), round(100 * sum(lost.values()))
+    share = f"{part} of the {whole} points lost"
+    if part > whole:
+        share = f"{part} points, of which {part - whole} are won back elsewhere"
     return Finding(
         PLAIN, f"{opening}; the main cause is {CAUSES[cause]} ({share}): {split.evidence[cause]}."
     )

@@ -97,7 +97,7 @@ def job_for(plan: Plan, gpus: int, output: Path, method: Dict[str, str]) -> Job:
     arguments = arguments_for(plan, gpus)
     for name, value in method.items():
         arguments += [f"--{name}", value]
-    return Job(arguments, Path(plan.directory), output.resolve(), gpus)
+    return Job(arguments, Path(plan.directory), output.resolve(), gpus, chains=False)
 
 
 def method_of(run: Run) -> Dict[str, str]:
