@@ -2,6 +2,7 @@
 
 #include "physics/kepler.h"
 #include "system/particles.h"
+#include "system/totals.h"
 
 /* In steps. A check costs about three more steps in MD, and half of one in gravity. */
 enum { FIRST_MD_WAIT = 8, LONGEST_MD_WAIT = 512, LONGEST_GRAVITY_WAIT = 64 };
@@ -13,6 +14,9 @@ enum { SETTLING_STEPS = 64, WINDOW_STEPS = 4096, FEW_PARTICLES = 64 };
 
 /* A system that starts at rest has little heat to compare with at first. */
 enum { WARMING_STEPS = 32 };
+
+/* The first step's guard tries the orbits about the heaviest bodies, and always about one. */
+enum { MOST_CENTRES = 32, MOST_ORBITS = 1 << 20 };
 
 /* In eV: the depth of a metal's bond. */
 static const double METAL_WELL = 0.4;
@@ -31,28 +35,69 @@ double guard_safe_dt(const Comm *comm, const Model *model, const Particles *part
     return speed > 0 ? 0.02 * model->diameter / speed : model->dt;
 }
 
-static double mass_of(const Particle *particle, const void *context) {
-    (void)context;
-    return particle->mass;
+/* Ranks the bodies that come after `previous` by falling mass, and then by id. */
+static double mass_after(const Particle *particle, const void *context) {
+    const Particle *previous = context;
+    bool after = particle->mass < previous->mass ||
+                 (particle->mass == previous->mass && particle->id > previous->id);
+    return after ? particle->mass : -1;
 }
 
-/* An eccentric orbit survives steps that pass its pericentre far better than a start there. What
- * the other bodies add to its binding counts too, which leaves star clusters alone. */
-LostOrbit guard_first_step(const Comm *comm, const Model *model, const Particles *particles) {
-    const Particle centre = particles_find_best(comm, particles, mass_of, NULL);
-    const GravityLaw *law = &model->gravity;
-    int64_t lowest = INT64_MAX;
+/* The depth of the potential that a body makes at a centre, and the tide there. */
+typedef struct Hold {
+    double depth, tide;
+} Hold;
+
+static Hold hold_of(const Orbit *orbit, const Particle *body, const Particle *centre) {
+    double distance2 = length_squared(orbit->position) + orbit->softening * orbit->softening;
+    if (body->id == centre->id || distance2 == 0)
+        return (Hold){0};
+    double depth = orbit->mu * body->mass / (body->mass + centre->mass) / sqrt(distance2);
+    return (Hold){depth, depth / distance2};
+}
+
+static Hold hold_of_all(const Comm *comm, const Model *model, const Particles *particles,
+                        const Particle *centre) {
+    ExactSum sums[2] = {0};
     for (int64_t i = 0; i < particles->count; i++) {
-        const Particle *body = &particles->items[i];
-        Orbit orbit = orbit_of(model, body, &centre);
-        double energy = orbit_energy(&orbit);
-        double others = (model->total_mass - centre.mass - body->mass) * law->mass_scale;
-        double binding = others * law->potential_unit - energy +
-                         1e-4 * length_squared(orbit.velocity); /* a parabola has none */
-        double error = fabs(orbit_energy_offset(&orbit)) * model->dt * model->dt;
-        if (body->id != centre.id && body->id < lowest && energy < 0 &&
-            error > 10 * orbit_tolerance(model) * binding)
-            lowest = body->id;
+        Orbit orbit = orbit_of(model, &particles->items[i], centre);
+        Hold hold = hold_of(&orbit, &particles->items[i], centre);
+        exact_sum_add(&sums[0], hold.depth);
+        exact_sum_add(&sums[1], hold.tide);
+    }
+    exact_sums_reduce(comm, sums, 2);
+    return (Hold){exact_sum_value(&sums[0]), exact_sum_value(&sums[1])};
+}
+
+/* What the other bodies do across the orbit counts as binding, which leaves star clusters alone. */
+static bool is_lost(const Model *model, const Particle *body, const Particle *centre, Hold all) {
+    Orbit orbit = orbit_of(model, body, centre);
+    double energy = orbit_energy(&orbit);
+    if (mass_after(body, centre) < 0 || !(energy < 0))
+        return false;
+    Hold own = hold_of(&orbit, body, centre);
+    double width = orbit.mu / energy;
+    double others = fmin(all.depth - own.depth, (all.tide - own.tide) * width * width);
+    double binding =
+        fmax(others, 0) - energy + 1e-4 * length_squared(orbit.velocity); /* a parabola has none */
+    double error = fabs(orbit_energy_offset(&orbit)) * model->dt * model->dt;
+    return error > 10 * orbit_tolerance(model) * binding;
+}
+
+/* An eccentric orbit survives steps that pass its pericentre far better than a start there. */
+LostOrbit guard_first_step(const Comm *comm, const Model *model, const Particles *particles) {
+    Particle centre = {.mass = INFINITY};
+    int64_t lowest = INT64_MAX;
+    double count = (double)model->particles;
+    for (int k = 0; k < fmin(fmin(count, MOST_CENTRES), MOST_ORBITS / count); k++) {
+        centre = particles_find_best(comm, particles, mass_after, &centre);
+        if (centre.mass == 0)
+            break;
+        Hold all = hold_of_all(comm, model, particles, &centre);
+        for (int64_t i = 0; i < particles->count; i++)
+            if (particles->items[i].id < lowest &&
+                is_lost(model, &particles->items[i], &centre, all))
+                lowest = particles->items[i].id;
     }
     lowest = comm_reduce_integer(comm, REDUCE_MIN, lowest);
     return (LostOrbit){lowest != INT64_MAX, lowest};

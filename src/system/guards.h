@@ -5,7 +5,7 @@
 #include "base/comm.h"
 #include "physics/observables.h"
 
-/* A body whose orbit about the heaviest one is lost in the very first step. */
+/* A body whose orbit about one of the heaviest is lost in the very first step. */
 typedef struct LostOrbit {
     bool found;
     int64_t id;

@@ -201,3 +201,15 @@ def test_a_density_past_the_table_fails_unless_it_is_accepted(device, nbody):
     first = nbody.run(*words, "--extrapolate", "--steps", 400)
     assert "warning" in first.stdout
     assert nbody.run(first.checkpoint, "--steps", 410).report["density_beyond_table"]
+
+
+@pytest.mark.parametrize(("host", "other"), [(0.01, 1), (1, 0.5)], ids=["moon", "comet in a pair"])
+def test_a_start_at_the_pericentre_of_any_heavy_body(nbody, host, other):
+    position, velocity = at_pericentre(host, 1, 0.95)
+    far = at_pericentre(host + other, 300, 0)
+    columns = {"velocity": [[0, 0, 0], far[1], velocity], "mass": [host, other, 0]}
+    path = write_stars(nbody.directory / "in.h5", [[0, 0, 0], far[0], position], **columns)
+    dt = 0.35 * np.sqrt(0.05**3 / host)
+    advice = failure(nbody, path, "--dt", dt, "--steps", 100, saying="particle 2,", ranks=2)[1]
+    frame = nbody.run(path, "--dt", advice, "--steps", 1000).frame
+    assert semi_major_axis(frame, 0, 2) == pytest.approx(1, rel=0.02)
