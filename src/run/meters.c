@@ -36,7 +36,8 @@ void meters_start(Meters *meters, const Machine *machine) {
     const Engine *engine = machine->engine;
     energy_start(&meters->energy);
     comm_barrier(engine->comm);
-    meters->queued_at_start = host_queued_seconds(1);
+    meters->core_wait = 0;
+    meters_resume(meters);
     timeline_start(&meters->timeline, engine->device, engine->timers, sampling_stride(machine));
 }
 
@@ -47,10 +48,17 @@ void meters_begin_step(Meters *meters, Engine *engine) {
     }
 }
 
-void meters_stop(Meters *meters) {
+void meters_pause(Meters *meters) {
     double queued = host_queued_seconds(1);
     /* A thread has waited at least once, so none at all means that the kernel does not count. */
-    meters->core_wait = queued > 0 ? queued - meters->queued_at_start : NAN;
+    meters->core_wait += queued > 0 ? queued : NAN;
+}
+
+void meters_resume(Meters *meters) {
+    meters->core_wait -= host_queued_seconds(1);
+}
+
+void meters_stop(Meters *meters) {
     meters->joules = meters->reads_energy ? energy_joules(&meters->energy) : 0;
     timeline_finish(&meters->timeline);
 }

@@ -12,16 +12,17 @@ typedef struct Meters {
     bool reads_energy;     /* as the first rank on each card does */
     EnergyMeter energy;
     Timeline timeline;
-    double queued_at_start;
-
-    /* What meters_stop() leaves. */
-    double joules;    /* 0 on a rank that does not read them */
-    double core_wait; /* seconds */
+    double core_wait; /* seconds; complete while paused */
+    double joules;    /* after meters_stop(); 0 on a rank that does not read them */
 } Meters;
 
-/* All but the last are collective. A second start forgets the steps so far. */
+/* Collective. A second start forgets the steps so far. */
 void meters_open(Meters *meters, const Comm *comm, const Machine *machine);
 void meters_start(Meters *meters, const Machine *machine);
 void meters_begin_step(Meters *meters, Engine *engine);
 void meters_stop(Meters *meters);
 void meters_close(Meters *meters);
+
+/* Round an output, so that waiting for a core there is not put down to the steps. */
+void meters_pause(Meters *meters);
+void meters_resume(Meters *meters);

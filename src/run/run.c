@@ -85,6 +85,7 @@ OutputsDue run_outputs_due(Run *run) {
 void run_write(Run *run, OutputsDue due) {
     Frame *frame = &run->frame;
     Engine *engine = run->machine.engine;
+    meters_pause(&run->meters);
     run->seen = engine_observe(engine);
     if (due.end)
         meters_stop(&run->meters);
@@ -122,6 +123,8 @@ void run_write(Run *run, OutputsDue due) {
     stopping_note_write(&run->stopwatch, since, due.checkpoint);
     stopping_note_snapshot(&run->stopwatch, behind);
     engine->device->trace(NULL);
+    if (!due.end)
+        meters_resume(&run->meters);
     make_request(run);
 }
 

@@ -9,8 +9,8 @@ static void measure_rank(const Run *run, double costs[COST_COUNT]) {
         costs[phase] = run->timers.seconds[phase];
         costs[COST_COMPUTING] += phase_is_computing(phase) ? costs[phase] : 0;
     }
-    costs[COST_CORE_WAIT] = run->meters.core_wait;
-    costs[COST_LOOP] = timers_loop_seconds(&run->timers);
+    double loop = costs[COST_LOOP] = timers_loop_seconds(&run->timers);
+    costs[COST_CORE_WAIT] = run->meters.core_wait > loop ? loop : run->meters.core_wait;
     costs[COST_PARTICLES] = engine->owned;
     costs[COST_PAIRS] = engine->methods.count_pairs(engine);
     costs[COST_INTERACTIONS] = run->interactions;
