@@ -20,7 +20,7 @@ static void make_figure_eight(const Comm *comm, Frame *frame) {
     }
 }
 
-/* The system eam, without its note on the potential. */
+/* The system eam, without the notes that soak would print in every round. */
 static void make_built_in_copper(const Comm *comm, Frame *frame) {
     frame->eam = copper_tabulate(comm);
     crystal_make_fcc(comm, frame);
@@ -31,7 +31,7 @@ static void make_built_in_copper(const Comm *comm, Frame *frame) {
 
 static const Generator *find_system(const Comm *comm, const char *name) {
     static const Generator own[] = {{"figure-eight", "gravity", NULL, make_figure_eight},
-                                    {"copper", "eam", NULL, make_built_in_copper}};
+                                    {"eam", "eam", NULL, make_built_in_copper}};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
         if (strcmp(name, own[k].name) == 0)
             return &own[k];

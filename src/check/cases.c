@@ -58,7 +58,7 @@ const Case CASES[] = {
      {{FIRST_POTENTIAL, -6.7733681, 5e-6}}, .on_gpu = "lj-500k"},
     {"lj-langevin", FOR_SOAK, "lj", LANGEVIN, {256, 80},
      0x35e6301c002021c4, 0x07d5e14b2f747fcb, .on_gpu = "langevin-500k"},
-    {"eam", FOR_SOAK, "copper", COPPER, {256, 20},
+    {"eam", FOR_SOAK, "eam", COPPER, {256, 20},
      0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = "eam-500k"},
     {"direct", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=direct", {600, 16},
      0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = "direct-65k"},
@@ -73,7 +73,7 @@ const Case CASES[] = {
      "thermostat=none density=1.2 temperature=2 dt=0.002", {864, 100},
      0xf7ec7cebf1bd5260, 0x6d6cc38523ef905c,
      .expectations = {{FORCE_ERROR, 0, 1e-5}, {ENERGY_CHANGE, 0, 3e-4}}},
-    {"copper", FOR_VERIFY, "copper", COPPER, {500, 100},
+    {"copper", FOR_VERIFY, "eam", COPPER, {500, 100},
      0x5e42f45d6da1dddc, 0xb3ed0ab1334742fc,
      .expectations = {COPPER_ENERGY, {ENERGY_CHANGE, 0, 1e-4}}},
     /* Without a thermostat, half the heat goes into the lattice and the temperature nears 0.5. */
