@@ -106,6 +106,11 @@ def test_a_damaged_report_is_a_failed_run(scaling, tmp_path, damage):
     assert "damaged" in read_rows(tmp_path / "study/scaling.csv")[-1]["error"]
 
 
+def test_a_night_that_was_too_slow_is_explained(scaling, tmp_path):
+    make_run(tmp_path / "night", [5, 10], error="too slow")
+    assert "a slow rank" in scaling("report", "night", status=1)
+
+
 def test_a_folder_with_no_run_is_refused(scaling, tmp_path):
     assert "holds no study" in scaling("report", "nowhere", status=2)
     assert not list(tmp_path.iterdir())

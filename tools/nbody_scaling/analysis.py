@@ -5,7 +5,7 @@ from statistics import mean, median
 from typing import Dict, List, NamedTuple, Optional, Sequence, TypeVar
 
 from .causes import CAUSES, Split, split_of
-from .runs import COMPUTING, Run, finished_runs, is_old, read_ranks
+from .runs import COMPUTING, Run, is_old, read_ranks, timed_runs
 
 Item = TypeVar("Item")
 
@@ -29,7 +29,7 @@ class Result(NamedTuple):
 class Point(NamedTuple):
     ranks: int
     runs: List[Run]
-    results: List[Result]  # of those that finished, slowest first
+    results: List[Result]  # of those that were timed, slowest first
 
     def values(self, name: str) -> List[float]:
         return [result.figures[name] for result in self.results if name in result.figures]
@@ -66,10 +66,10 @@ class Base:
     def __init__(self, study: Study) -> None:
         # The work of a particle in gravity grows with the system.
         self.counts_interactions = study.kind == "weak"
-        finished = finished_runs(study.runs)
-        self.ranks = min(run.ranks for run in finished)
-        self.is_alone = all(run.ranks == self.ranks for run in finished)
-        runs = middle(sorted((run for run in finished if run.ranks == self.ranks), key=self.speed))
+        timed = timed_runs(study.runs)
+        self.ranks = min(run.ranks for run in timed)
+        self.is_alone = all(run.ranks == self.ranks for run in timed)
+        runs = middle(sorted((run for run in timed if run.ranks == self.ranks), key=self.speed))
         self.median_speed = mean(map(self.speed, runs))
         self.computing_share = mean(map(computing_share, runs))
         splits = [split_if_measured(run) for run in runs]
@@ -102,11 +102,11 @@ class Base:
 
 
 def points_of(study: Study) -> List[Point]:
-    base = Base(study) if finished_runs(study.runs) else None
+    base = Base(study) if timed_runs(study.runs) else None
     points = []
     for ranks in sorted({run.ranks for run in study.runs} - {0}):
         runs = [run for run in study.runs if run.ranks == ranks]
-        results = [base.result_of(run) for run in finished_runs(runs) if base]
+        results = [base.result_of(run) for run in timed_runs(runs) if base]
         points.append(Point(ranks, runs, sorted(results, key=lambda one: one.figures["speed_up"])))
     return points
 

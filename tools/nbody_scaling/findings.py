@@ -6,7 +6,7 @@ from typing import Dict, Iterable, List, NamedTuple, Sequence, Tuple
 from .analysis import Point, Study, lost_at, median_at
 from .causes import CAUSES
 from .facts import counted
-from .runs import FAILED, FINISHED, Run, finished_runs, is_old
+from .runs import FAILED, FINISHED, Run, is_old, timed_runs
 
 GOOD, PLAIN, DOUBTFUL, BAD = "good", "plain", "doubtful", "bad"
 REAL_LOSS = 0.05  # less is within the usual scatter of timings
@@ -29,7 +29,7 @@ def progress(runs: Sequence[Run]) -> Finding:
 
 
 def hashes_of(runs: Iterable[Run]) -> List[str]:
-    return sorted({run.report["hash"] for run in finished_runs(runs)})
+    return sorted({run.report["hash"] for run in timed_runs(runs)})
 
 
 def system_of(run: Run) -> Tuple[object, ...]:
@@ -45,7 +45,7 @@ def same_bits_across(studies: Sequence[Study]) -> List[Finding]:
     """Of the systems that several studies have."""
     systems: Dict[Tuple[object, ...], Dict[int, str]] = {}
     for place, study in enumerate(studies):
-        for run in finished_runs(study.runs):
+        for run in timed_runs(study.runs):
             if "identity" in run.report:
                 systems.setdefault(system_of(run), {})[place] = run.report["hash"]
     shared = [set(hashes.values()) for hashes in systems.values() if len(hashes) > 1]
@@ -56,7 +56,7 @@ def same_bits_across(studies: Sequence[Study]) -> List[Finding]:
 
 def same_bits(study: Study) -> Finding:
     systems: Dict[Tuple[object, ...], List[Run]] = {}
-    for run in finished_runs(study.runs):
+    for run in timed_runs(study.runs):
         size = run.ranks if study.kind == "weak" else 0
         systems.setdefault((size,) if study.is_planned else system_of(run), []).append(run)
     repeated = [runs for runs in systems.values() if len(runs) > 1]

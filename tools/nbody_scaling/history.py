@@ -7,7 +7,7 @@ from typing import Dict, List, NamedTuple, Sequence, Tuple
 from . import facts
 from .changes import LASTING, LEAST_CHANGE, find_changes, scatter_of
 from .findings import BAD, DOUBTFUL, GOOD, PLAIN, Finding
-from .runs import FAILED, FINISHED, PHASES, Run, date_of, grouped, is_old
+from .runs import FAILED, FINISHED, PHASES, Run, date_of, grouped, is_old, timed_runs
 
 PROBLEM = ["problem", "input", "particles", "ranks", "device"]
 
@@ -15,7 +15,7 @@ PROBLEM = ["problem", "input", "particles", "ranks", "device"]
 class Series(NamedTuple):
     title: str
     runs: List[Run]  # oldest first
-    timed: List[Run]  # those with a rate, even if they failed a check
+    timed: List[Run]
     levels: List[List[Run]]  # the timed runs, cut at each lasting change
 
 
@@ -66,7 +66,7 @@ def series_in(runs: Sequence[Run]) -> List[Series]:
     for problem, groups in namesakes.items():
         labels = facts.labels_for([[run.facts for run in group] for group in groups])
         for group, label in zip(groups, labels):
-            timed = [run for run in group if run.timing.rate]
+            timed = timed_runs(group)
             series.append(
                 Series(f"{problem}, {label}".rstrip(", "), group, timed, levels_in(timed))
             )

@@ -12,7 +12,7 @@ from nbody_jobs.script import CHECKS, check_arguments, script_for
 from nbody_jobs.sites import Settings, read_settings
 
 from . import study
-from .runs import FAILED, FINISHED, UNFINISHED, Run, finished_runs, when_measured
+from .runs import FAILED, FINISHED, UNFINISHED, Run, timed_runs, when_measured
 from .study import Plan
 
 MOST_RUNS = 1000
@@ -72,8 +72,8 @@ def start_runs(directory: Path, states: Sequence[str]) -> None:
     # Left alone, the ranks of every count would fill the machine, and the curve would be flat.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     runs = study.inspect_runs(directory, plan)
-    if finished_runs(runs):
-        print(f"kept from before, and not run again: {when_measured(finished_runs(runs))}")
+    if timed_runs(runs):
+        print(f"kept from before, and not run again: {when_measured(timed_runs(runs))}")
     pending = [run for run in runs if run.state in states]
     while pending:
         method = study.common_method(runs)

@@ -196,8 +196,9 @@ def read_ranks(run: Run) -> List[Rank]:
     return ranks if len(ranks) == run.ranks and any(rank.computing for rank in ranks) else []
 
 
-def finished_runs(runs: Iterable[Run]) -> List[Run]:
-    return [run for run in runs if run.state == FINISHED]
+def timed_runs(runs: Iterable[Run]) -> List[Run]:
+    """Also those that stopped early or failed a check, as a slow night does."""
+    return [run for run in runs if run.timing.rate]
 
 
 def when_measured(runs: Sequence[Run]) -> str:

@@ -8,7 +8,7 @@ from .analysis import Point, lost_at, median_at
 from .causes import CAUSES
 from .charts import rate_unit
 from .findings import PLAIN, Finding
-from .runs import FINISHED, finished_runs, when_measured
+from .runs import FINISHED, timed_runs, when_measured
 from .scaling_charts import FACTORS, Curve, charts_of
 from .tables import in_columns
 from .trust import trust
@@ -78,16 +78,16 @@ def comparisons(curves: Sequence[Curve]) -> List[Finding]:
 def scaling_text(curves: Sequence[Curve]) -> List[str]:
     lines = []
     for curve in curves:
-        finished = finished_runs(curve.study.runs)
+        timed = timed_runs(curve.study.runs)
         lines += [curve.title] * bool(curve.title) + in_columns(summary_rows(curve))
         lines += [finding.text for finding in findings_of(curve)]
-        lines += [when_measured(finished)] if finished else []
+        lines += [when_measured(timed)] if timed else []
     return lines + [finding.text for finding in comparisons(curves)]
 
 
 def details_of(curve: Curve) -> List[str]:
-    finished = finished_runs(curve.study.runs)
-    values = facts.values_of(run.facts for run in finished)
+    timed = timed_runs(curve.study.runs)
+    values = facts.values_of(run.facts for run in timed)
     platform = {name: facts.some_of(met, 12) for name, met in values.items()}
     trouble = [
         [run.path.name, run.state, run.error]
@@ -98,7 +98,7 @@ def details_of(curve: Curve) -> List[str]:
         markup.table("Medians", summary_rows(curve)),
         markup.table("Lost efficiency, in percentage points", loss_rows(curve)),
         markup.table("Runs that did not finish", [["run", "status", "cause"], *trouble], "prose"),
-        markup.definitions(f"What ran: {when_measured(finished)}", platform) if finished else "",
+        markup.definitions(f"What ran: {when_measured(timed)}", platform) if timed else "",
     ]
 
 

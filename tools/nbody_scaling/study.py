@@ -10,7 +10,7 @@ from nbody_jobs import batch
 from nbody_jobs.errors import STOPPED, Problem
 from nbody_jobs.script import Job
 
-from .runs import FAILED, FINISHED, QUEUED, UNFINISHED, Run, read_run
+from .runs import FAILED, FINISHED, QUEUED, UNFINISHED, UNTIMED, Run, read_run
 
 # What nbody chooses by itself depends on the system. If one run needs these, all take them.
 GENERAL_METHOD = {"solver": "tree", "precision": "double"}
@@ -145,7 +145,7 @@ def inspect_runs(study: Path, plan: Plan) -> List[Run]:
     method = common_method(runs)
     needed = " and ".join(f"--{name} {value}" for name, value in method.items())
     return [
-        run._replace(state=UNFINISHED, error=f"other runs take {needed}")
+        run._replace(state=UNFINISHED, error=f"other runs take {needed}", timing=UNTIMED)
         if run.state == FINISHED and method_of(run) != method
         else run
         for run in runs

@@ -5,7 +5,7 @@ from typing import Dict, Iterator, List, Sequence
 from . import facts
 from .analysis import Point, Study
 from .findings import DOUBTFUL, GOOD, Finding, count_of
-from .runs import Run, finished_runs, is_old
+from .runs import Run, is_old, timed_runs
 
 LEAST_SECONDS = 2
 MOST_CORE_WAIT = 0.05
@@ -57,7 +57,7 @@ def shared_devices(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def poor_timings(study: Study, points: Sequence[Point]) -> Iterator[str]:
-    shortest = min(run.timing.seconds for run in finished_runs(study.runs))
+    shortest = min(run.timing.seconds for run in timed_runs(study.runs))
     if shortest < LEAST_SECONDS:
         yield f"timings too short: down to {shortest:.2g} s, where {LEAST_SECONDS} s are needed"
     rates = [(point.values("rate"), point.ranks) for point in points if point.results]
@@ -75,7 +75,7 @@ def doubts_of_release(runs: Sequence[Run]) -> Iterator[str]:
 
 
 def trust(study: Study, points: Sequence[Point]) -> List[Finding]:
-    runs = finished_runs(study.runs)
+    runs = timed_runs(study.runs)
     if not runs:
         return []
     doubts = [
