@@ -82,8 +82,10 @@ endforeach()
 
 # The longest start first, and so do those that mostly wait, or the run would end on idle cores.
 set_tests_properties(tools.install tools.jobs tools.jobs_nodes tools.slurm PROPERTIES COST 200)
-set_tests_properties(system.directory system.faults system.gravity system.hosts system.same_bits
-    system.soak system.stalls tools.reframe tools.scaling tools.scratch PROPERTIES COST 100)
+set_tests_properties(system.damage system.directory system.faults system.gravity system.hosts
+    system.materials system.physics system.same_bits system.same_bits_gravity system.soak
+    system.stalls tools.docs tools.plot tools.reframe tools.scaling tools.scratch
+    PROPERTIES COST 100)
 
 # MPI keeps memory to the end, and libraries that it has unloaded cannot be named in a suppression.
 # Freed memory in quarantine counts against the limit under which nbody reads a file.

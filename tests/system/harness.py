@@ -49,6 +49,8 @@ ENVIRONMENT = {
     "OMPI_MCA_mtl": "^ofi,psm,psm2",
     "OMPI_MCA_osc": "sm",
     "OMPI_MCA_coll": "^adapt,han,inter,monitoring,sm,sync",
+    # With epoll, Open MPI's launcher now and then warns of a rank's socket that it has closed.
+    "EVENT_NOEPOLL": "1",
     # Tests run side by side, so no rank may hold a core.
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",

@@ -28,6 +28,12 @@ def test_the_report(device, nbody):
     assert results.hash in results.stdout
 
 
+def test_the_peak_memory_is_not_that_of_the_parent(nbody):
+    ballast = np.ones(300 * 10**6, "u1")
+    report = nbody.run("bench", "lj", "--cells", 2, "--steps", 0).report
+    assert report["peak_memory"]["host_bytes"]["max"] < ballast.size
+
+
 def test_paths_stay_text_in_the_report(nbody):
     name = 'a"b\\c\n\té.h5'
     assert nbody.run(nbody.melt(name=name).name, out="%s $x").report["input"] == name
