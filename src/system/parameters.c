@@ -102,7 +102,7 @@ bool parameter_applies(const Parameters *parameters, const Parameter *row, bool 
     if ((features & WITH_MD) && (making || parameters->thermostat != THERMOSTAT_NONE))
         features |= WITH_THERMOSTAT;
     bool langevin = (features & WITH_MD) && parameters->thermostat == THERMOSTAT_LANGEVIN;
-    if (making || langevin || parameters_have(parameters, "initial-temperature"))
+    if (making || langevin)
         features |= WITH_NOISE;
     return row->uses & (features | (langevin ? 0 : WITH_ENERGY));
 }
@@ -139,8 +139,11 @@ static const char *describe_need(const Parameter *row) {
 
 bool parameters_check_options(const Parameters *parameters, const Parameters *options, bool making,
                               Problem *problem) {
+    /* Not in parameter_applies(): what a file stores must follow from the file alone. */
+    bool draws = parameters_have(parameters, "initial-temperature");
     EACH_PARAMETER(row) {
-        if (parameter_has(options, row) && !parameter_applies(parameters, row, making))
+        if (parameter_has(options, row) && !parameter_applies(parameters, row, making) &&
+            !(draws && (row->uses & WITH_NOISE)))
             return problem_set(problem, "--%s has no effect in this run: it needs %s; leave it out",
                                row->name, describe_need(row));
     }
