@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "init/generators.h"
 #include "io/input.h"
+#include "io/potential/eam_file.h"
 #include "model/model.h"
 #include "system/values.h"
 
@@ -37,6 +38,8 @@ Frame start_from_file(const Comm *comm, const char *path, const Parameters *opti
     frame_require_whole(comm, path, &frame);
     if (frame.checksummed)
         refuse_reading_options(comm, path, options);
+    if (frame.eam.elements > 0)
+        eam_cap_densities(&frame.eam);
 
     Parameters stored = frame.parameters;
     frame.parameters = *options;

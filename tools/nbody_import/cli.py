@@ -14,6 +14,8 @@ from nbody_import.output import describe, write_input
 from nbody_import.settle import settle
 from nbody_import.system import DROPPABLE, SKIP, Array, Job
 
+EXISTS = "exists; replace it with --overwrite, or choose another -o"
+
 
 def _masses(option: str) -> list[float]:
     with suppress(ValueError):
@@ -81,7 +83,7 @@ def _check_output(output: Path, job: Job) -> None:
     if output.exists() and job.file.exists() and output.samefile(job.file):
         raise Refusal(f"-o {output} is the file to import; choose another")
     if output.exists() and not job.overwrite:
-        raise Refusal(f"{output} exists; replace it with --overwrite, or choose another -o")
+        raise Refusal(f"{output} {EXISTS}")
 
 
 def convert(job: Job) -> None:
@@ -91,7 +93,10 @@ def convert(job: Job) -> None:
         settle(system, job)
     except Refusal as refusal:
         raise Refusal(f"{job.file}: {refusal}") from refusal
-    write_input(system, job.output)
+    try:
+        write_input(system, job.output, job.overwrite)
+    except FileExistsError as error:
+        raise Refusal(f"{job.output} {EXISTS}") from error
     for note in job.notes:
         print(f"nbody-import: note: {note}", file=sys.stderr)
     print(*describe(system, job.output), sep="\n")

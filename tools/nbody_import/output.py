@@ -19,7 +19,7 @@ from nbody_import.system import System
 MOST_LISTED = 20
 
 
-def write_input(system: System, path: Path) -> None:
+def write_input(system: System, path: Path, overwrite: bool) -> None:
     datasets = {"id": system.ids, "box/edges": system.edges}
     datasets |= {n: getattr(system, n) for n in "position velocity mass species image".split()}
     # Made in memory, since h5py can crash on a full disk.
@@ -37,6 +37,8 @@ def write_input(system: System, path: Path) -> None:
         file.create_group("parameters/nbody").attrs.update(system.parameters)
     with replacing(path) as unfinished:
         unfinished.write_bytes(image.getbuffer())
+        if not overwrite:  # Another import may have come first. Only one can create the file.
+            path.touch(exist_ok=False)
 
 
 def _one_each(placeholder: str, system: System) -> str:

@@ -225,9 +225,8 @@ static void read_rest(Reader *reader) {
                      count);
 }
 
-/* Some files fill the core with 1e20. Densities are summed in units that follow from the largest,
- * which would then swallow every real one. The cap is still far past the embedding table's end. */
-static void cap_densities(EamTables *tables) {
+/* The cap is still far past the embedding table's end. */
+void eam_cap_densities(EamTables *tables) {
     double cap = 4096 * tables->density_step * tables->density_points;
     for (double *value = eam_density(tables, 0, 0); value < eam_pair(tables, 0, 0); value++)
         *value = fmax(-cap, fmin(cap, *value));
@@ -245,7 +244,7 @@ static void read_text(Reader *reader) {
         !(eam_check_grid(tables, &problem) && eam_check_values(tables, &problem)))
         scanner_fail(scanner, "%s", problem.message);
     if (scanner_ok(scanner)) {
-        cap_densities(tables);
+        eam_cap_densities(tables);
     } else {
         free(tables->values);
         *tables = (EamTables){0};

@@ -16,6 +16,10 @@ bool eam_parse(const Comm *comm, const char *text, size_t length, EamTables *tab
 bool eam_check_grid(const EamTables *tables, Problem *problem);
 bool eam_check_values(const EamTables *tables, Problem *problem);
 
+/* Some potentials fill the core with 1e20. Densities are summed in units that follow from the
+ * largest, which would then swallow every real one. */
+void eam_cap_densities(EamTables *tables);
+
 /* Appends the names, with commas between them. */
 void eam_list_elements(const EamTables *tables, char *message);
 
