@@ -60,7 +60,7 @@ const double *restart_values(const RestartState *restart, const RestartField *fi
 
 uint64_t eam_digest(uint64_t digest, const EamTables *tables);
 
-/* As frame_checksum(), given the sum of digest_everything() over the ranks. */
+/* As frame_checksum(), given the sum of fields_digest() over the ranks. */
 uint64_t frame_checksum_of(const Frame *frame, uint64_t particles_digest);
 
 /* These are collective. */
