@@ -142,12 +142,12 @@ static void stamp(Device *device, int slot) {
 
 static double seconds_between(Device *device, int earlier_slot, int later_slot) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    float milliseconds = 0;
-    cudaError_t state = cudaSuccess;
-    while ((state = cudaEventElapsedTime(&milliseconds, gpu->stamps[earlier_slot],
-                                         gpu->stamps[later_slot])) == cudaErrorNotReady)
+    cudaEvent_t earlier = gpu->stamps[earlier_slot], later = gpu->stamps[later_slot];
+    while (cudaEventQuery(earlier) == cudaErrorNotReady ||
+           cudaEventQuery(later) == cudaErrorNotReady)
         gpu_wait(gpu);
-    cuda_check(gpu, state, "cudaEventElapsedTime");
+    float milliseconds = 0;
+    CUDA_CHECK(gpu, cudaEventElapsedTime(&milliseconds, earlier, later));
     return 1e-3 * milliseconds;
 }
 

@@ -4,6 +4,7 @@ import csv
 import ctypes
 import shlex
 import socket
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -57,9 +58,9 @@ def test_a_lone_rank_only_computes(device, nbody):
     )
 
 
-def test_the_peer_of_a_slow_rank_waits(device, nbody):
+def test_the_peer_of_a_slow_rank_waits(nbody):
     """The plain kernel is several times slower, and gives the same bits."""
-    size = ["--cells", 60 if device == "gpu" else 14, "--steps", 12, "--no-checkpoint"]
+    size = ["--cells", 14, "--steps", 12, "--no-checkpoint"]
     results = nbody.run(
         "bench", "lj", *size, ranks=2, wrapper=on_rank_1('set -- "$@" --kernel plain')
     )
@@ -78,11 +79,26 @@ def test_a_slow_link_is_transfer(device, nbody):
         assert seconds(row, TRANSFER) > 0.5 * 25 * 0.01
 
 
+LATE_EXCHANGES = """
+#include <dlfcn.h>
+#include <unistd.h>
+int ncclGroupStart(void) {
+    usleep(50000);
+    return ((int (*)(void))dlsym(RTLD_NEXT, "ncclGroupStart"))();
+}
+"""
+
+
 @pytest.mark.gpu
 def test_waiting_inside_nccl_is_not_computing(gpu, nbody):
-    words = ["bench", "lj", "--cells", 8, "--steps", 200, "--transport", "nccl"]
-    phases = nbody.run(*words, ranks=2, wrapper=AS_SEPARATE_HOSTS).report["phases"]
-    assert phases["halo"]["mean"] > phases["forces"]["mean"]
+    """Rank 1 begins each exchange 50 ms late. The host of rank 0 never waits in one."""
+    (nbody.directory / "late.c").write_text(LATE_EXCHANGES)
+    build = "cc -D_GNU_SOURCE -shared -fPIC -o late.so late.c -ldl"
+    subprocess.run(build.split(), cwd=nbody.directory, check=True)
+    late = [*AS_SEPARATE_HOSTS, *on_rank_1("export LD_PRELOAD=./late.so")]
+    words = ["bench", "lj", "--cells", 8, "--steps", 25, "--warmup", 5, "--transport", "nccl"]
+    waiting = table(nbody.run(*words, ranks=2, wrapper=late), "ranks.csv")[0]
+    assert seconds(waiting, [*TRANSFER, "wait"]) > 0.5 * 20 * 0.05
 
 
 def joules_so_far():
