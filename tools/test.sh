@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-tools/install-packages.sh libcmocka-dev python3-pytest python3-h5py
+tools/install-packages.sh file libcmocka-dev procps python3-pytest python3-h5py
 tools/build.sh
 # Some tests mostly wait, so there are more of them at once than cores.
 ctest --test-dir build --parallel $(($(nproc) + 2)) --output-on-failure "$@"

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import MPIRUN, ROOT, Nbody, environment, program, skip_unless
+from harness import MPIRUN, ROOT, Nbody, environment, need_libraries, program, skip_unless
 from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
@@ -71,6 +71,7 @@ def assert_works(prefix, directory):
     report = json.loads((directory / "melt/report.json").read_text())
     assert report["hash"] == Nbody(directory).run(ROOT / "inputs/melt.h5", *JOB).hash
 
+    need_libraries("ase", "matplotlib", "scipy")
     (directory / "two.xyz").write_text("2\n\nAr 0 0 0\nAr 3 0 0\n")
     user("nbody-import", "two.xyz", "--box", 9, "-o", "two.h5")
     assert re.search(r"particles +2\n", user("nbody", "info", "two.h5"))
@@ -81,12 +82,12 @@ def assert_works(prefix, directory):
 
 
 def test_the_installation_from_a_clone(installed, tmp_path):
-    assert_works(installed.prefix, tmp_path)
     tracked = shell("git", "ls-tree", "-r", "--name-only", "HEAD", "inputs", "jobs", cwd=ROOT)
     for name in tracked.splitlines():
         copy = installed.prefix / "share/nbody" / name
         assert copy.stat().st_mode & 0o100 == (ROOT / name).stat().st_mode & 0o100
     assert (installed.prefix / "share/doc/nbody/docs/installing.md").exists()
+    assert_works(installed.prefix, tmp_path)
 
 
 def test_the_installation_verifies_itself_in_a_job(installed, tmp_path):
@@ -110,6 +111,8 @@ def test_the_debian_package(installed, tmp_path):
     depends = shell("dpkg-deb", "--field", package, "Depends")
     for name in ("libhdf5", "libgomp", "mpi", "python3-h5py", "python3-ase", "python3-matplotlib"):
         assert name in depends
+    for name in ("ase", "h5py", "matplotlib", "scipy"):
+        skip_unless(Path("/usr/lib/python3/dist-packages", name).exists(), f"python3-{name}")
     (tmp_path / "control").write_text("Source: nbody\n")
     shell("dpkg-checkbuilddeps", "-I", "-d", depends.strip(), tmp_path / "control")
     shell("dpkg-deb", "--extract", package, tmp_path)
