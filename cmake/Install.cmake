@@ -31,7 +31,7 @@ install(PROGRAMS ${commands} DESTINATION ${shared}/tools)
 install(DIRECTORY ${python_packages} DESTINATION ${shared}/tools ${as_they_are})
 install(DIRECTORY ${data} DESTINATION ${shared} ${as_they_are})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
-install(FILES README.md LICENSE CITATION.cff TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE CITATION.cff TYPE DOC)
 # The name under which Debian looks for a licence.
 install(FILES LICENSE TYPE DOC RENAME copyright)
 

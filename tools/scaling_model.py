@@ -17,7 +17,7 @@ LINK_EFFICIENCY = 0.8
 NVLINK_LATENCY, INFINIBAND_LATENCY, MPI_ROUND = 10e-6, 25e-6, 2e-6
 # A rebuild sends 12 bytes for each ghost and a step 16. A rank has 26 neighbours.
 GHOST_SHARE, NEIGHBOURS = 12 / 16, 26
-# In sigma: a chunk that touches a face waits for the halo.
+# In sigma: a tile that touches a face waits for the halo.
 BOUNDARY_DEPTH, DENSITY = 7.0, 0.8442
 
 

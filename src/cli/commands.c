@@ -113,7 +113,7 @@ static void print_frame(const char *path, const Frame *frame, uint64_t hash) {
     printf("file       %s\n", path);
     if (frame->checksummed)
         printf("kind       checkpoint or snapshot, numerics %" PRId64 "\nwhole      %s\n",
-               frame->numerics_version, frame->whole ? "yes" : "no");
+               frame->numerics_version, frame->valid ? "yes" : "no");
     else
         printf("kind       input, which has no checksum\n");
     printf("particles  %" PRId64 "\nstep       %" PRId64 "\ntime       %.15g\n", frame->total,
@@ -150,7 +150,7 @@ ExitStatus command_info(const Comm *comm, const Arguments *arguments) {
     uint64_t hash = frame_state_hash(comm, &frame);
     if (comm->rank == 0)
         print_frame(path, &frame, hash);
-    frame_require_whole(comm, path, &frame);
+    frame_require_valid(comm, path, &frame);
     frame_release(&frame);
     return STATUS_FINISHED;
 }

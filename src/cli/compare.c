@@ -241,13 +241,13 @@ ExitStatus command_compare(const Comm *comm, const Arguments *arguments) {
     char differences[MESSAGE_SIZE] = "";
     bool agree = frames_agree(comm, &frames[0], &frames[1], tolerance, differences);
     for (int k = 0; k < 2; k++) {
-        if (agree && frames[k].checksummed && !frames[k].whole && tolerance == NO_TOLERANCE) {
+        if (agree && frames[k].checksummed && !frames[k].valid && tolerance == NO_TOLERANCE) {
             message_append(differences, "  %s does not match its own checksum\n", paths[k]);
             agree = false;
         }
         if (comm->rank == 0)
             printf("%016" PRIx64 "  step %" PRId64 "  %s%s\n", hashes[k], frames[k].step, paths[k],
-                   frames[k].checksummed && !frames[k].whole ? "  (not whole)" : "");
+                   frames[k].checksummed && !frames[k].valid ? "  (not whole)" : "");
         frame_release(&frames[k]);
     }
     const char *agreement = *differences ? "equal within the tolerance:" : "identical";

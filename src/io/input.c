@@ -70,11 +70,11 @@ static bool read_frame(const Comm *comm, Scan *scan, Problem *problem) {
     if (!parts_read(comm, scan->path, scan->parts, scan->part_count, frame, problem))
         return false;
     if (frame->checksummed)
-        frame->whole = frame_checksum(comm, frame) == scan->checkpoint_info.checksum &&
+        frame->valid = frame_checksum(comm, frame) == scan->checkpoint_info.checksum &&
                        !scan->checkpoint_info.clocks_differ;
     particles_order_by_id(comm, &frame->particles);
     if (frame->checksummed)
-        return !frame->whole || frame_validate(comm, frame, problem);
+        return !frame->valid || frame_validate(comm, frame, problem);
     if (frame->has_masses && scan->options->mass.count == 0)
         frame_divide_momenta(frame);
     if (!frame_validate(comm, frame, problem))

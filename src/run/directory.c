@@ -119,7 +119,7 @@ void directory_inspect(RunDirectory *directory, const Comm *comm, const char *in
         directory->earlier_report = json_load(comm, directory->home.descriptor, REPORT_NAME);
     directory->resumed = kinds & CHECKPOINTS;
     if (directory->resumed)
-        directory->checkpoint_whole = resume_newest(comm, &directory->home, options, frame);
+        directory->checkpoint_valid = resume_newest(comm, &directory->home, options, frame);
     else
         require_unsaved_start(directory);
 }
@@ -275,12 +275,12 @@ void directory_save_checkpoint(RunDirectory *directory, Frame *frame) {
                  .layout = h5md_lay_out,
                  .directory = &directory->results,
                  .name = CHECKPOINT_NAME,
-                 .previous = directory->checkpoint_whole ? PREVIOUS_NAME : NULL};
+                 .previous = directory->checkpoint_valid ? PREVIOUS_NAME : NULL};
     double since = clock_seconds();
     save_now(directory->comm, &save);
     fail_on_problem(directory->comm, &save.problem, STATUS_FAILED);
     count_checkpoint(directory, clock_seconds() - since);
-    directory->checkpoint_whole = true;
+    directory->checkpoint_valid = true;
     if (directory->replacing)
         replace_results(directory);
     else if (directory->claim.progress != HAS_HAD_CHECKPOINT)

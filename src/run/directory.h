@@ -15,7 +15,7 @@ typedef struct RunDirectory {
     uint64_t identity;     /* of this run's input and physics */
     bool replacing;        /* the results at home stay until this run has a checkpoint */
     bool resumed;          /* from a checkpoint here */
-    bool checkpoint_whole; /* checkpoint.h5 is worth keeping as the previous one */
+    bool checkpoint_valid; /* checkpoint.h5 is worth keeping as the previous one */
     bool lost;             /* to another run, so that nothing more may be written */
     char *earlier_report;  /* on rank 0: the text of the report that was there, or NULL */
     struct {

@@ -49,12 +49,12 @@ static void require_absent_or_damaged(const Comm *comm, const char *path) {
                 path, comm->host, strerror(error));
 }
 
-static bool read_whole(const Comm *comm, const Directory *directory, const char *name, Frame *frame,
+static bool read_valid(const Comm *comm, const Directory *directory, const char *name, Frame *frame,
                        Problem *problem) {
     char *path = memory_format(comm, "%s/%s", directory->path, name);
     bool read = input_inspect(comm, path, &(Parameters){0}, frame, problem);
     refuse_later_release(comm, path, frame);
-    if (read && !frame->whole) {
+    if (read && !frame->valid) {
         frame_release(frame);
         problem_set(problem, "%s: its checksum does not hold", path);
     }
@@ -101,8 +101,8 @@ bool resume_newest(const Comm *comm, const Directory *directory, const Parameter
     Frame found;
     Problem newest = {0};
     Problem older = {0};
-    if (!read_whole(comm, directory, CHECKPOINT_NAME, &found, &newest) &&
-        !read_whole(comm, directory, PREVIOUS_NAME, &found, &older))
+    if (!read_valid(comm, directory, CHECKPOINT_NAME, &found, &newest) &&
+        !read_valid(comm, directory, PREVIOUS_NAME, &found, &older))
         fail(comm, STATUS_BAD_INPUT,
              "every checkpoint in %s is damaged (%s); restore one from a copy, " ALTERNATIVES,
              directory->path, newest.message);

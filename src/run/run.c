@@ -74,7 +74,7 @@ OutputsDue run_outputs_due(Run *run) {
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
     bool opens_log = step == run->first_step && run->logs.thermo.is_empty;
     due.log = due.end || opens_log || falls_on(step, parameters->log_every);
-    bool is_saved = step == run->first_step && run->directory.checkpoint_whole;
+    bool is_saved = step == run->first_step && run->directory.checkpoint_valid;
     due.checkpoint =
         !parameters->no_checkpoint && !(is_saved && due.end) &&
         (due.end || engine->agreed == REQUEST_CHECKPOINT ||

@@ -106,7 +106,7 @@ void run_begin(Run *run, const char *stem) {
     timers_enter(&run->timers, PHASE_SETUP);
 
     /* A stop may have saved a state that the guard will refuse. It never pushes out a sound one. */
-    run->directory.checkpoint_whole &= run->machine.engine->sound;
+    run->directory.checkpoint_valid &= run->machine.engine->sound;
     directory_take(&run->directory, &run->frame, stem);
     run->writer = writer_create(run->comm, &run->directory.results, &run->frame);
     run->comm->wind_up = wind_up;

@@ -35,7 +35,7 @@ Frame start_from_file(const Comm *comm, const char *path, const Parameters *opti
     Problem problem = {0};
     input_read(comm, path, options, &frame, &problem);
     fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
-    frame_require_whole(comm, path, &frame);
+    frame_require_valid(comm, path, &frame);
     if (frame.checksummed)
         refuse_reading_options(comm, path, options);
     if (frame.eam.elements > 0)

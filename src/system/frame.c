@@ -197,7 +197,7 @@ void frame_begin(Frame *frame) {
     frame->step = 0;
     frame->epoch = (Epoch){0, frame->time};
     frame->restart = (RestartState){0};
-    frame->checksummed = frame->whole = false;
+    frame->checksummed = frame->valid = false;
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         memset(particle->force, 0, sizeof particle->force);
@@ -211,8 +211,8 @@ void frame_begin(Frame *frame) {
     }
 }
 
-void frame_require_whole(const Comm *comm, const char *path, const Frame *frame) {
-    if (frame->checksummed && !frame->whole)
+void frame_require_valid(const Comm *comm, const char *path, const Frame *frame) {
+    if (frame->checksummed && !frame->valid)
         fail(comm, STATUS_BAD_INPUT,
              "%s is not whole: its checksum does not hold, so it is damaged or was changed. Use an "
              "earlier checkpoint or, if you changed it on purpose, run it with --edited as a new "

@@ -34,7 +34,7 @@ typedef struct Frame {
 
     /* Checkpoints and snapshots only. */
     bool checksummed; /* has a checksum */
-    bool whole;       /* which holds */
+    bool valid;       /* which holds */
     int64_t format_version, numerics_version;
     Epoch epoch;
     RestartState restart;
@@ -83,4 +83,4 @@ void frame_divide_momenta(Frame *frame);
 void frame_begin(Frame *frame);
 
 /* Ends the job if the frame is checksummed and not whole. */
-void frame_require_whole(const Comm *comm, const char *path, const Frame *frame);
+void frame_require_valid(const Comm *comm, const char *path, const Frame *frame);
