@@ -14,6 +14,7 @@ from harness import MPIRUN, ROOT, Nbody, environment, need_libraries, program, s
 from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
+QUICK_BUILD = Path(__file__).with_name("quick_build.cmake")
 
 
 def shell(*words, cwd=None, **changes):
@@ -45,8 +46,7 @@ def installed(tmp_path_factory):
     top = tmp_path_factory.mktemp("install")
     clone, build, module = top / "clone", top / "build", top / "hdf5"
     shell(program("git"), "clone", "--quiet", ROOT.as_uri(), clone)
-    # Optimisation changes no bit, and this level makes the build and the runs shortest in sum.
-    options = ["-DNBODY_CUDA=OFF", "-DCMAKE_C_FLAGS_RELEASE=-O1"]
+    options = ["-DNBODY_CUDA=OFF", f"-DCMAKE_PROJECT_INCLUDE={QUICK_BUILD}"]
     options += ["-DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON"]  # or cpack would build the tests
     shell("cmake", "-S", clone, "-B", build, *options, LIBRARY_PATH=module)
     shell("cmake", "--build", build, "--target", "nbody", "--parallel", 2)
