@@ -45,6 +45,15 @@ def test_a_series_from_its_first_night(nbody):
         assert baseline["last"] == first.report["provenance"]["started"]
 
 
+def test_a_pipe_is_waited_for_only_if_it_has_a_writer(nbody, night):
+    os.mkfifo(nbody.directory / "nights")
+    nbody.refuses(*TONIGHT, saying="no complete report")
+    (nbody.directory / "nights").unlink()
+    late = ["sh", "-c", '{ sleep 0.3; cat "$0"; } | "$@"', night(1, SLOW)]
+    run = nbody.run(*BENCH, "--baseline", "/dev/stdin", wrapper=late)
+    assert run.report["baseline"]["median"] == SLOW
+
+
 def test_an_empty_folder_leaves_the_verdict_to_the_other_checks(nbody, template):
     (nbody.directory / "nights").mkdir()
     assert nbody.run(*TONIGHT, "--expect", template["hash"]).report["verdict"] == "passed"

@@ -16,11 +16,12 @@
 enum { MOST_BYTES = 1 << 20 };
 
 char *json_load(const Comm *comm, int directory, const char *path) {
-    int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    /* A FIFO with no writer then reads as empty, and one with a writer is still waited for. */
+    int descriptor = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return NULL;
     char *text = ALLOCATE(comm, char, MOST_BYTES + 1);
-    ssize_t length = 1;
+    ssize_t length = fcntl(descriptor, F_SETFL, 0) == 0 ? 1 : -1;
     for (size_t done = 0; length > 0; done += (size_t)length)
         length = read(descriptor, text + done, MOST_BYTES - done);
     int error = errno;
