@@ -107,6 +107,29 @@ def test_links_copies_and_soaks_do_not_count(scaling, tmp_path):
     assert len(read_rows(nightly / "history.csv")) == 2
 
 
+def test_runs_of_one_date_differ_by_their_reports_and_follow_their_numbers(scaling, tmp_path):
+    for night in range(12):
+        changes = {"hash": "bb" if night > 8 else "aa", "rate": 8 if night > 5 else 10}
+        make_run(tmp_path / f"nightly/n{night}", [10], day=0, joules=night, **changes)
+    text = scaling("history", "nightly")
+    assert "12 runs measured" in text
+    assert "(n6) the rate is 20% lower. Nothing recorded" in text  # and no phase has moved
+    assert re.findall(r"\((n\d+)\) the hash went", text) == ["n9"]
+
+
+def test_a_page_takes_away_only_its_own_outdated_figures(scaling, tmp_path):
+    make_nights(tmp_path / "nightly", 2)
+    figures = tmp_path / "nightly/figures"
+    figures.mkdir()
+    for name in ("history-2-rate.pdf", "history-2-rate-retouched.pdf"):
+        (figures / name).touch()
+    (tmp_path / "nightly/history.html").write_text(
+        '<a href="figures/history-2-rate.pdf">pdf</a> <a href="figures/history-2-rate.svg">svg</a>'
+    )
+    scaling("history", "nightly")
+    assert [path.name for path in figures.iterdir()] == ["history-2-rate-retouched.pdf"]
+
+
 def test_runs_of_the_first_release_are_dated_by_their_path(scaling, tmp_path):
     for day in range(20, 0, -1):
         run = make_run(tmp_path / f"nightly/2026-03-{day:02}", [10 if day < 8 else 12], day=day - 1)

@@ -1,6 +1,7 @@
 """The commands that start nothing: they read runs, print what these show, and write a page."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
 from string import ascii_uppercase
 from typing import List, Optional, Sequence
@@ -27,7 +28,17 @@ def output_for(folders: Sequence[Path], output: Optional[Path]) -> Path:
     return output
 
 
+def remove_outdated_figures(path: Path, page: str) -> None:
+    """Only those of the page that was at `path`: the others are another page's, or the user's."""
+    with suppress(FileNotFoundError):
+        earlier = path.read_text("utf-8", "replace")
+        for name in markup.figure_files(earlier) - markup.figure_files(page):
+            with suppress(FileNotFoundError):
+                (path.parent / name).unlink()
+
+
 def write(stem: Path, table: str, page: str) -> None:
+    remove_outdated_figures(stem.with_suffix(".html"), page)
     replace_file(stem.with_suffix(".csv"), table)
     replace_file(stem.with_suffix(".html"), page)
     print(f"wrote {stem}.csv and {stem}.html")

@@ -94,7 +94,10 @@ def phase_that_moved(before: Sequence[Run], after: Sequence[Run]) -> str:
         {name: median(run.timing.phases.get(name, 0) for run in runs) for name in PHASES}
         for runs in (before, after)
     )
-    name = max(PHASES, key=lambda name: abs(now[name] - was[name]))
+    sign = 1 if level_of(after) < level_of(before) else -1
+    moved, name = max((sign * (now[name] - was[name]), name) for name in PHASES)
+    if moved <= 0:
+        return ""
     return f", most of all in {name} ({was[name]:.3g} -> {now[name]:.3g} ms a step)"
 
 

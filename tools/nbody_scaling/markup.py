@@ -1,10 +1,11 @@
 """The parts of a page that needs no other file. Each takes plain text and returns HTML."""
 
 import importlib.util
+import re
 import sys
 from html import escape
 from pathlib import Path
-from typing import Iterable, Mapping, Sequence
+from typing import Iterable, Mapping, Sequence, Set
 
 from .charts import Chart
 from .findings import Finding
@@ -48,6 +49,11 @@ def figures(charts: Sequence[Chart], output: Path) -> str:
         for chart in charts
     ]
     return '<div class="charts">' + "\n".join(drawn) + "</div>"
+
+
+def figure_files(html: str) -> Set[str]:
+    """Those that figures() has linked to."""
+    return set(re.findall(rf'<a href="({FIGURES}/[\w.-]+)">', html))
 
 
 def folded(title: str, html: str, is_open: bool) -> str:

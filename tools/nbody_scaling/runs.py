@@ -153,11 +153,16 @@ def read_run(path: Path) -> Optional[Run]:
     return Run(path, 0, state, error, started=start_of(path, {}))
 
 
+def by_number(name: str) -> str:
+    """Sorts run-9 before run-10."""
+    return re.sub(r"\d+", lambda digits: digits.group().zfill(20), name)
+
+
 def directories_under(folder: Path) -> Iterator[Path]:
     """Those of runs. Links are followed, but no directory is entered twice."""
     seen = set()
     for directory, below, files in os.walk(folder, followlinks=True):
-        below.sort(key=lambda name: (os.path.islink(os.path.join(directory, name)), name))
+        below.sort(key=lambda name: (Path(directory, name).is_symlink(), by_number(name)))
         if os.path.realpath(directory) in seen:
             below.clear()
         elif TRACES.intersection(files):
@@ -169,7 +174,7 @@ def runs_under(folder: Path) -> List[Run]:
     """Oldest first. A copy of a report counts once."""
     runs: Dict[object, Run] = {}
     for run in filter(None, map(read_run, directories_under(folder))):
-        runs.setdefault(run.path if is_old(run) else (run.started, run.timing.rate), run)
+        runs.setdefault(run.path if is_old(run) else repr(run.report), run)
     return sorted(runs.values(), key=lambda run: run.started)
 
 
