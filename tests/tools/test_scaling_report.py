@@ -45,6 +45,12 @@ def test_studies_are_labelled_by_what_differs(scaling, tmp_path, changes, labels
     assert [row["study"] for row in rows[::2]] == [f"A: {labels[0]}", f"B: {labels[1]}"]
 
 
+def test_a_study_without_checkpoints_is_not_labelled_by_their_interval(scaling, tmp_path):
+    make_study(tmp_path / "a", parameters={"checkpoint_every": 20})
+    make_study(tmp_path / "b", parameters={"checkpoint_every": "900s", "no_checkpoint": True})
+    assert "B (checkpoint-every never)" in scaling("report", "a", "b")
+
+
 def test_studies_of_one_system_must_agree_in_their_hash(scaling, tmp_path):
     make_study(tmp_path / "a", identity="1")
     make_study(tmp_path / "b", identity="1", hash="bb")

@@ -43,6 +43,8 @@ def facts_of(report: Mapping[str, Any]) -> Facts:
         for name, value in report["parameters"].items()
         if name not in IGNORED
     }
+    if report["parameters"].get("no_checkpoint"):
+        options["--checkpoint-every"] = "never"
     if options.get("--potential"):
         options["--potential"] = PurePath(options["--potential"]).name
     facts = {
