@@ -3,14 +3,16 @@
 from pathlib import Path
 
 import numpy as np
-from harness import skip_unless
+from harness import REFERENCE, skip_unless
 
 DEBIAN = Path("/usr/share/lammps")
 POINTS, DENSITY_STEP, DISTANCE_STEP, CUTOFF = 60, 0.1, 0.08, 4.4
 
 
 def debian_potential(name):
-    path = DEBIAN / "potentials" / name
+    """The reference files have some of the same, for machines without the package."""
+    path = REFERENCE / "eam" / name
+    path = path if path.exists() else DEBIAN / "potentials" / name
     skip_unless(path.exists(), f"{name} of the package lammps-data")
     return path
 

@@ -5,7 +5,7 @@ import re
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, long_run, read_frame, reference
+from harness import ROOT, long_run, read_frame, reference, skip_unless
 from lammps import read_data, run_lammps
 from potentials import DEBIAN, debian_potential
 from systems import MELT, rms_error, shaken_lattice, write_input
@@ -119,7 +119,7 @@ LIVE = {
 @pytest.mark.parametrize("case", LIVE)
 def test_a_hundred_steps_beside_lammps(nbody, case):
     system, units, commands = LIVE[case]
-    debian_potential(COPPER.name)
+    skip_unless(COPPER.exists(), "Debian's lammps-data")
     nbody.call("init", *system, "--cells", "4,5,6", "--precision", "double", "-o", "in.h5")
     with h5py.File(nbody.directory / "in.h5", "r") as file:
         edges = np.diag(file["particles/all/box/edges/value"][0])
