@@ -5,7 +5,8 @@ import ctypes
 import shlex
 import socket
 import subprocess
-from datetime import UTC, datetime, timedelta
+import time
+from datetime import datetime
 
 import pytest
 from harness import AS_SEPARATE_HOSTS, BINARY, RANK, SANITIZED
@@ -58,6 +59,7 @@ def test_a_lone_rank_only_computes(device, nbody):
     )
 
 
+@pytest.mark.skipif(SANITIZED, reason="under sanitizers the tuned kernel is not faster")
 def test_the_peer_of_a_slow_rank_waits(nbody):
     """The plain kernel is several times slower, and gives the same bits."""
     size = ["--cells", 14, "--steps", 12, "--no-checkpoint"]
@@ -122,10 +124,14 @@ def test_a_shared_card_counts_once(gpu, nbody):
 def test_a_report_says_when_and_how_it_was_made(nbody):
     name = 'it\'s $HOME "x".h5'
     nbody.melt(name=name, cells=3)
-    before = datetime.now(UTC) - timedelta(milliseconds=2)
+    before = time.time() - 0.002
     report = nbody.run(name, "--steps", 6, "--checkpoint-every", 2, out="out").report
     origin = report["provenance"]
-    assert before < datetime.fromisoformat(origin["started"]) < datetime.now(UTC)
+    assert (
+        before
+        < datetime.strptime(origin["started"], "%Y-%m-%dT%H:%M:%S.%f%z").timestamp()
+        < time.time()
+    )
     assert shlex.split(origin["command"])[:4] == [str(BINARY), name, "--steps", "6"]
     assert "-ffp-contract=off" in origin["build"]["flags"]
     assert report["joules"] is None
