@@ -25,6 +25,8 @@ void mpi_check(const Comm *comm, int code, const char *call) {
 static void poll_until_done(const Comm *comm, MPI_Request *request) {
     /* Most waits end sooner than a system call would. */
     int polls_before_yield = 32;
+    /* Where no rank needs the core, a yield hands it to another job for a whole time slice. */
+    double keeps_core_until = comm->channels->cores_suffice ? clock_seconds() + 1e-3 : 0;
     for (;;) {
         int done = 0;
         MPI_CHECK(comm, MPI_Test(request, &done, MPI_STATUS_IGNORE));
@@ -32,7 +34,7 @@ static void poll_until_done(const Comm *comm, MPI_Request *request) {
             return;
         if (polls_before_yield > 0)
             polls_before_yield--;
-        else
+        else if (clock_seconds() > keeps_core_until)
             sched_yield();
     }
 }

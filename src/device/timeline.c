@@ -74,7 +74,8 @@ void timeline_compare_ranks(Timeline *timeline) {
     timeline->step_count = 0;
 }
 
-void timeline_forget(Timeline *timeline) {
+void timeline_forget(Timeline *timeline, double pause) {
+    timeline->paused += pause;
     if (timeline->measuring)
         stamp(timeline, timeline->timers->current);
     read_all(timeline);
@@ -84,23 +85,32 @@ void timeline_forget(Timeline *timeline) {
 }
 
 /* A rank that is done early waits in its next transfer. */
-static void separate_waiting(Timeline *self) {
+static void separate_waiting(double *seconds, double slack) {
     double transfers = 0;
     EACH_LOOP_PHASE(phase) {
-        transfers += phase_is_transfer(phase) ? self->seconds[phase] : 0;
+        transfers += phase_is_transfer(phase) ? seconds[phase] : 0;
     }
-    double waiting = self->seconds[PHASE_WAIT] = fmin(fmax(self->slack, 0), transfers);
+    double waiting = fmin(fmax(slack, 0), transfers);
+    seconds[PHASE_WAIT] += waiting;
     EACH_LOOP_PHASE(phase) {
         if (phase_is_transfer(phase) && waiting > 0)
-            self->seconds[phase] *= 1 - waiting / transfers;
+            seconds[phase] *= 1 - waiting / transfers;
     }
+}
+
+/* A pause that other ranks did not have was no suspension of the job, but a slow rank. */
+static void count_own_pauses(Timeline *self) {
+    const Comm *comm = self->device->comm;
+    double own = self->paused - comm_reduce_double(comm, REDUCE_MIN, self->paused);
+    self->timers->seconds[PHASE_FORCES] += own;
+    separate_waiting(self->timers->seconds, comm_reduce_double(comm, REDUCE_MAX, own) - own);
 }
 
 void timeline_finish(Timeline *timeline) {
     Timers *timers = timeline->timers;
     timeline_compare_ranks(timeline);
     timers->on_change = NULL;
-    separate_waiting(timeline);
+    separate_waiting(timeline->seconds, timeline->slack);
     double loop = timers_loop_seconds(timers);
     double measured = 0;
     EACH_LOOP_PHASE(phase) {
@@ -110,4 +120,5 @@ void timeline_finish(Timeline *timeline) {
         if (measured > 0)
             timers->seconds[phase] = loop * timeline->seconds[phase] / measured;
     }
+    count_own_pauses(timeline);
 }

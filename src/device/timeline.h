@@ -25,7 +25,8 @@ typedef struct Timeline {
     double seconds[PHASE_COUNT];
     double busy[COMPARED_STEPS]; /* computing and output, in the steps since the last comparison */
     int step_count;
-    double slack; /* how much longer the busiest rank was busy, added up over the steps */
+    double slack;  /* how much longer the busiest rank was busy, added up over the steps */
+    double paused; /* seconds for which this rank was suspended */
 } Timeline;
 
 /* Forgets all that it has measured, and follows the timers from the next step on. */
@@ -38,7 +39,7 @@ bool timeline_begin_step(Timeline *timeline);
 void timeline_compare_ranks(Timeline *timeline);
 
 /* For a job that was suspended, so that one phase holds the whole pause. */
-void timeline_forget(Timeline *timeline);
+void timeline_forget(Timeline *timeline, double pause);
 
 /* Collective. Divides the timers' loop among its phases as the device saw them, and stops. */
 void timeline_finish(Timeline *timeline);

@@ -32,6 +32,7 @@ static void log_step(Run *run, int64_t step) {
     reattach_log(run, step);
     logs_write(&run->logs, step, frame_time_of_step(&run->frame, step), &run->seen);
     screen_log(run, step);
+    comm_barrier(run->comm); /* or the others would wait for rank 0's writing in their next halo */
     engine->device->trace(NULL);
 }
 

@@ -9,7 +9,11 @@ static void measure_rank(const Run *run, double costs[COST_COUNT]) {
         costs[phase] = run->timers.seconds[phase];
         costs[COST_COMPUTING] += phase_is_computing(phase) ? costs[phase] : 0;
     }
-    double loop = costs[COST_LOOP] = timers_loop_seconds(&run->timers);
+    double own = timers_loop_seconds(&run->timers);
+    double loop = costs[COST_LOOP] = comm_reduce_double(run->comm, REDUCE_MAX, own);
+    /* A rank whose loop is shorter came early to its outputs, and waited there. */
+    costs[PHASE_WAIT] += loop - own;
+    costs[PHASE_OUTPUT] = fmax(costs[PHASE_OUTPUT] - (loop - own), 0);
     costs[COST_CORE_WAIT] = run->meters.core_wait > loop ? loop : run->meters.core_wait;
     costs[COST_PARTICLES] = engine->owned;
     costs[COST_PAIRS] = engine->methods.count_pairs(engine);

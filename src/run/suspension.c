@@ -71,7 +71,7 @@ double suspensions_deduct(Suspensions *suspensions, double now) {
     Timers *timers = suspensions->timeline->timers;
     if (seconds > 0) {
         deduct_from_phase(timers, &suspensions->before, seconds);
-        timeline_forget(suspensions->timeline);
+        timeline_forget(suspensions->timeline, seconds);
     }
     suspensions->before = *timers;
     return seconds;

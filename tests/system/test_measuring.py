@@ -29,7 +29,7 @@ def on_rank_1(command):
 
 @pytest.mark.parametrize("system", ["lj --cells 6", "plummer --particles 2000 --solver tree"])
 def test_the_efficiencies_follow_from_the_table_of_ranks(device, nbody, system):
-    results = nbody.run("bench", *system.split(), "--steps", 20, ranks=3)
+    results = nbody.run("bench", *system.split(), "--steps", 20, "--log-every", 1, ranks=3)
     report, ranks = results.report, table(results, "ranks.csv")
     assert [row["rank"] for row in ranks] == ["0", "1", "2"]
     assert (
@@ -37,8 +37,9 @@ def test_the_efficiencies_follow_from_the_table_of_ranks(device, nbody, system):
     )
     assert {row["gpu"] or None for row in ranks} == {report["hardware"]["gpu"]}
     assert sum(int(row["particles"]) for row in ranks) == report["particles"]
-    loop = max(seconds(row, [*COMPUTING, *TRANSFER, "wait"]) for row in ranks)
-    assert loop == pytest.approx(report["loop_seconds"], rel=1e-4)
+    loop = report["loop_seconds"]
+    for row in ranks:
+        assert seconds(row, [*COMPUTING, *TRANSFER, "wait"]) == pytest.approx(loop, rel=1e-4)
     computing = [seconds(row, COMPUTING) for row in ranks]
     assert report["efficiency"] == pytest.approx(
         {
@@ -69,6 +70,17 @@ def test_the_peer_of_a_slow_rank_waits(nbody):
     fast, slow = table(results, "ranks.csv")
     assert results.report["efficiency"]["slowest_rank"] == 1
     assert float(fast["wait"]) > 0.5 * (seconds(slow, COMPUTING) - seconds(fast, COMPUTING))
+
+
+def test_a_rank_that_is_suspended_alone_is_slow(nbody):
+    begun = "while kill -0 $$ && ! grep -qs '^100,' out/thermo.csv; do sleep 0.01; done"
+    pause = "kill -STOP $$ && sleep 1 && kill -CONT $$ && touch out/stop"
+    wrapper = on_rank_1(f"{{ ({begun}; {pause}) & }}")
+    words = ["bench", "lj", "--cells", 5, "--steps", 10**7, "--warmup", 1, "--log-every", 100]
+    results = nbody.run(*words, ranks=2, wrapper=wrapper, out="out", status=75)
+    peer, paused = table(results, "ranks.csv")
+    assert float(paused["forces"]) > 0.9
+    assert float(peer["wait"]) > 0.9
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers' allocator must be loaded first")
