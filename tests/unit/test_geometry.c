@@ -179,7 +179,7 @@ static void check_cuts(const Comm *comm) {
         Region all = cuts.regions[node];
         for (int rank = node; rank < RANKS; rank += NODES) {
             const Region *region = &cuts.regions[rank];
-            assert_close(owned[rank], POINTS / RANKS, 0.05 * POINTS / RANKS);
+            assert_close(owned[rank], (double)POINTS / RANKS, 0.05 * POINTS / RANKS);
             volume += volume_of(region);
             for (int k = 0; k < 3; k++) {
                 all.low[k] = fmin(all.low[k], region->low[k]);

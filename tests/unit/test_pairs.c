@@ -148,7 +148,9 @@ TEST(a_fixed_position_moves_on_smoothly_where_its_atom_wraps) {
     atoms.packed_references = &reference;
     atoms.forecast = &forecast;
     atoms.tally = &tally;
-    atoms.common_mass = 1;
+    atoms.mass = (double[]){1};
+    atoms.slot = (int[]){0};
+    atoms.attributes = &(Attributes){0};
     atoms.update = (Update){.drift = true, .before_first_kick.factor = 1};
     /* It goes 0.028 in a step, and half the skin is 0.15. */
     const ListAge ages[] = {LISTS_FRESH, LISTS_FRESH,  LISTS_FRESH,
