@@ -114,6 +114,15 @@ def test_another_hash_fails(nbody, table):
     assert f"not the recorded {recorded ^ 1:016x}" in report["error"]
 
 
+def test_a_precision_without_a_record_has_no_verdict(nbody, table):
+    wrapper = with_other_record(
+        nbody, struct.pack("Q", int(table["lj-4k"]["double"], 16)), bytes(8)
+    )
+    run = nbody.run("bench", "lj-4k", "--precision", "double", wrapper=wrapper)
+    assert run.report["verdict"] is None
+    assert "lj-4k has no record in double precision" in run.stdout
+
+
 def test_a_recorded_hash_does_not_excuse_a_wrong_value(nbody):
     wrapper = with_other_record(nbody, struct.pack("d", -6.7733681), struct.pack("d", -6.7733))
     run = nbody.run("bench", "lj-4k", wrapper=wrapper, status=3)
