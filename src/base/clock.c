@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <time.h>
 
-static double read_clock(clockid_t clock) {
-    struct timespec now;
+double clock_read(clockid_t clock) {
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 double clock_seconds(void) {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_read(CLOCK_MONOTONIC);
 }
 
 const char *clock_date(double seconds, char text[DATE_SIZE]) {
-    double moment = read_clock(CLOCK_REALTIME) - (clock_seconds() - seconds);
+    double moment = clock_read(CLOCK_REALTIME) - (clock_seconds() - seconds);
     struct tm date = {0};
     gmtime_r(&(time_t){(time_t)moment}, &date);
     size_t used = strftime(text, DATE_SIZE, "%Y-%m-%dT%H:%M:%S", &date);

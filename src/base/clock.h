@@ -1,5 +1,10 @@
 #pragma once
 
+#include <time.h>
+
+/* In seconds. */
+double clock_read(clockid_t clock);
+
 /* Seconds on a clock that never steps back. */
 double clock_seconds(void);
 

@@ -6,16 +6,14 @@
 #include "base/heartbeat.h"
 #include "base/memory.h"
 #include "base/phase_display.h"
+#include "base/thread.h"
 #include "base/timers.h"
 
-#include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 enum { FIRST_ANSWER_SECONDS = 5, LAST_WORDS_SECONDS = 5 };
@@ -37,9 +35,8 @@ typedef struct Watchdog {
 
     const Comm *comm;
     double timeout, tick, heartbeat_interval;
-    pthread_t thread;
+    Thread thread;
     clockid_t main_clock;
-    int stop; /* an eventfd */
     CrashHandlers handlers;
     Signs signs;
 
@@ -78,17 +75,11 @@ void watchdog_follow(const Comm *comm, Timers *timers) {
     timers_enter(timers, timers->current);
 }
 
-static double processor_seconds(clockid_t clock) {
-    struct timespec used = {0};
-    clock_gettime(clock, &used);
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
-
 static void update_heartbeat(Watchdog *self, double seconds) {
     Signs before = self->signs;
-    Signs now = self->signs = (Signs){
-        self->waits + self->display.entries, processor_seconds(self->main_clock),
-        processor_seconds(CLOCK_PROCESS_CPUTIME_ID) - processor_seconds(CLOCK_THREAD_CPUTIME_ID)};
+    Signs now = self->signs =
+        (Signs){self->waits + self->display.entries, clock_read(self->main_clock),
+                clock_read(CLOCK_PROCESS_CPUTIME_ID) - clock_read(CLOCK_THREAD_CPUTIME_ID)};
     Heartbeat *heartbeat = &self->heartbeat;
     heartbeat->phase = self->display.phase;
     heartbeat->activity = self->activity;
@@ -124,7 +115,7 @@ static void receive_heartbeats(Watchdog *self) {
     }
 }
 
-NORETURN static void end_comm(Watchdog *self, int rank_at_fault, const char *message) {
+NORETURN static void end_job(Watchdog *self, int rank_at_fault, const char *message) {
     /* The file system that stalled a rank may stall the report too. */
     exit_after(LAST_WORDS_SECONDS, STATUS_FAILED, NULL);
     exit_all(self, announce_failure(self->comm, rank_at_fault, STATUS_FAILED, message));
@@ -139,7 +130,7 @@ static void judge_all_ranks(Watchdog *self) {
     /* A node that is cut off blames rank 0, and may still reach the report. This one comes last. */
     if (self->comm->nodes > 1)
         clock_sleep(3 * self->tick);
-    end_comm(self, rank, message);
+    end_job(self, rank, message);
 }
 
 /* One rank speaks for all, from another node if there is one. The rest wait for it, and go too. */
@@ -151,7 +142,7 @@ static void judge_rank_0(Watchdog *self) {
         char message[MESSAGE_SIZE] = "";
         find_stall(self->watched, 1, self->timeout, message);
         message_append(message, " (as seen by rank %d on %s)", comm->rank, comm->host);
-        end_comm(self, 0, message);
+        end_job(self, 0, message);
     }
     if (silent > self->timeout + 2 * self->heartbeat_interval + LAST_WORDS_SECONDS)
         _Exit(STATUS_FAILED);
@@ -182,7 +173,7 @@ static void report_crash(Watchdog *self) {
                    comm->rank, comm->host, phase_name((Phase)self->display.phase),
                    strsignal(crash_signal()));
     if (comm->on_blame)
-        end_comm(self, comm->rank, message);
+        end_job(self, comm->rank, message);
     announce_failure(comm, comm->rank, STATUS_FAILED, message);
     crash_release(&self->handlers);
 }
@@ -191,7 +182,7 @@ static void *watch(void *context) {
     Watchdog *self = context;
     crash_spare_this_thread();
     struct pollfd events[] = {
-        {.fd = self->stop, .events = POLLIN},
+        {.fd = self->thread.stop, .events = POLLIN},
         {.fd = self->socket ? heartbeat_descriptor(self->socket) : -1, .events = POLLIN}};
     double last = clock_seconds();
     /* Ranks take turns, or their heartbeats would overflow rank 0's socket. */
@@ -210,12 +201,6 @@ static void *watch(void *context) {
     if (crash_signal())
         report_crash(self);
     return NULL;
-}
-
-static void check_thread(const Comm *comm, int error) {
-    if (error)
-        fail(comm, STATUS_FAILED,
-             "cannot start a thread: %s; raise the limits that ulimit -a shows", strerror(error));
 }
 
 static void await_first_answers(Watchdog *self) {
@@ -248,11 +233,9 @@ void watchdog_start(Comm *comm, double timeout) {
     if (comm->ranks > 1)
         self->socket = heartbeat_open(comm);
 
-    self->stop = eventfd(0, EFD_CLOEXEC);
-    check_thread(comm, self->stop < 0 ? errno : 0);
-    check_thread(comm, pthread_getcpuclockid(pthread_self(), &self->main_clock));
+    thread_check(comm, pthread_getcpuclockid(pthread_self(), &self->main_clock));
     crash_catch(&self->handlers);
-    check_thread(comm, pthread_create(&self->thread, NULL, watch, self));
+    thread_start(comm, &self->thread, watch, self);
     comm->watchdog = self;
     await_first_answers(self);
 }
@@ -261,15 +244,13 @@ void watchdog_stop(Comm *comm) {
     Watchdog *self = comm->watchdog;
     if (!self)
         return;
-    if (eventfd_write(self->stop, 1) != 0 || pthread_join(self->thread, NULL) != 0)
-        fail(comm, STATUS_FAILED, "the watchdog's thread did not end; results are complete");
+    thread_stop(comm, &self->thread);
     comm->watchdog = NULL;
     crash_release(&self->handlers);
     if (self->socket)
         heartbeat_close(self->socket);
     exit_after(fmax(self->timeout, 3) + (comm->rank > 0), STATUS_FAILED,
                "MPI did not shut down in time; results are complete");
-    close(self->stop);
     free(self->watched);
     free(self);
 }

@@ -132,7 +132,7 @@ static void open_cpu(Machine *machine, const Comm *comm, const Parameters *param
 void machine_connect(Machine *machine, const Comm *comm, const Parameters *parameters) {
     if (parameters->loopback && comm->ranks > 1)
         fail(comm, STATUS_BAD_INPUT, "--loopback is for one rank; leave it out");
-    *machine = (Machine){.simd = cpu_simd_name(cpu_simd()), .nodes = comm->nodes};
+    *machine = (Machine){.simd = cpu_simd_name(cpu_simd())};
     cpu_describe(machine->cpu_name);
     GpuInfo gpu = {.reason = "as asked"};
     if (parameters->device != DEVICE_CPU)

@@ -14,7 +14,7 @@ typedef struct Machine {
     const char *device_name, *transport_name;
     char device_reason[MESSAGE_SIZE]; /* why, or on what */
     const char *transport_reason;
-    int nodes, threads;
+    int threads;
     const char *simd;
     char cpu_name[NAME_SIZE];
     GpuInfo card; /* all zeros on the CPU */

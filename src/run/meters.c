@@ -21,8 +21,8 @@ void meters_open(Meters *meters, const Comm *comm, const Machine *machine) {
         meters->energy = energy_open(&machine->card);
 }
 
-/* A stamp costs a GPU run about 2 us, so short steps are sampled. A lone rank has few stamps, and
- * a body under gravity takes far longer than an atom. */
+/* A stamp is a call into the driver, so on GPUs short steps are sampled. A lone rank has few
+ * stamps, and a body under gravity takes far longer than an atom. */
 static int sampling_stride(const Machine *machine) {
     enum { MOST = 16 };
     const Engine *engine = machine->engine;

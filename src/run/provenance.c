@@ -68,7 +68,7 @@ static void write_names(Json *json, const char *key, const Run *run, size_t offs
 static void write_hardware(Json *json, const Run *run) {
     const Machine *machine = &run->machine;
     json_open(json, "hardware", '{');
-    json_integer(json, "nodes", machine->nodes);
+    json_integer(json, "nodes", run->comm->nodes);
     json_text(json, "host", run->comm->host);
     write_names(json, "hosts", run, offsetof(Placement, host));
     json_text(json, "cpu", machine->cpu_name);

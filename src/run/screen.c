@@ -67,8 +67,8 @@ void screen_begin(Run *run) {
            parameter_format(parameters, parameter_find("precision"), precision), run->first_step,
            parameters->steps);
     printf("device     %s (%s)\n", machine->device_name, machine->device_reason);
-    printf("ranks      %d on %d node%s, over %s (%s)\n", run->comm->ranks, machine->nodes,
-           machine->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
+    printf("ranks      %d on %d node%s, over %s (%s)\n", run->comm->ranks, run->comm->nodes,
+           run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
     printf("output     %s\n", run->directory.home.path);
     if (run->directory.replacing)
         printf("           its results stay until this run, in %s, has a checkpoint\n",

@@ -3,14 +3,13 @@
 #include "base/host.h"
 #include "base/memory.h"
 
-static void measure_rank(const Run *run, double costs[COST_COUNT]) {
+static void measure_rank(const Run *run, double loop, double costs[COST_COUNT]) {
     Engine *engine = run->machine.engine;
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         costs[phase] = run->timers.seconds[phase];
         costs[COST_COMPUTING] += phase_is_computing(phase) ? costs[phase] : 0;
     }
     double own = timers_loop_seconds(&run->timers);
-    double loop = costs[COST_LOOP] = comm_reduce_double(run->comm, REDUCE_MAX, own);
     /* A rank whose loop is shorter came early to its outputs, and waited there. */
     costs[PHASE_WAIT] += loop - own;
     costs[PHASE_OUTPUT] = fmax(costs[PHASE_OUTPUT] - (loop - own), 0);
@@ -40,9 +39,11 @@ static Spread spread_of(const Summary *summary, int ranks, int cost) {
 Summary summary_gather(Run *run, bool finished) {
     const Comm *comm = run->comm;
     double mine[COST_COUNT] = {0};
-    measure_rank(run, mine);
+    double seconds = comm_reduce_double(comm, REDUCE_MAX, timers_loop_seconds(&run->timers));
+    measure_rank(run, seconds, mine);
     Summary summary = {.finished = finished,
                        .ranks = memory_allocate(comm, comm->ranks, sizeof mine),
+                       .loop_seconds = seconds,
                        .load_balance = NAN,
                        .communication = NAN,
                        .joules = NAN};
@@ -52,7 +53,6 @@ Summary summary_gather(Run *run, bool finished) {
     const Spread computing = summary.costs[COST_COMPUTING];
     while (summary.ranks[summary.slowest_rank][COST_COMPUTING] < computing.max)
         summary.slowest_rank++;
-    double seconds = summary.loop_seconds = summary.costs[COST_LOOP].max;
     int64_t steps = run->machine.engine->step - run->first_timed_step;
     if (steps == 0)
         return summary;

@@ -38,9 +38,8 @@ Member *members_gather(Redundant *redundant, const Machine *machine) {
     memcpy(mine.host, comm->host, NAME_SIZE);
     memcpy(mine.model, machine->gpu ? machine->card.name : machine->cpu_name, NAME_SIZE);
     if (machine->gpu) {
-        GpuInfo gpu = machine_identify_gpu(comm->gpu_index);
-        gpu_uuid_text(&gpu, mine.uuid);
-        mine.gpu_bytes = gpu.memory_bytes;
+        gpu_uuid_text(&machine->card, mine.uuid);
+        mine.gpu_bytes = machine->card.memory_bytes;
     }
     /* Each rank works out its own relations, since doing so for all would take quadratic time. */
     Member *members = ALLOCATE(comm, Member, comm->ranks);
