@@ -81,6 +81,8 @@ typedef struct Atoms {
     double common_mass;
     int *slot, *next_slot; /* in `attributes`, which sorts leave alone; ~slot once it has left */
     Attributes *attributes;
+    uint64_t *cargo; /* by slot too: what an atom takes along, as an oxygen its hydrogens */
+    int cargo_words;
     Planes force; /* in fixed-point units, after an update without a drift */
     Forecast *forecast;
     ReferencePosition *references;
@@ -137,6 +139,15 @@ typedef struct Atoms {
 
 FORMULA double atom_mass(const Atoms *atoms, int i) {
     return atoms->common_mass > 0 ? atoms->common_mass : atoms->mass[i];
+}
+
+FORMULA uint64_t *atom_cargo(const Atoms *atoms, int slot) {
+    return atoms->cargo + (size_t)slot * (size_t)atoms->cargo_words;
+}
+
+/* In a message, each Migrant is followed by its cargo. */
+FORMULA size_t migrant_bytes(const Atoms *atoms) {
+    return sizeof(Migrant) + (size_t)atoms->cargo_words * sizeof *atoms->cargo;
 }
 
 FORMULA int64_t atom_id(const Atoms *atoms, int i) {

@@ -82,13 +82,17 @@ FORMULA void pack_migrant(const Atoms *atoms, int item) {
     int i = atoms->migrants[item];
     int slot = atoms->free_slots[atoms->free_count + item] = ~atoms->slot[i];
     const Migrant migrant = {particle_of(atoms, i, slot), atoms->forecast[i]};
-    ((Migrant *)atoms->send_buffer)[atomic_add_wide(&atoms->cursors[owner_of(atoms, i)], 1)] =
-        migrant;
+    size_t place = (size_t)atomic_add_wide(&atoms->cursors[owner_of(atoms, i)], 1);
+    Migrant *packed = (Migrant *)((char *)atoms->send_buffer + place * migrant_bytes(atoms));
+    *packed = migrant;
+    for (int k = 0; k < atoms->cargo_words; k++)
+        ((uint64_t *)(packed + 1))[k] = atom_cargo(atoms, slot)[k];
 }
 
 /* In a sort, the migrants that have come are numbered after the owned atoms. */
 FORMULA const Migrant *migrant_at(const Atoms *atoms, int atom) {
-    return (const Migrant *)atoms->receive_buffer + (atom - atoms->counts.owned);
+    return (const Migrant *)((const char *)atoms->receive_buffer +
+                             (size_t)(atom - atoms->counts.owned) * migrant_bytes(atoms));
 }
 
 FORMULA bool has_left(const Atoms *atoms, int atom) {
@@ -120,6 +124,8 @@ FORMULA void move_atom(const Atoms *atoms, int from, int to) {
                        ? atoms->free_slots[atoms->free_count - 1 - received]
                        : atoms->slot_count + received - atoms->free_count;
         place_atom(atoms, to, take_in(atoms, particle, slot), particle->mass, slot);
+        for (int k = 0; k < atoms->cargo_words; k++)
+            atom_cargo(atoms, slot)[k] = ((const uint64_t *)(migrant_at(atoms, from) + 1))[k];
     }
     atoms->references[to] = reference;
     atoms->packed_references[to] = reference_packed(&constants_of(atoms)->fixed_grid, reference);

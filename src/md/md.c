@@ -27,8 +27,10 @@ static void require_memory(const Md *md) {
     memory_require(md->engine.comm, each * (double)total / md->engine.comm->ranks, purpose);
 }
 
-static void share_out(Md *md, Particles *particles) {
+void md_share_out(Md *md, Particles *particles) {
     const Comm *comm = md->engine.comm;
+    require_memory(md);
+    md->kernels->set_constants(md);
     int count = md_checked_count(md, particles->count);
     WeightedPoint *points = ALLOCATE(comm, WeightedPoint, comm->ranks > 1 ? count : 0);
     for (int i = 0; i < count && comm->ranks > 1; i++) {
@@ -46,14 +48,10 @@ static void share_out(Md *md, Particles *particles) {
     free(owners);
 }
 
-static void start(Engine *engine, Particles *particles) {
-    Md *md = (Md *)engine;
+void md_load(Md *md, Particles *particles) {
+    Engine *engine = &md->engine;
     Atoms *atoms = &md->atoms;
-    require_memory(md);
-    md->kernels->set_constants(md);
     DEVICE_UPLOAD(engine->device, atoms->tally, &(Tally){.status = status_quiet()}, 1);
-    share_out(md, particles);
-
     int count = md_checked_count(md, particles->count);
     md_reserve_next(md, count);
     for (atoms->first = 0; atoms->first < count; atoms->first += BATCH) {
@@ -66,6 +64,11 @@ static void start(Engine *engine, Particles *particles) {
     DEVICE_ZERO(engine->device, atoms->forecast, count);
     md_rebuild(md, true);
     md_rebalance(md);
+}
+
+static void start(Engine *engine, Particles *particles) {
+    md_share_out((Md *)engine, particles);
+    md_load((Md *)engine, particles);
 }
 
 static void download(Engine *engine, Particle *particles) {

@@ -32,8 +32,11 @@ void md_reserve_next(Md *md, int owned) {
     if (!(atoms->common_mass > 0))
         DEVICE_RESERVE(device, atoms->next_mass, owned);
     DEVICE_RESERVE(device, atoms->next_slot, owned);
-    DEVICE_GROW(device, atoms->attributes, owned > atoms->slot_count ? owned : atoms->slot_count,
-                atoms->slot_count);
+    int64_t slots = owned > atoms->slot_count ? owned : atoms->slot_count;
+    DEVICE_GROW(device, atoms->attributes, slots, atoms->slot_count);
+    if (atoms->cargo_words > 0)
+        DEVICE_GROW(device, atoms->cargo, slots * atoms->cargo_words,
+                    (int64_t)atoms->slot_count * atoms->cargo_words);
     DEVICE_RESERVE(device, atoms->references, owned);
     DEVICE_RESERVE(device, atoms->packed_references, owned);
 }
@@ -107,10 +110,10 @@ static void migrate(Md *md, bool any_partners) {
 
     DEVICE_GROW(device, atoms->free_slots, atoms->free_count + count, atoms->free_count);
     atoms->send_buffer =
-        device_reserve(device, atoms->send_buffer, (size_t)count * sizeof(Migrant), 0);
+        device_reserve(device, atoms->send_buffer, (size_t)count * migrant_bytes(atoms), 0);
     MD_RUN(md, pack_migrant, count);
     atoms->free_count += count;
-    exchange(md, &md->migration, any_partners, counts, atoms->send_buffer, sizeof(Migrant));
+    exchange(md, &md->migration, any_partners, counts, atoms->send_buffer, migrant_bytes(atoms));
     free(counts);
 }
 

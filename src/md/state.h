@@ -90,6 +90,10 @@ struct Md {
 #define MD_RUN(md, loop, items)                                                                    \
     (md)->engine.device->run((md)->engine.device, (md)->kernels->loop, &(md)->atoms, items)
 
+/* md.c. The halves of a start. Particle i of the second takes slot i. */
+void md_share_out(Md *md, Particles *particles);
+void md_load(Md *md, Particles *particles);
+
 /* step.c. The second is for an update without a drift, which leaves the state as it is. */
 void md_step(Engine *engine, Update update);
 void md_measure(Md *md, Update update);

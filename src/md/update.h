@@ -25,12 +25,12 @@ FORMULA void atom_store_next(const Atoms *atoms, int i, const AtomState *state) 
 }
 
 /* Leaves the velocity after the drift, and its mean over the drift. */
-FORMULA void apply_langevin(const Atoms *atoms, int i, double mass, double velocity[3],
+FORMULA void apply_langevin(const Atoms *atoms, int64_t id, double mass, double velocity[3],
                             double mean[3]) {
     const MdConstants *constants = constants_of(atoms);
     const Update *update = &atoms->update;
-    RandomNormals noise = random_normals(
-        random_draw(update->noise_key, RANDOM_LANGEVIN, atom_id(atoms, i), update->step));
+    RandomNormals noise =
+        random_normals(random_draw(update->noise_key, RANDOM_LANGEVIN, id, update->step));
     double spread = sqrt(constants->noise2 / mass);
     for (int k = 0; k < 3; k++) {
         velocity[k] = fma(spread, (double)noise.values[k], constants->velocity_kept * velocity[k]);
@@ -38,28 +38,19 @@ FORMULA void apply_langevin(const Atoms *atoms, int i, double mass, double veloc
     }
 }
 
-/* A faulty atom stays where it is, so that a step launched before the fault is known reads nothing
- * out of range. */
-FORMULA Fault advance_atom(const Atoms *atoms, int i, double mass, const double kick[3],
-                           uint64_t reference, AtomState *state) {
+/* Ends a drift to `next` at the velocity `mean`: wraps the atom, and ages the lists. A faulty atom
+ * stays where it is, so that a step launched before the fault is known reads nothing out of range.
+ */
+FORMULA Fault end_drift(const Atoms *atoms, AtomState next, const double mean[3],
+                        uint64_t reference, AtomState *state, double crossings[3]) {
     const MdConstants *constants = constants_of(atoms);
-    AtomState next = *state;
-    first_half_kick(&atoms->update, kick, next.velocity);
-    double mean[3] = {next.velocity[0], next.velocity[1], next.velocity[2]};
-    if (constants->langevin)
-        apply_langevin(atoms, i, mass, next.velocity, mean);
-    drift(constants->dt, mean, next.position);
-
     uint32_t flags = (uint32_t)state->fixed.flags;
-    double crossings[3];
     if (box_wrap(&atoms->box, next.position, crossings)) {
         if (!(fabs(crossings[0]) <= 2 && fabs(crossings[1]) <= 2 && fabs(crossings[2]) <= 2))
             return FAULT_SPEED;
         flags = flags_add_wraps(flags, crossings);
     }
     next.fixed = fixed_at(&constants->fixed_grid, next.position, flags);
-    atoms->forecast[i] =
-        forecast_for(next.velocity, kick, atoms->horizon, constants->forecast_units);
     ListAge lists =
         length_squared(mean) < constants->fastest2
             ? list_age_of(&next.fixed, &state->fixed, reference, constants->allowed_travel2)
@@ -70,20 +61,27 @@ FORMULA Fault advance_atom(const Atoms *atoms, int i, double mass, const double 
     return FAULT_NONE;
 }
 
-FORMULA void measure_atom(const Atoms *atoms, int i, double mass, const ForceSums *sums,
-                          const AtomState *state, double terms[TOTAL_COUNT]) {
+FORMULA Fault advance_atom(const Atoms *atoms, int i, double mass, const double kick[3],
+                           uint64_t reference, AtomState *state) {
+    const MdConstants *constants = constants_of(atoms);
+    AtomState next = *state;
+    first_half_kick(&atoms->update, kick, next.velocity);
+    double mean[3] = {next.velocity[0], next.velocity[1], next.velocity[2]};
+    if (constants->langevin)
+        apply_langevin(atoms, atom_id(atoms, i), mass, next.velocity, mean);
+    drift(constants->dt, mean, next.position);
+    atoms->forecast[i] =
+        forecast_for(next.velocity, kick, atoms->horizon, constants->forecast_units);
+    double crossings[3];
+    return end_drift(atoms, next, mean, reference, state, crossings);
+}
+
+/* The terms that only MEASURE_ALL has. */
+FORMULA void measure_transport(const Atoms *atoms, Attributes attributes, double mass,
+                               const AtomState *state, const double virial[6], double half_unit,
+                               double terms[TOTAL_COUNT]) {
     const MdConstants *constants = constants_of(atoms);
     const double *velocity = state->velocity;
-    double half_unit = 0.5 * constants->coefficients.energy_unit;
-    double embedding = atoms->embedding_energy ? atoms->embedding_energy[i] : 0;
-    terms[TOTAL_POTENTIAL] = half_unit * (sums->values[SUM_ENERGY] + embedding);
-    terms[TOTAL_SHIFT] = half_unit * sums->values[SUM_SHIFT];
-    for (int k = 0; k < 3; k++)
-        terms[TOTAL_MOMENTUM + k] = mass * velocity[k];
-    if (atoms->update.measure != MEASURE_ALL)
-        return;
-
-    Attributes attributes = atoms->attributes[atoms->slot[i]];
     image_add_wraps(attributes.image, (uint32_t)state->fixed.flags);
     double moved[3];
     box_unwrap(&atoms->box, state->position, attributes.image, moved);
@@ -93,7 +91,6 @@ FORMULA void measure_atom(const Atoms *atoms, int i, double mass, const ForceSum
         terms[TOTAL_MASS_DISPLACEMENT + k] = mass * moved[k];
     }
     terms[TOTAL_DISPLACEMENT2] = length_squared(moved);
-    const double *virial = &sums->values[SUM_VIRIAL];
     terms[TOTAL_VIRIAL] = half_unit * (virial[0] + virial[1] + virial[2]);
     const double flow[6] = {velocity[0] * velocity[0], velocity[1] * velocity[1],
                             velocity[2] * velocity[2], velocity[0] * velocity[1],
@@ -101,6 +98,20 @@ FORMULA void measure_atom(const Atoms *atoms, int i, double mass, const ForceSum
     for (int k = 0; k < 6; k++)
         terms[TOTAL_STRESS + k] =
             fma(constants->energy_per_mv2 * mass, flow[k], half_unit * virial[k]);
+}
+
+FORMULA void measure_atom(const Atoms *atoms, int i, double mass, const ForceSums *sums,
+                          const AtomState *state, double terms[TOTAL_COUNT]) {
+    double half_unit = 0.5 * constants_of(atoms)->coefficients.energy_unit;
+    double embedding = atoms->embedding_energy ? atoms->embedding_energy[i] : 0;
+    terms[TOTAL_POTENTIAL] = half_unit * (sums->values[SUM_ENERGY] + embedding);
+    terms[TOTAL_SHIFT] = half_unit * sums->values[SUM_SHIFT];
+    for (int k = 0; k < 3; k++)
+        terms[TOTAL_MOMENTUM + k] = mass * state->velocity[k];
+    if (atoms->update.measure != MEASURE_ALL)
+        return;
+    measure_transport(atoms, atoms->attributes[atoms->slot[i]], mass, state,
+                      &sums->values[SUM_VIRIAL], half_unit, terms);
 }
 
 /* Gives the atom's term of each total that the update measures. Without `with_energy`, which
