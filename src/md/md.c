@@ -42,8 +42,10 @@ void md_share_out(Md *md, Particles *particles) {
 
     int *owners = ALLOCATE(comm, int, count);
     for (int i = 0; i < count; i++)
-        owners[i] = decomposition_owner(md->decomposition.cuts, comm->ranks, &md->atoms.box,
-                                        particles->items[i].position);
+        owners[i] = continues_molecule(particles, i)
+                        ? owners[i - 1]
+                        : decomposition_owner(md->decomposition.cuts, comm->ranks, &md->atoms.box,
+                                              particles->items[i].position);
     particles_send(comm, particles, owners);
     free(owners);
 }

@@ -112,6 +112,7 @@ FORMULA void measure_atom(const Atoms *atoms, int i, double mass, const ForceSum
         return;
     measure_transport(atoms, atoms->attributes[atoms->slot[i]], mass, state,
                       &sums->values[SUM_VIRIAL], half_unit, terms);
+    terms[TOTAL_COULOMB] = 0;
 }
 
 /* Gives the atom's term of each total that the update measures. Without `with_energy`, which

@@ -7,6 +7,7 @@
 #include "physics/gravity.h"
 #include "physics/pair_style.h"
 #include "physics/particle.h"
+#include "physics/rigid.h"
 #include "physics/update.h"
 
 /* The first choices of --interaction; physics/pair/styles.h has them all. */
@@ -24,12 +25,13 @@ typedef struct Units {
     double boltzmann;
     double energy_per_mv2;
     double pressure_per_energy_density;
+    double coulomb; /* the energy of two unit charges at unit distance */
 } Units;
 
-/* LAMMPS's constants. */
+/* LAMMPS's constants, and CODATA's for Coulomb's, which LAMMPS rounds to 8 digits. */
 static inline Units units_of(int system) {
-    const Units reduced = {1, 1, 1};
-    const Units metal = {8.617343e-5, 1.0364269e-4, 1.6021765e6};
+    const Units reduced = {1, 1, 1, 1};
+    const Units metal = {8.617343e-5, 1.0364269e-4, 1.6021765e6, 14.3996454784};
     return system == UNITS_METAL ? metal : reduced;
 }
 
@@ -79,13 +81,17 @@ typedef struct Model {
     const EamTables *eam;
     int elements[MOST_TYPES]; /* of `eam`, by type */
 
+    int64_t rigid_molecules;
+    RigidShape shape; /* of them all */
+
     GravityLaw gravity;
     double softenings[MOST_TYPES]; /* as in GravityLaw, by type */
 } Model;
 
-/* Only Langevin's noise moves the centre of mass. */
+/* A rigid molecule has three constraints. Only Langevin's noise moves the centre of mass. */
 static inline double degrees_of_freedom(const Model *model) {
-    return 3 * (double)(model->particles - (model->thermostat.method != THERMOSTAT_LANGEVIN));
+    return 3 * (double)(model->particles - model->rigid_molecules -
+                        (model->thermostat.method != THERMOSTAT_LANGEVIN));
 }
 
 /* What an atom gets from its neighbours, in fixed-point units. All but the force count each of its
@@ -113,8 +119,9 @@ enum {
     TOTAL_DISPLACEMENT,
     TOTAL_MASS_DISPLACEMENT = TOTAL_DISPLACEMENT + 3,
     TOTAL_VIRIAL = TOTAL_MASS_DISPLACEMENT + 3,
-    TOTAL_STRESS, /* pressure tensor times volume */
-    TOTAL_COUNT = TOTAL_STRESS + 6
+    TOTAL_STRESS,                     /* pressure tensor times volume */
+    TOTAL_COULOMB = TOTAL_STRESS + 6, /* a part of the potential energy */
+    TOTAL_COUNT
 };
 
 typedef struct Totals {

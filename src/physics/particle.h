@@ -1,5 +1,5 @@
 /* The table of particle fields. It makes the structs, and tells files, digests and migration what
- * to carry. Every row is in the checksum, so a new one must stay out of that for older files. */
+ * to carry. Every row is in the checksum, so a new one must be OPTIONAL. */
 #pragma once
 
 #include "physics/portable.h"
@@ -9,7 +9,8 @@ enum {
     HASHED = 1,         /* is part of the state hash */
     SERIES = 2,         /* is written as an H5MD time series */
     NEEDS_CHECKSUM = 4, /* is only in checkpoints and snapshots */
-    NEEDS_BOX = 8
+    NEEDS_BOX = 8,
+    OPTIONAL = 16 /* is in a digest only where it is not 0, and in a file only if any is not */
 };
 
 /* Type, name, shape; place in the digests; flags; unit. Each kernel of a step reads the DYNAMIC
@@ -24,7 +25,9 @@ enum {
     ATTRIBUTE(int64_t, id, , 0, HASHED | SERIES, NO_UNIT)                                          \
     ATTRIBUTE(int32_t, image, [3], 5, SERIES | NEEDS_BOX, NO_UNIT)                                 \
     ATTRIBUTE(int32_t, species, , 7, 0, NO_UNIT)                                                   \
-    ATTRIBUTE(double, initial_position, [3], 6, NEEDS_CHECKSUM | NEEDS_BOX, UNIT_OF_LENGTH)
+    ATTRIBUTE(double, initial_position, [3], 6, NEEDS_CHECKSUM | NEEDS_BOX, UNIT_OF_LENGTH)        \
+    ATTRIBUTE(double, charge, , 8, OPTIONAL, NO_UNIT)                                              \
+    ATTRIBUTE(int64_t, molecule, , 9, OPTIONAL, NO_UNIT)
 // clang-format on
 
 #define LEAVE_OUT(...)
@@ -52,3 +55,9 @@ typedef struct Particles {
     Particle *items;
     int64_t count;
 } Particles;
+
+/* Whether particle i is of the same molecule as the one before it. Molecule 0 is none. */
+static inline bool continues_molecule(const Particles *particles, int64_t i) {
+    const Particle *items = particles->items;
+    return i > 0 && items[i].molecule != 0 && items[i].molecule == items[i - 1].molecule;
+}

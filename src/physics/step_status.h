@@ -8,6 +8,7 @@ typedef enum Fault {
     FAULT_KICK,         /* a force that the time step cannot follow */
     FAULT_SPEED,        /* more than a box length in one step, or out of gravity's range */
     FAULT_BEYOND_TABLE, /* a density past the embedding table */
+    FAULT_CONSTRAINT,   /* a step that no turn of a rigid molecule can follow */
     FAULT_COUNT,
     FAULT_NONE = FAULT_COUNT
 } Fault;
@@ -31,7 +32,7 @@ typedef struct StepStatus {
 #define NO_FAULT INT64_MIN
 
 FORMULA StepStatus status_quiet(void) {
-    StepStatus status = {LISTS_FRESH, {NO_FAULT, NO_FAULT, NO_FAULT, NO_FAULT}, 0, 0};
+    StepStatus status = {LISTS_FRESH, {NO_FAULT, NO_FAULT, NO_FAULT, NO_FAULT, NO_FAULT}, 0, 0};
     return status;
 }
 

@@ -24,7 +24,10 @@ uint64_t fields_digest(const Particles *particles, int flags) {
                     word = ((const uint32_t *)values)[k];
                 else
                     memcpy(&word, (const uint64_t *)values + k, sizeof word);
-                digest = digest_word(digest, word);
+                if (!(ordered[place]->flags & OPTIONAL))
+                    digest = digest_word(digest, word);
+                else if (word != 0)
+                    digest = digest_word(digest_word(digest, (uint64_t)place), word);
             }
         sum += digest;
     }

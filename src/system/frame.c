@@ -107,6 +107,7 @@ uint64_t frame_checksum_of(const Frame *frame, uint64_t particles_digest) {
 
 /* Keeps every product of a particle's values finite. */
 static const double LARGEST_VALUE = 1e90;
+static const double LARGEST_CHARGE = 1e15;
 
 /* Further out, wrapping would cost a position a third of its digits. */
 static const double MOST_BOXES_AWAY = 1e6;
@@ -149,6 +150,11 @@ static bool validate_particle(const Frame *frame, const Particle *particle, Prob
                            "particle %" PRId64 " has mass %g, which must be positive, from %g to "
                            "%g (or 0 under gravity); correct the input",
                            id, particle->mass, 1 / LARGEST_VALUE, LARGEST_VALUE);
+    if (!(fabs(particle->charge) < LARGEST_CHARGE))
+        return problem_set(problem,
+                           "particle %" PRId64 " has charge %g, which must be finite (no NaN) and "
+                           "under %g; correct the input",
+                           id, particle->charge, LARGEST_CHARGE);
     double fractions[3];
     box_fractions(&frame->box, particle->position, fractions);
     if (frame->periodic && !(length_squared(fractions) < MOST_BOXES_AWAY * MOST_BOXES_AWAY))
@@ -172,7 +178,20 @@ static void validate_history(const Frame *frame, Problem *problem) {
     }
 }
 
-bool frame_validate(const Comm *comm, const Frame *frame, Problem *problem) {
+void frame_find_fields(const Comm *comm, Frame *frame) {
+    int64_t found[FIELD_COUNT] = {0};
+    for (int64_t i = 0; i < frame->particles.count; i++) {
+        found[FIELD_charge] |= double_to_bits(frame->particles.items[i].charge) != 0;
+        found[FIELD_molecule] |= frame->particles.items[i].molecule != 0;
+    }
+    comm_reduce_integers(comm, REDUCE_MAX, found, FIELD_COUNT);
+    frame->optional_fields = 0;
+    for (int field = 0; field < FIELD_COUNT; field++)
+        frame->optional_fields |= (uint32_t)found[field] << field;
+}
+
+bool frame_validate(const Comm *comm, Frame *frame, Problem *problem) {
+    frame_find_fields(comm, frame);
     validate_history(frame, problem);
     const Particle *items = frame->particles.items;
     for (int64_t i = 0; i < frame->particles.count && !problem->found; i++) {
@@ -204,7 +223,7 @@ void frame_begin(Frame *frame) {
         if (!frame->periodic)
             continue;
         double crossings[3];
-        if (box_wrap(&frame->box, particle->position, crossings))
+        if (particle->molecule == 0 && box_wrap(&frame->box, particle->position, crossings))
             for (int k = 0; k < 3; k++)
                 particle->image[k] = (int32_t)(particle->image[k] + (int64_t)crossings[k]);
         box_unwrap(&frame->box, particle->position, particle->image, particle->initial_position);

@@ -26,6 +26,7 @@ typedef struct Frame {
     /* Of an open box, as H5MD spells them, or empty. The run only hands them on to its files. */
     char unit_names[UNIT_COUNT][UNIT_NAME_SIZE];
     bool periodic;
+    uint32_t optional_fields;  /* a bit by FieldIndex for each that any particle has */
     bool has_masses;           /* if not, they are 1 until a potential gives them */
     bool has_momenta;          /* in place of the velocities, until the masses are known */
     bool generated;            /* by nbody init, so that its velocities stand for a temperature */
@@ -72,14 +73,16 @@ uint64_t frame_origin(const Comm *comm, const Frame *frame);
 /* Of everything that a checkpoint stores. */
 uint64_t frame_checksum(const Comm *comm, const Frame *frame);
 
-/* Refuses values that no run can use. Particles must be in order of id. */
-bool frame_validate(const Comm *comm, const Frame *frame, Problem *problem);
+void frame_find_fields(const Comm *comm, Frame *frame);
+
+/* Refuses values that no run can use. Particles must be in order of id. Also finds the fields. */
+bool frame_validate(const Comm *comm, Frame *frame, Problem *problem);
 
 /* Turns momenta into velocities, if the frame has them. */
 void frame_divide_momenta(Frame *frame);
 
 /* Makes the frame a new start: at step 0 and its own time, with no checksum, wrapped into the box.
- */
+ * Molecules are left for the model to wrap whole. */
 void frame_begin(Frame *frame);
 
 /* Ends the job if the frame is checksummed and not whole. */

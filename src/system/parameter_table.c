@@ -50,6 +50,17 @@ const Parameter PARAMETER_TABLE[] = {
     {"pair styles", "pair", AT(pair), VALUE_PAIRS, PHYSICS | WITH_PAIRS, "I,J,EPSILON,...,CUTOFF", NULL, -VAST, VAST,
      "for species I and J, with the style's options in order; give all pairs or none"},
 
+    {"charges and water", "coulomb", AT(coulomb), VALUE_CHOICE, PHYSICS, "pme|none", NULL, 0, 0,
+     "particle-mesh Ewald, as an input with charges gets, or none to ignore them"},
+    {"charges and water", "accuracy", AT(accuracy), VALUE_REAL, PHYSICS | WITH_COULOMB, "FRACTION", NULL, TINY, 1,
+     "RMS force error over the force of two unit charges at unit distance; 3e-5 unless given"},
+    {"charges and water", "background", AT(background), VALUE_FLAG, PHYSICS | WITH_COULOMB, "", NULL, 0, 0,
+     "neutralise a net charge by a uniform background"},
+    {"charges and water", "bond-length", AT(bond_length), VALUE_REAL, PHYSICS | WITH_PAIRS, "LENGTH", NULL, TINY, VAST,
+     "of the input's rigid molecules, from the oxygen to each hydrogen"},
+    {"charges and water", "bond-angle", AT(bond_angle), VALUE_REAL, PHYSICS | WITH_PAIRS, "DEGREES", NULL, 10, 170,
+     "of those molecules, at the oxygen"},
+
     {"EAM", "potential", AT(potential), VALUE_TEXT, KEPT | SHAPES_PROBLEM | WITH_EAM, "FILE", NULL, 0, 0,
      "a funcfl, setfl or Finnis-Sinclair file"},
     {"EAM", "elements", AT(elements), VALUE_TEXT, PHYSICS | WITH_EAM, "A,B", NULL, 0, 0,

@@ -99,6 +99,8 @@ bool parameter_applies(const Parameters *parameters, const Parameter *row, bool 
     if (style && !parameters_have(parameters, "pair") &&
         (!(row->uses & COEFFICIENT) || style_takes(style, row)))
         features |= WITH_ONE_PAIR;
+    if (style && parameters->coulomb != COULOMB_NONE)
+        features |= WITH_COULOMB;
     if ((features & WITH_MD) && (making || parameters->thermostat != THERMOSTAT_NONE))
         features |= WITH_THERMOSTAT;
     bool langevin = (features & WITH_MD) && parameters->thermostat == THERMOSTAT_LANGEVIN;
@@ -122,6 +124,8 @@ static const char *describe_need(const Parameter *row) {
         return "a pair style that has it, such as --interaction lj, without --pair";
     case WITH_PAIRS:
         return "a pair style, such as --interaction lj";
+    case WITH_COULOMB:
+        return "--coulomb pme, beside a pair style";
     case WITH_EAM:
         return "--interaction eam";
     case WITH_GRAVITY:

@@ -12,6 +12,8 @@ typedef enum TransportChoice { TRANSPORT_AUTO, TRANSPORT_NCCL, TRANSPORT_MPI } T
 
 typedef enum KernelChoice { KERNEL_TUNED, KERNEL_PLAIN } KernelChoice;
 
+typedef enum CoulombChoice { COULOMB_PME, COULOMB_NONE } CoulombChoice;
+
 typedef enum Boundary { BOUNDARY_PERIODIC, BOUNDARY_NONE } Boundary;
 
 /* One of the two is set. Both zero means never. */
@@ -42,6 +44,9 @@ typedef struct Parameters {
     double epsilon, cutoff;
     double coefficients[MOST_PARAMETERS]; /* of pair styles, by row of the table */
     Numbers pair;
+    int coulomb;
+    bool background;
+    double accuracy, bond_length, bond_angle;
     char potential[TEXT_SIZE], elements[TEXT_SIZE];
     double gravity_constant, theta, max_energy_error;
     Numbers softening;
@@ -121,8 +126,10 @@ enum {
     WITH_THERMOSTAT = 1 << 12,
     WITH_NOISE = 1 << 13,
     WITH_ENERGY = 1 << 14, /* that is conserved */
+    WITH_COULOMB = 1 << 15,
     WITH_MD = WITH_PAIRS | WITH_EAM,
-    WITH_ANY = WITH_ONE_PAIR | WITH_MD | WITH_GRAVITY | WITH_THERMOSTAT | WITH_NOISE | WITH_ENERGY
+    WITH_ANY = WITH_ONE_PAIR | WITH_MD | WITH_GRAVITY | WITH_THERMOSTAT | WITH_NOISE | WITH_ENERGY |
+               WITH_COULOMB
 };
 
 typedef struct Parameter {
