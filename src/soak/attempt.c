@@ -67,6 +67,7 @@ Attempt runner_attempt(Runner *runner, const Workload *workload, const Trace *fi
     double started = clock_seconds();
     Attempt attempt = {.size = workload->size, .changed_at = NO_STEP};
     runner->step = 0;
+    runner->machine.device->peak_bytes = 0;
     int64_t useful_threads = 1 + workload->size.particles / PARTICLES_PER_THREAD;
     runner->machine.threads = (int)fmin(runner->most_threads, (double)useful_threads);
     watchdog_allow(comm, SECONDS_TO_MAKE_ONE * (double)workload->size.particles, 0);
@@ -74,6 +75,7 @@ Attempt runner_attempt(Runner *runner, const Workload *workload, const Trace *fi
     simulation_start(&run, &runner->machine, comm);
     take_steps(runner, run.engine, &attempt);
     Observables last = simulation_end(&run, &runner->machine);
+    attempt.gpu_bytes = machine_gpu_peak_bytes(&runner->machine);
     attempt.hash = frame_state_hash(comm, &run.frame);
     digests[runner->step] = digest_word(digest_step(&last), attempt.hash);
     keep_some(runner, &run.frame.particles);

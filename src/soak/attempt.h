@@ -16,6 +16,7 @@ typedef struct Attempt {
     double seconds, stepping; /* in all, and in the steps */
     /* The steps' time, at least and at most, if nothing else had been running on the host. */
     double least, most;
+    double gpu_bytes; /* the most that it held; 0 on the CPU */
 } Attempt;
 
 /* By step. */

@@ -5,19 +5,11 @@
 
 #include <stdio.h>
 
-/* The melt takes 480 bytes an atom on a GPU, and the host holds a copy at each end of a run. */
-static const double GPU_BYTES = 500, HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
+/* Of an atom of the melt. Beside a GPU, the host holds only a copy for each end of a run. */
+static const double HOST_BYTES_BESIDE_GPU = 300, CPU_BYTES = 1500;
 
 /* The rest is for NCCL's buffers, and for lists that grow. */
 static const double MEMORY_SHARE = 0.8;
-
-static double most_particles(const Comm *comm, const Machine *machine, int sharers) {
-    double host = host_available_bytes() / comm->node_ranks;
-    if (!machine->gpu)
-        return MEMORY_SHARE * host / CPU_BYTES;
-    return MEMORY_SHARE * fmin(host / HOST_BYTES_BESIDE_GPU,
-                               machine_gpu_free_bytes(machine) / sharers / GPU_BYTES);
-}
 
 static void find_likes(Member *mine, const Member *members, int ranks) {
     for (int rank = ranks - 1; rank >= 0; rank--) {
@@ -45,7 +37,9 @@ Member *members_gather(Redundant *redundant, const Machine *machine) {
     Member *members = ALLOCATE(comm, Member, comm->ranks);
     redundant_gather(redundant, &mine, sizeof mine, members);
     find_likes(&mine, members, comm->ranks);
-    mine.most_particles = most_particles(comm, machine, mine.sharers);
+    mine.most_particles = MEMORY_SHARE * host_available_bytes() / comm->node_ranks /
+                          (machine->gpu ? HOST_BYTES_BESIDE_GPU : CPU_BYTES);
+    mine.gpu_room = MEMORY_SHARE * machine_gpu_free_bytes(machine) / mine.sharers;
     redundant_gather(redundant, &mine, sizeof mine, members);
     return members;
 }

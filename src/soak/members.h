@@ -14,7 +14,8 @@ typedef struct Member {
     int sharers;           /* the ranks on its GPU, itself among them; 1 on the CPU */
     int kind;              /* the lowest rank with that model */
     int peer;              /* the lowest that should also be as fast */
-    double most_particles; /* of the melt, that its memory holds */
+    double most_particles; /* that its host's memory holds */
+    double gpu_room;       /* the bytes that its cases may take */
 } Member;
 
 /* Collective. By rank; release with free(). */

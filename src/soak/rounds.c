@@ -73,8 +73,7 @@ static bool run_workload(Soak *soak, int index) {
     Trace *first = &soak->first_traces[index];
     Attempt mine = runner_attempt(&soak->runner, &task->workload, task->runs > 0 ? first : NULL);
     if (soak->machine.gpu)
-        soak->gpu_fill =
-            machine_gpu_peak_bytes(&soak->runner.machine) / soak->members[comm->rank].gpu_bytes;
+        soak->gpu_fill = fmax(soak->gpu_fill, mine.gpu_bytes / soak->members[comm->rank].gpu_bytes);
     if (task->runs == 0)
         *first = soak->runner.trace;
     Attempt *attempts = ALLOCATE(comm, Attempt, comm->ranks);

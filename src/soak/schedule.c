@@ -7,7 +7,14 @@
 #define LINKS "links"
 
 /* A rank's indices have 32 bits, and count its ghosts too. */
-enum { LEAST_ATOMS = 256, MOST_ATOMS = 1000000000, LEAST_STEPS = 100 };
+enum { LEAST_ATOMS = 256, MOST_ATOMS = 1000000000 };
+
+/* Its lists fill a GPU with a sixtieth of the atoms that the melt would need, so the host has
+ * little to make and to hold. Every step reads them all, and nearly every entry adds to a force. */
+static const Case LONG_MELT = {"lj-long", FOR_SOAK, "lj", "cutoff=12", .size = {.steps = 12}};
+
+/* Its first size takes that part of the memory, if an atom has 6,700 entries of 4 bytes. */
+static const double PROBE_SHARE = 1.0 / 16, LONG_MELT_BYTES = 27000;
 
 /* With fewer particles, the time is that of the host. */
 enum { LEAST_TIMED_ON_GPU = 1 << 16 };
@@ -23,10 +30,10 @@ const char *task_name(const Workload *workload, char name[TASK_NAME_SIZE]) {
     return name;
 }
 
-/* The melt in a whole crystal of up to that many atoms. */
-static Workload resized_melt(double atoms, double steps) {
+/* A melt in a whole crystal of up to that many atoms. */
+static Workload resized(const Case *melt, double atoms, double steps) {
     int64_t cells = (int64_t)(cbrt(fmin(fmax(atoms, LEAST_ATOMS), MOST_ATOMS) / 4) + 1e-9);
-    return (Workload){CASES,
+    return (Workload){melt,
                       PRECISION_MIXED,
                       {4 * cells * cells * cells, (int64_t)fmin(fmax(steps, 1), MOST_STEPS)}};
 }
@@ -54,7 +61,9 @@ static Workload find_workload(const char *wanted) {
     const char *size = strrchr(wanted, '-');
     char *end = NULL;
     double atoms = size ? strtod(size + 1, &end) : 0;
-    add(&all, resized_melt(atoms, end && *end ? strtod(end + 1, NULL) : 0), true);
+    double steps = end && *end ? strtod(end + 1, NULL) : 0;
+    add(&all, resized(CASES, atoms, steps), true);
+    add(&all, resized(&LONG_MELT, atoms, steps), true);
     char name[TASK_NAME_SIZE];
     for (int k = 0; k < all.count; k++)
         if (strcmp(wanted, task_name(&all.tasks[k].workload, name)) == 0)
@@ -82,12 +91,27 @@ bool schedule_check(const Parameters *options, int ranks, Problem *problem) {
                        options->replay);
 }
 
-Schedule schedule_create(const Parameters *options, int ranks, bool on_gpu) {
+/* Of the GPUs of that rank's kind. */
+static double least_room(const Member *members, int ranks, int rank) {
+    double room = INFINITY;
+    for (int other = 0; other < ranks; other++)
+        if (members[other].kind == members[rank].kind)
+            room = fmin(room, members[other].gpu_room);
+    return room;
+}
+
+Schedule schedule_create(const Parameters *options, const Member *members, int ranks, int rank) {
+    bool on_gpu = *members->uuid;
     Schedule schedule = {.probe = NO_TASK, .largest = NO_TASK, .links = NO_TASK, .last = NO_TASK};
     bool only_links = strcmp(options->replay, LINKS) == 0;
     if (!*options->replay) {
         add_cases(&schedule, on_gpu);
-        schedule.largest = add(&schedule, resized_melt(0, 0), true);
+        if (on_gpu && !parameters_have(options, "particles")) {
+            double atoms = PROBE_SHARE * least_room(members, ranks, rank) / LONG_MELT_BYTES;
+            schedule.probe =
+                add(&schedule, resized(&LONG_MELT, atoms, (double)LONG_MELT.size.steps), false);
+        }
+        schedule.largest = add(&schedule, resized(CASES, 0, 0), true);
     } else if (only_links) {
         add(&schedule, (Workload){CASES, PRECISION_MIXED, CASES->size}, false);
     } else {
@@ -114,17 +138,22 @@ void schedule_size_largest(Schedule *schedule, const Parameters *options, const 
         to_step = fmax(to_step, probe->stepping / atoms / (double)probe->size.steps);
         to_make = fmax(to_make, (probe->seconds - probe->stepping) / atoms);
         most_atoms = fmin(most_atoms, members[other].most_particles);
+        if (probe->gpu_bytes > 0)
+            most_atoms = fmin(most_atoms, members[other].gpu_room / probe->gpu_bytes * atoms);
     }
+    const Case *melt =
+        schedule->tasks[schedule->probe].workload.which == &LONG_MELT ? &LONG_MELT : CASES;
+    double least_steps = (double)melt->size.steps;
     /* A lone GPU must get through it twice. A core shows its faults as well in many short runs. */
     double seconds = *members->uuid ? options->walltime / 4 : fmin(options->walltime / 50, 2);
     double atoms = parameters_have(options, "particles")
                        ? (double)options->particles
-                       : fmin(most_atoms, seconds / (to_make + LEAST_STEPS * to_step));
+                       : fmin(most_atoms, seconds / (to_make + least_steps * to_step));
     double steps = (seconds / fmax(atoms, LEAST_ATOMS) - to_make) / to_step;
     Task *task = &schedule->tasks[schedule->largest];
-    task->workload = resized_melt(atoms, fmax(round(steps), LEAST_STEPS));
+    task->workload = resized(melt, atoms, fmax(round(steps), least_steps));
     /* Half, since a larger system runs more efficiently than the probe. */
-    task->expected = atoms * (to_make + LEAST_STEPS * to_step) / 2;
+    task->expected = atoms * (to_make + least_steps * to_step) / 2;
 }
 
 /* Until all tasks are checked, those that are wait. Then two kinds keep to their share. */

@@ -19,7 +19,7 @@ typedef struct Schedule {
     Task tasks[MOST_WORKLOADS];
     int count;
     int links;          /* each of these is a task, or NO_TASK */
-    int probe, largest; /* the second gets its size from the time of the first */
+    int probe, largest; /* the second is sized by the time and memory of the first */
     int last;           /* the workload last chosen */
     double links_share; /* of the time */
 } Schedule;
@@ -31,7 +31,7 @@ const char *task_name(const Workload *workload, char name[TASK_NAME_SIZE]);
 
 /* Refuses options that no soak can follow. */
 bool schedule_check(const Parameters *options, int ranks, Problem *problem);
-Schedule schedule_create(const Parameters *options, int ranks, bool on_gpu);
+Schedule schedule_create(const Parameters *options, const Member *members, int ranks, int rank);
 
 /* Gives the largest task the size for the kind of device that `rank` has. */
 void schedule_size_largest(Schedule *schedule, const Parameters *options, const Member *members,

@@ -61,7 +61,7 @@ static void begin(Soak *soak) {
     parameters_fill_defaults(&parameters);
     runner_open(&soak->runner, comm, &soak->machine, soak->deadline);
     soak->members = members_gather(&soak->redundant, &soak->machine);
-    soak->schedule = schedule_create(options, comm->ranks, on_gpu);
+    soak->schedule = schedule_create(options, soak->members, comm->ranks, comm->rank);
     soak->first_traces = ALLOCATE(comm, Trace, soak->schedule.count);
     evidence_create(&soak->evidence, comm, soak->members,
                     on_gpu || parameters_have(options, "max-slowdown") ? parameters.max_slowdown

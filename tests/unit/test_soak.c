@@ -172,20 +172,33 @@ TEST(a_link_is_blamed_until_one_end_has_another_bad_one) {
 }
 
 TEST(the_largest_case_fills_each_kind_of_gpu_if_there_is_time) {
-    Member *members = make_gpus(2);
+    Member *members = make_gpus(3);
     members[1].kind = 1;
-    members[1].most_particles = 4 * 100 * 100 * 100;
-    /* 0.4 us to make an atom, and 0.2 ns to move it. */
-    const Attempt probe = {{500000, 2000}, .seconds = 0.4, .stepping = 0.2};
-    const double expected[][3] = {{3600, 0, 1e8}, {3600, 1, 4e6}, {42, 0, 42 / 4.0 / 0.42e-6}};
-    for (int k = 0; k < 3; k++) {
+    members[2].kind = 2;
+    members[0].gpu_room = members[2].gpu_room = 120e9;
+    members[1].gpu_room = 12e9;
+    members[2].most_particles = 1e6;
+    /* An atom takes 2 us to make, 50 ns to move, and 15 kB. */
+    const Attempt probe = {{200000, 12}, .seconds = 0.52, .stepping = 0.12, .gpu_bytes = 3e9};
+    /* Wall time, rank, atoms. */
+    const double expected[][3] = {{180, 0, 8e6}, {180, 1, 8e5}, {180, 2, 1e6}, {26, 0, 2.5e6}};
+    for (int k = 0; k < 4; k++) {
         const Parameters options = {.walltime = expected[k][0]};
-        Schedule schedule = schedule_create(&options, 2, true);
-        schedule_size_largest(&schedule, &options, members, (Attempt[]){probe, probe}, 2,
-                              (int)expected[k][1]);
-        assert_close((double)schedule.tasks[schedule.largest].workload.size.particles /
-                         expected[k][2],
-                     0.99, 0.011);
+        int rank = (int)expected[k][1];
+        Schedule schedule = schedule_create(&options, members, 3, rank);
+        schedule_size_largest(&schedule, &options, members, (Attempt[]){probe, probe, probe}, 3,
+                              rank);
+        const Workload *largest = &schedule.tasks[schedule.largest].workload;
+        double atoms = (double)largest->size.particles;
+        assert_close(atoms / expected[k][2], 0.975, 0.025);
+        assert_close(atoms * (2e-6 + 50e-9 * (double)largest->size.steps) / options.walltime, 0.25,
+                     0.015);
+
+        Parameters replay = {0};
+        char name[TASK_NAME_SIZE];
+        parameters_set(&replay, "replay", task_name(largest, name));
+        assert_ptr_equal(schedule_create(&replay, members, 1, 0).tasks->workload.which,
+                         largest->which);
     }
     free(members);
 }
