@@ -1,6 +1,7 @@
 #include "init/crystal.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
 #include "init/generators.h"
 #include "physics/elementary.h"
 #include "physics/random.h"
@@ -84,6 +85,7 @@ static void place_on_sites(Frame *frame, const UnitCell *cell, const int64_t cel
         frame->box.edges[k][k] = constant * cell->edges[k] * (double)cells[k];
     box_complete(&frame->box);
 
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         int64_t site = (int64_t)((double)particle->id * sites_each);
@@ -130,6 +132,7 @@ void crystal_heat(const Comm *comm, Frame *frame) {
     Particles *particles = &frame->particles;
     if (frame->total < 2 || parameters->temperature == 0)
         return;
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++) {
         Particle *particle = &particles->items[i];
         RandomWords draw =

@@ -1,6 +1,7 @@
 #include "init/generators.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
 #include "init/materials.h"
 #include "init/stars.h"
 #include "system/particles.h"
@@ -34,6 +35,7 @@ void frame_populate(const Comm *comm, Frame *frame, double total) {
     frame->particles =
         particles_create(comm, comm_share_start(comm, frame->total, comm->rank + 1) - first);
     frame->has_masses = true;
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         frame->particles.items[i].id = first + i;
         frame->particles.items[i].mass = 1;

@@ -1,6 +1,7 @@
 #include "init/materials.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
 #include "init/copper.h"
 #include "init/crystal.h"
 #include "init/generators.h"
@@ -76,6 +77,7 @@ void make_kob_andersen(const Comm *comm, Frame *frame) {
     parameters_suggest(parameters, "shift", "true");
     suggest_fluid(comm, parameters, 1.2, 2);
     crystal_make_fcc(comm, frame);
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         uint64_t id = (uint64_t)particle->id;
@@ -95,6 +97,7 @@ void make_droplet(const Comm *comm, Frame *frame) {
         frame->box.edges[k][k] *= 3;
     box_complete(&frame->box);
     double speed = sqrt(find_scales(parameters).epsilon / inertia(parameters));
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++)
         for (int k = 0; k < 3; k++) {
             frame->particles.items[i].position[k] += 0.1 * frame->box.edges[k][k];

@@ -10,6 +10,7 @@
 #include "io/trajectory.h"
 #include "system/particles.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -116,6 +117,7 @@ static void *do_stage_behind(void *context) {
     Writer *writer = context;
     double since = clock_seconds();
     leave_the_core();
+    omp_set_num_threads(1); /* the other cores are the step loop's */
     do_stage(writer);
     writer->seconds += clock_seconds() - since;
     writer->busy = false;

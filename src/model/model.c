@@ -1,8 +1,9 @@
 #include "model/model.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
+#include "system/particles.h"
 #include "system/thermal.h"
-#include "system/totals.h"
 
 #include <stdio.h>
 
@@ -82,21 +83,24 @@ void model_match_list(Model *model, const Comm *comm, const Particles *particles
          option, list->count, species);
 }
 
+static void mass_of(const Particle *particle, const void *context, double terms[]) {
+    (void)context;
+    terms[0] = particle->mass;
+}
+
 void model_weigh(Model *model, const Comm *comm, const Particles *particles) {
     double extremes[3] = {-INFINITY, -INFINITY, -INFINITY};
-    ExactSum total = {0};
+    PARALLEL_FOR_WITH(particles->count, reduction(max : extremes[:3]))
     for (int64_t i = 0; i < particles->count; i++) {
         double mass = particles->items[i].mass;
         extremes[0] = -mass > extremes[0] ? -mass : extremes[0];
         extremes[1] = mass > extremes[1] ? mass : extremes[1];
         extremes[2] = mass > 0 && -mass > extremes[2] ? -mass : extremes[2];
-        exact_sum_add(&total, mass);
     }
     comm_reduce_doubles(comm, REDUCE_MAX, extremes, 3);
-    exact_sums_reduce(comm, &total, 1);
+    particles_sum(comm, particles, mass_of, NULL, 1, &model->total_mass);
     model->common_mass = -extremes[0] == extremes[1] ? extremes[1] : 0;
     model->least_mass = -extremes[2];
-    model->total_mass = exact_sum_value(&total);
 }
 
 /* The velocities of a generated input stand for its temperature, so they follow the masses. */

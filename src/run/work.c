@@ -1,5 +1,6 @@
 #include "run/work.h"
 
+#include "base/parallel.h"
 #include "io/text/json_lookup.h"
 #include "physics/digest.h"
 
@@ -8,19 +9,23 @@
 static void measure_spreads(const Comm *comm, const Frame *frame, Work *work) {
     const Particles *particles = &frame->particles;
     double share = 1 / (double)frame->total;
-    double means[2][3] = {0};
+    double means[6] = {0};
+    PARALLEL_FOR_WITH(particles->count, reduction(+ : means[:6]))
     for (int64_t i = 0; i < particles->count; i++)
         for (int k = 0; k < 3; k++) {
-            means[0][k] += share * particles->items[i].position[k];
-            means[1][k] += share * particles->items[i].velocity[k];
+            means[k] += share * particles->items[i].position[k];
+            means[3 + k] += share * particles->items[i].velocity[k];
         }
-    comm_reduce_doubles(comm, REDUCE_SUM, (double *)means, 6);
+    comm_reduce_doubles(comm, REDUCE_SUM, means, 6);
+    double radius = 0;
+    double speed = 0;
+    PARALLEL_FOR_WITH(particles->count, reduction(+ : radius, speed))
     for (int64_t i = 0; i < particles->count; i++) {
-        work->radius += share * distance_between(particles->items[i].position, means[0]);
-        work->speed += share * distance_between(particles->items[i].velocity, means[1]);
+        radius += share * distance_between(particles->items[i].position, means);
+        speed += share * distance_between(particles->items[i].velocity, means + 3);
     }
-    work->radius = comm_reduce_double(comm, REDUCE_SUM, work->radius);
-    work->speed = comm_reduce_double(comm, REDUCE_SUM, work->speed);
+    work->radius = comm_reduce_double(comm, REDUCE_SUM, radius);
+    work->speed = comm_reduce_double(comm, REDUCE_SUM, speed);
 }
 
 Work work_of(const Comm *comm, const Frame *frame) {
@@ -28,12 +33,14 @@ Work work_of(const Comm *comm, const Frame *frame) {
                  .density = frame->periodic ? (double)frame->total / frame->box.volume : NAN};
     for (int edge = 0; edge < 3 && frame->periodic; edge++)
         work.box = digest_doubles(work.box, frame->box.edges[edge], 3);
+    uint64_t composition = 0;
+    PARALLEL_FOR_WITH(frame->particles.count, reduction(+ : composition))
     for (int64_t i = 0; i < frame->particles.count; i++) {
         const Particle *particle = &frame->particles.items[i];
-        work.composition +=
+        composition +=
             digest_doubles(digest_word(0, (uint32_t)particle->species), &particle->mass, 1);
     }
-    work.composition = comm_sum_digests(comm, work.composition);
+    work.composition = comm_sum_digests(comm, composition);
     measure_spreads(comm, frame, &work);
     return work;
 }

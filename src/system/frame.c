@@ -1,6 +1,7 @@
 #include "system/frame.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
 #include "physics/digest.h"
 #include "system/particles.h"
 
@@ -172,17 +173,26 @@ static void validate_history(const Frame *frame, Problem *problem) {
     }
 }
 
+static bool validate_row(const Frame *frame, int64_t i, Problem *problem) {
+    const Particle *items = frame->particles.items;
+    if (i > 0 && items[i].id == items[i - 1].id)
+        return problem_set(problem,
+                           "duplicate id %" PRId64 "; make the ids unique, or add --renumber to "
+                           "number the rows",
+                           items[i].id);
+    return validate_particle(frame, &items[i], problem);
+}
+
 bool frame_validate(const Comm *comm, const Frame *frame, Problem *problem) {
     validate_history(frame, problem);
-    const Particle *items = frame->particles.items;
-    for (int64_t i = 0; i < frame->particles.count && !problem->found; i++) {
-        if (i > 0 && items[i].id == items[i - 1].id)
-            problem_set(problem,
-                        "duplicate id %" PRId64 "; make the ids unique, or add --renumber to "
-                        "number the rows",
-                        items[i].id);
-        validate_particle(frame, &items[i], problem);
-    }
+    int64_t first_bad = INT64_MAX;
+    Problem ignored = {0};
+    PARALLEL_FOR_WITH(frame->particles.count, firstprivate(ignored) reduction(min : first_bad))
+    for (int64_t i = 0; i < frame->particles.count; i++)
+        if (i < first_bad && !validate_row(frame, i, &ignored))
+            first_bad = i;
+    if (first_bad < INT64_MAX)
+        validate_row(frame, first_bad, problem);
     return comm_agree(comm, problem);
 }
 
@@ -198,6 +208,7 @@ void frame_begin(Frame *frame) {
     frame->epoch = (Epoch){0, frame->time};
     frame->restart = (RestartState){0};
     frame->checksummed = frame->valid = false;
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         memset(particle->force, 0, sizeof particle->force);

@@ -1,5 +1,6 @@
 #include "system/guards.h"
 
+#include "base/parallel.h"
 #include "physics/kepler.h"
 #include "system/particles.h"
 #include "system/totals.h"
@@ -29,9 +30,11 @@ double guard_safe_dt(const Comm *comm, const Model *model, const Particles *part
             energy = fmax(energy, model->pairs[a][b].epsilon);
     energy += model->units.boltzmann * model->thermostat.temperature;
     double speed = 5 * sqrt(energy / (model->least_mass * model->units.energy_per_mv2));
+    double fastest2 = 0;
+    PARALLEL_FOR_WITH(particles->count, reduction(max : fastest2))
     for (int64_t i = 0; i < particles->count; i++)
-        speed = fmax(speed, sqrt(length_squared(particles->items[i].velocity)));
-    speed = comm_reduce_double(comm, REDUCE_MAX, speed);
+        fastest2 = fmax(fastest2, length_squared(particles->items[i].velocity));
+    speed = comm_reduce_double(comm, REDUCE_MAX, fmax(speed, sqrt(fastest2)));
     return speed > 0 ? 0.02 * model->diameter / speed : model->dt;
 }
 

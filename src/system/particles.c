@@ -1,14 +1,22 @@
 #include "system/particles.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "device/transport.h"
+#include "system/totals.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
+/* Fresh pages can cost more than all else in a set-up, so the threads fault them in together. */
 Particles particles_create(const Comm *comm, int64_t count) {
-    return (Particles){ALLOCATE(comm, Particle, count), count};
+    enum { PAGE_BYTES = 4096 };
+    Particle *items = ALLOCATE(comm, Particle, count);
+    PARALLEL_FOR(count)
+    for (int64_t i = 0; i < count; i += PAGE_BYTES / sizeof *items)
+        items[i].id = 0;
+    return (Particles){items, count};
 }
 
 Particles particles_reuse(const Comm *comm, Particles spare, int64_t count) {
@@ -94,19 +102,23 @@ void particles_sort_locally(const Comm *comm, Particles *particles) {
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;
     bool sorted = true;
+    PARALLEL_FOR_WITH(particles->count,
+                      reduction(min : lowest) reduction(max : highest) reduction(&& : sorted))
     for (int64_t i = 0; i < particles->count; i++) {
         int64_t id = particles->items[i].id;
-        sorted &= id >= highest;
+        sorted = sorted && (i == 0 || id >= particles->items[i - 1].id);
         lowest = id < lowest ? id : lowest;
         highest = id > highest ? id : highest;
     }
     if (sorted)
         return;
     SortKey *keys = ALLOCATE(comm, SortKey, particles->count);
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++)
         keys[i] = (SortKey){(uint64_t)particles->items[i].id - (uint64_t)lowest, i};
     keys = sort_keys(comm, keys, particles->count, (uint64_t)highest - (uint64_t)lowest);
     Particles ordered = particles_create(comm, particles->count);
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++)
         ordered.items[i] = particles->items[keys[i].index];
     free(keys);
@@ -179,6 +191,28 @@ void particles_order_by_id(const Comm *comm, Particles *particles) {
     particles_sort_locally(comm, particles);
     particles_share_by_id(comm, particles);
     particles_sort_locally(comm, particles);
+}
+
+void particles_sum(const Comm *comm, const Particles *particles, ParticleTerms *terms_of,
+                   const void *context, int count, double *sums) {
+    ExactSum totals[MOST_TERMS] = {0};
+#pragma omp parallel if (particles->count >= LEAST_PARALLEL_ITEMS)
+    {
+        ExactSum mine[MOST_TERMS] = {0};
+#pragma omp for nowait
+        for (int64_t i = 0; i < particles->count; i++) {
+            double terms[MOST_TERMS];
+            terms_of(&particles->items[i], context, terms);
+            for (int k = 0; k < count; k++)
+                exact_sum_add(&mine[k], terms[k]);
+        }
+#pragma omp critical
+        for (int k = 0; k < count; k++)
+            exact_sum_merge(&totals[k], &mine[k]);
+    }
+    exact_sums_reduce(comm, totals, count);
+    for (int k = 0; k < count; k++)
+        sums[k] = exact_sum_value(&totals[k]);
 }
 
 Particle particles_find_best(const Comm *comm, const Particles *particles,

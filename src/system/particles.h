@@ -12,6 +12,13 @@ void particles_release(Particles *particles);
 /* Collective. Fails early if a share of `total` particles cannot be held and moved. */
 void particles_require_memory(const Comm *comm, int64_t total);
 
+enum { MOST_TERMS = 4 };
+typedef void ParticleTerms(const Particle *particle, const void *context, double terms[]);
+
+/* Collective. The exact sums, over all ranks, of the `count` terms that each particle has. */
+void particles_sum(const Comm *comm, const Particles *particles, ParticleTerms *terms_of,
+                   const void *context, int count, double *sums);
+
 /* Collective. The particle with the highest score on any rank; of equals, that with the lowest id.
  */
 Particle particles_find_best(const Comm *comm, const Particles *particles,

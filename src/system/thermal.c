@@ -1,37 +1,35 @@
 #include "system/thermal.h"
 
+#include "base/parallel.h"
 #include "physics/random.h"
-#include "system/totals.h"
+#include "system/particles.h"
+
+static void momentum_and_mass(const Particle *particle, const void *context, double terms[]) {
+    (void)context;
+    for (int k = 0; k < 3; k++)
+        terms[k] = particle->mass * particle->velocity[k];
+    terms[3] = particle->mass;
+}
+
+static void mv2_about(const Particle *particle, const void *drift, double terms[]) {
+    double thermal[3];
+    for (int k = 0; k < 3; k++)
+        thermal[k] = particle->velocity[k] - ((const double *)drift)[k];
+    terms[0] = particle->mass * length_squared(thermal);
+}
 
 Heat heat_of(const Comm *comm, const Particles *particles) {
-    ExactSum sums[4] = {0};
-    ExactSum *mass = &sums[3];
-    for (int64_t i = 0; i < particles->count; i++) {
-        const Particle *particle = &particles->items[i];
-        for (int k = 0; k < 3; k++)
-            exact_sum_add(&sums[k], particle->mass * particle->velocity[k]);
-        exact_sum_add(mass, particle->mass);
-    }
-    exact_sums_reduce(comm, sums, 4);
-    Heat heat;
-    for (int k = 0; k < 3; k++)
-        heat.drift[k] = exact_sum_value(&sums[k]) / exact_sum_value(mass);
-
-    ExactSum mv2 = {0};
-    for (int64_t i = 0; i < particles->count; i++) {
-        double thermal[3];
-        for (int k = 0; k < 3; k++)
-            thermal[k] = particles->items[i].velocity[k] - heat.drift[k];
-        exact_sum_add(&mv2, particles->items[i].mass * length_squared(thermal));
-    }
-    exact_sums_reduce(comm, &mv2, 1);
-    heat.mv2 = exact_sum_value(&mv2);
+    double sums[4];
+    particles_sum(comm, particles, momentum_and_mass, NULL, 4, sums);
+    Heat heat = {{sums[0] / sums[3], sums[1] / sums[3], sums[2] / sums[3]}, 0};
+    particles_sum(comm, particles, mv2_about, heat.drift, 1, &heat.mv2);
     return heat;
 }
 
 void motion_set_energy(const Comm *comm, Particles *particles, double wanted_mv2) {
     Heat heat = heat_of(comm, particles);
     double factor = heat.mv2 > 0 ? sqrt(wanted_mv2 / heat.mv2) : 0;
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++)
         for (int k = 0; k < 3; k++) {
             double *velocity = &particles->items[i].velocity[k];
@@ -41,6 +39,7 @@ void motion_set_energy(const Comm *comm, Particles *particles, double wanted_mv2
 
 void heat_impose(const Comm *comm, Particles *particles, Heat heat) {
     motion_set_energy(comm, particles, heat.mv2);
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++)
         for (int k = 0; k < 3; k++)
             particles->items[i].velocity[k] += heat.drift[k];
@@ -48,6 +47,7 @@ void heat_impose(const Comm *comm, Particles *particles, Heat heat) {
 
 void heat_draw(const Comm *comm, const Model *model, Particles *particles, double temperature,
                uint64_t noise_key) {
+    PARALLEL_FOR(particles->count)
     for (int64_t i = 0; i < particles->count; i++) {
         Particle *particle = &particles->items[i];
         RandomNormals normals =

@@ -1,6 +1,7 @@
 #include "io/hdf5/blocks.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "io/files.h"
 
 #include <stdlib.h>
@@ -24,14 +25,16 @@ void blocks_locate(const Comm *comm, const char *path, Blocks *blocks, Problem *
 static bool write_block(int descriptor, const Block *block, int64_t offset,
                         const Particles *particles, char *values) {
     size_t bytes = block->field->bytes;
-    for (int64_t row = 0; row < block->count;) {
-        int64_t place = offset + (block->first + row) * (int64_t)bytes;
-        size_t filled = 0;
-        for (; row < block->count && filled < ROWS_AT_ONCE * bytes; row++, filled += bytes) {
+    for (int64_t first = 0; first < block->count; first += ROWS_AT_ONCE) {
+        int64_t rows = block->count - first < ROWS_AT_ONCE ? block->count - first : ROWS_AT_ONCE;
+        PARALLEL_FOR(rows)
+        for (int64_t row = first; row < first + rows; row++) {
             const Particle *particle = &particles->items[block->picks ? block->picks[row] : row];
-            memcpy(values + filled, (const char *)particle + block->field->offset, bytes);
+            memcpy(values + (size_t)(row - first) * bytes,
+                   (const char *)particle + block->field->offset, bytes);
         }
-        if (!file_write_at(descriptor, values, filled, place))
+        int64_t place = offset + (block->first + first) * (int64_t)bytes;
+        if (!file_write_at(descriptor, values, (size_t)rows * bytes, place))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "io/hdf5/parts.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "io/hdf5/guard.h"
 #include "system/particles.h"
 
@@ -69,6 +70,7 @@ static void store_field(const RowRange *range, FieldIndex index, char *values) {
     for (int64_t k = 0; scale != 1 && k < range->count * field->width; k++)
         ((double *)values)[k] *= scale;
     size_t bytes = field->bytes;
+    PARALLEL_FOR(range->count)
     for (int64_t i = 0; i < range->count; i++)
         memcpy((char *)&range->items[i] + field->offset, values + (size_t)i * bytes, bytes);
 }
@@ -102,6 +104,8 @@ static void read_range(const Comm *comm, const char *path, const RowRange *range
 /* `row` is the number of the range's first row in the whole input. Returns how many are left. */
 static int64_t drop_vacant_rows_and_number(const RowRange *range, int64_t row) {
     const Part *part = range->part;
+    if (part->vacant_id >= 0 && !part->numbered)
+        return range->count;
     int64_t kept = 0;
     for (int64_t i = 0; i < range->count; i++) {
         Particle particle = range->items[i];
@@ -147,6 +151,7 @@ bool parts_read(const Comm *comm, const char *path, const Part *parts, int count
         if (stop <= row || problem->found)
             continue;
         RowRange range = {part, row - part_start, stop - row, frame->particles.items + held};
+        PARALLEL_FOR(range.count)
         for (int64_t i = 0; i < range.count; i++)
             range.items[i] = (Particle){.mass = part->mass, .species = part->species};
         read_range(comm, path, &range, problem);
