@@ -3,6 +3,7 @@
 #include "check/named.h"
 #include "check/verify.h"
 #include "cli/commands.h"
+#include "cpu/cpu.h"
 #include "io/hdf5/h5.h"
 #include "physics/arithmetic.h"
 #include "run/stopping.h"
@@ -11,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,6 +111,7 @@ int main(int count, char **words) {
         comm_start(&comm);
     fail_on_problem(&comm, &problem, STATUS_BAD_INPUT);
     check_arithmetic(&comm);
+    omp_set_num_threads(cpu_thread_count(&comm));
     ExitStatus status = check_answer(arguments.command, obey(&comm, &arguments, started));
     comm_finish(&comm);
     return status;

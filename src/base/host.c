@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* The number after the first `prefix` that starts a line, and after `skipped` other numbers. */
 static double read_number(const char *path, const char *prefix, int skipped, double fallback) {
@@ -64,8 +65,8 @@ static double limit_of_group(const char *root, char *group, const char *name) {
     return least;
 }
 
-double host_available_bytes(void) {
-    double bytes = 1024 * read_number("/proc/meminfo", "MemAvailable:", 0, INFINITY);
+double host_memory_bytes(void) {
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     FILE *groups = fopen("/proc/self/cgroup", "r");
     if (!groups)
         return bytes;
@@ -80,6 +81,11 @@ double host_available_bytes(void) {
     }
     fclose(groups);
     return bytes;
+}
+
+double host_available_bytes(void) {
+    return fmin(host_memory_bytes(),
+                1024 * read_number("/proc/meminfo", "MemAvailable:", 0, INFINITY));
 }
 
 /* The first may be that of the program that started this one. Sandboxes lack the second. */

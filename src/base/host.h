@@ -8,7 +8,11 @@ double host_own_seconds(void);
 /* How long that many OpenMP threads have been kept waiting, added up. */
 double host_queued_seconds(int threads);
 
-/* The memory that is free, or the limit that a scheduler has set if that is less. */
+/* The memory that is installed, or the limit that a scheduler or container has set if that is less.
+ */
+double host_memory_bytes(void);
+
+/* The same, or what is free if that is less. */
 double host_available_bytes(void);
 
 /* The most memory that this process has held. */

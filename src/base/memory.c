@@ -1,12 +1,12 @@
 #include "base/memory.h"
 
 #include "base/failure.h"
+#include "base/host.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define REMEDY "use more nodes, ask the scheduler for more memory, or run fewer particles"
 
@@ -69,9 +69,10 @@ void memory_release(void *array) {
 }
 
 void memory_require(const Comm *comm, double bytes, const char *purpose) {
-    double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    double limit = host_memory_bytes();
     comm_reduce_on_node(comm, &bytes, 1);
-    fail_if_any(comm, bytes > installed, STATUS_FAILED,
-                "too little host memory: %s needs %.1f GB on %s, which has %.1f GB; " REMEDY,
-                purpose, bytes / 1e9, comm->host, installed / 1e9);
+    fail_if_any(
+        comm, bytes > limit, STATUS_FAILED,
+        "too little host memory: %s needs %.1f GB on %s, which has %.1f GB for this job; " REMEDY,
+        purpose, bytes / 1e9, comm->host, limit / 1e9);
 }

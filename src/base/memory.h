@@ -20,6 +20,6 @@ void memory_release(void *array);
 #define ALLOCATE(comm, type, count) ((type *)memory_allocate(comm, count, sizeof(type)))
 #define RESERVE(comm, array, count) ((array) = memory_reserve(comm, array, count, sizeof *(array)))
 
-/* Collective. Fails if the ranks of a node together need more than it has. The kernel would grant
- * that memory, and kill the job without a word once it is used. */
+/* Collective. Fails if the ranks of a node together need more than they may have. The kernel would
+ * grant that memory, and kill the job without a word once it is used. */
 void memory_require(const Comm *comm, double bytes, const char *purpose);

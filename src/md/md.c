@@ -2,6 +2,7 @@
 #include "md/md.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "md/state.h"
 #include "system/particles.h"
 #include "system/values.h"
@@ -39,8 +40,11 @@ void md_share_out(Md *md, Particles *particles) {
     }
     md_cut_box(md, points, count);
     free(points);
+    if (comm->ranks == 1)
+        return;
 
     int *owners = ALLOCATE(comm, int, count);
+    PARALLEL_FOR(count)
     for (int i = 0; i < count; i++)
         owners[i] = decomposition_owner(md->decomposition.cuts, comm->ranks, &md->atoms.box,
                                         particles->items[i].position);
@@ -59,7 +63,6 @@ void md_load(Md *md, Particles *particles) {
                       batch_size(atoms, count));
         MD_RUN(md, load_atom, batch_size(atoms, count));
     }
-    particles_release(particles);
     md_accept_order(md, count);
     DEVICE_ZERO(engine->device, atoms->forecast, count);
     md_rebuild(md, true);

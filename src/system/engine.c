@@ -52,6 +52,8 @@ Observables engine_start(Engine *engine, Frame *frame) {
         engine->lost_orbit = guard_first_step(engine->comm, model, &frame->particles);
 
     engine->methods.start(engine, &frame->particles);
+    engine->spare = frame->particles;
+    frame->particles = (Particles){0};
     measure_for_output(engine);
     const Observables first = observe_totals(engine);
     if (unguarded)
@@ -77,6 +79,10 @@ Observables engine_observe(Engine *engine) {
 }
 
 Particles engine_particles(Engine *engine, Particles spare) {
+    if (!spare.items) {
+        spare = engine->spare;
+        engine->spare = (Particles){0};
+    }
     Particles particles = particles_reuse(engine->comm, spare, engine->owned);
     engine->methods.download(engine, particles.items);
     return particles;
@@ -88,6 +94,7 @@ void engine_settle(Engine *engine) {
 }
 
 void engine_destroy(Engine *engine) {
+    particles_release(&engine->spare);
     device_release_arrays(engine->device);
     engine->methods.destroy(engine);
 }

@@ -23,7 +23,7 @@ typedef enum Request {
 typedef struct Engine Engine;
 
 typedef struct EngineMethods {
-    /* Takes the particles, which are in order of id. */
+    /* Copies the particles, which are in order of id. It may move them between ranks first. */
     void (*start)(Engine *engine, Particles *particles);
     /* Evaluates the forces and applies the update. One that measures leaves the totals. */
     void (*step)(Engine *engine, Update update);
@@ -47,6 +47,7 @@ struct Engine {
     bool has_peers; /* other ranks, or itself under --loopback */
     EngineMethods methods;
     RestartState *restart;
+    Particles spare; /* the input's memory, which saves the first copy back its page faults */
 
     int64_t step;
     bool lagging;         /* velocities are half a step behind */
