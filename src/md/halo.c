@@ -13,7 +13,7 @@ static void add_swap(const Comm *comm, HaloPlan *plan, const Box *box, Swap swap
     plan->swaps[plan->swap_count++] = swap;
 }
 
-static Region region_grown(Region region, const Box *box, double length) {
+Region region_grown(Region region, const Box *box, double length) {
     for (int k = 0; k < 3; k++) {
         region.low[k] -= length / box->heights[k];
         region.high[k] += length / box->heights[k];

@@ -36,6 +36,8 @@ HaloPlan halo_plan_create(const Comm *comm, const Decomposition *decomposition, 
                           double list_cutoff, double lead);
 void halo_plan_destroy(HaloPlan *plan);
 
+Region region_grown(Region region, const Box *box, double length);
+
 FORMULA bool region_holds(const Region *region, const double fractions[3]) {
     bool inside = true;
     for (int k = 0; k < 3; k++)

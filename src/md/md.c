@@ -45,11 +45,13 @@ void md_share_out(Md *md, Particles *particles) {
 
     int *owners = ALLOCATE(comm, int, count);
     PARALLEL_FOR(count)
-    for (int i = 0; i < count; i++)
-        owners[i] = continues_molecule(particles, i)
-                        ? owners[i - 1]
-                        : decomposition_owner(md->decomposition.cuts, comm->ranks, &md->atoms.box,
-                                              particles->items[i].position);
+    for (int i = 0; i < count; i++) {
+        int first = i; /* a molecule goes with its first atom */
+        while (continues_molecule(particles, first))
+            first--;
+        owners[i] = decomposition_owner(md->decomposition.cuts, comm->ranks, &md->atoms.box,
+                                        particles->items[first].position);
+    }
     particles_send(comm, particles, owners);
     free(owners);
 }

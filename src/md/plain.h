@@ -54,13 +54,17 @@ FORMULA void plain_forces(const Atoms *atoms, int i) {
     atoms->sums[i].overlap |= sums.overlap;
 }
 
-FORMULA void plain_update(const Atoms *atoms, int i) {
-    double terms[TOTAL_COUNT] = {0};
-    update_atom(atoms, i, &atoms->sums[i], true, terms);
+FORMULA void tally_terms(const Atoms *atoms, const double terms[TOTAL_COUNT]) {
     for (int total = 0; total < totals_measured(atoms->update.measure); total++) {
         const ExactTerm term = exact_term(terms[total]);
         for (int k = 0; k < 3; k++)
             atomic_add_wide(&atoms->tally->totals.sums[total].limbs[term.first_limb + k],
                             term.pieces[k]);
     }
+}
+
+FORMULA void plain_update(const Atoms *atoms, int i) {
+    double terms[TOTAL_COUNT] = {0};
+    update_atom(atoms, i, &atoms->sums[i], true, terms);
+    tally_terms(atoms, terms);
 }

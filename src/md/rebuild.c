@@ -16,7 +16,7 @@ int md_checked_count(const Md *md, int64_t atoms) {
     return (int)atoms;
 }
 
-static void reserve_planes(Device *device, Planes *planes, int components, int count) {
+void md_reserve_planes(Device *device, Planes *planes, int components, int count) {
     if (planes->values && (size_t)count <= planes->stride)
         return;
     planes->stride = ((size_t)count + (size_t)count / 64 + 4096) / 32 * 32;
@@ -26,7 +26,7 @@ static void reserve_planes(Device *device, Planes *planes, int components, int c
 void md_reserve_next(Md *md, int owned) {
     Device *device = md->engine.device;
     Atoms *atoms = &md->atoms;
-    reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
+    md_reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
     atoms->next_fixed =
         device_reserve(device, atoms->next_fixed, (size_t)owned * md->kernels->fixed_size, 0);
     if (!(atoms->common_mass > 0))
@@ -63,8 +63,8 @@ void md_accept_order(Md *md, int owned) {
     atoms->free_count = atoms->slot_count - owned;
     atoms->counts = (AtomCounts){.owned = owned};
     md->engine.owned = owned;
-    reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
-    reserve_planes(device, &atoms->force, 3, owned);
+    md_reserve_planes(device, &atoms->next_motion, MOTION_PLANES, owned);
+    md_reserve_planes(device, &atoms->force, 3, owned);
     DEVICE_RESERVE(device, atoms->forecast, owned);
 }
 

@@ -120,6 +120,7 @@ void md_collect_totals(Md *md, Measure measure);
 
 /* rebuild.c. md_accept() swaps the two copies after an update, md_accept_order() after a sort. */
 void md_rebuild(Md *md, bool any_partners);
+void md_reserve_planes(Device *device, Planes *planes, int components, int count);
 void md_reserve_next(Md *md, int owned);
 void md_accept(Md *md);
 void md_accept_order(Md *md, int owned);

@@ -42,9 +42,10 @@ FORMULA void apply_langevin(const Atoms *atoms, int64_t id, double mass, double 
  * stays where it is, so that a step launched before the fault is known reads nothing out of range.
  */
 FORMULA Fault end_drift(const Atoms *atoms, AtomState next, const double mean[3],
-                        uint64_t reference, AtomState *state, double crossings[3]) {
+                        uint64_t reference, AtomState *state) {
     const MdConstants *constants = constants_of(atoms);
     uint32_t flags = (uint32_t)state->fixed.flags;
+    double crossings[3];
     if (box_wrap(&atoms->box, next.position, crossings)) {
         if (!(fabs(crossings[0]) <= 2 && fabs(crossings[1]) <= 2 && fabs(crossings[2]) <= 2))
             return FAULT_SPEED;
@@ -72,8 +73,7 @@ FORMULA Fault advance_atom(const Atoms *atoms, int i, double mass, const double 
     drift(constants->dt, mean, next.position);
     atoms->forecast[i] =
         forecast_for(next.velocity, kick, atoms->horizon, constants->forecast_units);
-    double crossings[3];
-    return end_drift(atoms, next, mean, reference, state, crossings);
+    return end_drift(atoms, next, mean, reference, state);
 }
 
 /* The terms that only MEASURE_ALL has. */

@@ -61,9 +61,14 @@ static inline void pairs_fill(const Model *model, double points_per_length, Coef
         all->force_unit =
             fmax(all->force_unit, pair->epsilon / model->pair_style->diameter(pair) / FIXED_ONE);
     }
+    /* Charges press atoms far up the wall of their potential. Quick sums then hold twice the size,
+     * which is under 256 times the terms. */
+    all->energy_unit *= model->coulomb ? 256 : 1;
+    all->force_unit *= model->coulomb ? 256 : 1;
     for (int k = 0; k < all->types * all->types; k++)
         pair_fill(model, &model->pairs[k / all->types][k % all->types], points_per_length, all,
                   &table[k]);
+    all->bounds.quick *= model->coulomb ? 2 : 1;
     all->pair = table[0];
 }
 

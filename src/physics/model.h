@@ -7,6 +7,7 @@
 #include "physics/gravity.h"
 #include "physics/pair_style.h"
 #include "physics/particle.h"
+#include "physics/pme_plan.h"
 #include "physics/rigid.h"
 #include "physics/update.h"
 
@@ -83,10 +84,17 @@ typedef struct Model {
 
     int64_t rigid_molecules;
     RigidShape shape; /* of them all */
+    uint32_t centre_types, hydrogen_types; /* a bit for each; a free atom is a centre */
+    bool coulomb;
+    PmePlan pme;
 
     GravityLaw gravity;
     double softenings[MOST_TYPES]; /* as in GravityLaw, by type */
 } Model;
+
+static inline bool model_needs_water_engine(const Model *model) {
+    return model->coulomb || model->rigid_molecules > 0;
+}
 
 /* A rigid molecule has three constraints. Only Langevin's noise moves the centre of mass. */
 static inline double degrees_of_freedom(const Model *model) {
@@ -123,6 +131,14 @@ enum {
     TOTAL_COULOMB = TOTAL_STRESS + 6, /* a part of the potential energy */
     TOTAL_COUNT
 };
+
+FORMULA int tensor_row(int part) {
+    return part < 3 ? part : part / 5;
+}
+
+FORMULA int tensor_column(int part) {
+    return part < 3 ? part : part > 3 ? 2 : 1;
+}
 
 typedef struct Totals {
     ExactSum sums[TOTAL_COUNT];

@@ -20,6 +20,10 @@ FORMULA int bond_to(int bond) {
     return bond > 0 ? 2 : 1;
 }
 
+FORMULA double rigid_bond_length(const RigidShape *shape, int bond) {
+    return bond_from(bond) == 0 ? shape->bond_length : 2 * shape->half_base;
+}
+
 /* One vector for each atom. */
 typedef struct Triple {
     double of[SITES][3];
@@ -28,6 +32,13 @@ typedef struct Triple {
 FORMULA void bond_difference(const Triple *triple, int bond, double difference[3]) {
     for (int k = 0; k < 3; k++)
         difference[k] = triple->of[bond_to(bond)][k] - triple->of[bond_from(bond)][k];
+}
+
+/* The mean by mass. `hydrogen_share` is one hydrogen's part of the mass. */
+FORMULA void weighted_centre(const Triple *triple, double hydrogen_share, double centre[3]) {
+    const double(*of)[3] = triple->of;
+    for (int k = 0; k < 3; k++)
+        centre[k] = fma(hydrogen_share, (of[1][k] - of[0][k]) + (of[2][k] - of[0][k]), of[0][k]);
 }
 
 typedef struct Bonds {
@@ -136,16 +147,15 @@ FORMULA void settle_in_frame(const RigidShape *shape, double oxygen_height, cons
 }
 
 /* Miyamoto and Kollman's SETTLE: moves the atoms along the old bonds until they have the shape.
- * False if no such move exists. `hydrogen_share` is one hydrogen's part of the mass. */
+ * False if no such move exists. */
 FORMULA bool settle(const RigidShape *shape, double hydrogen_share, const double old_one[3],
                     const double old_two[3], Triple *positions) {
     double(*at)[3] = positions->of;
     double centre[3];
-    for (int k = 0; k < 3; k++) {
-        centre[k] = fma(hydrogen_share, (at[1][k] - at[0][k]) + (at[2][k] - at[0][k]), at[0][k]);
-        for (int site = 0; site < SITES; site++)
+    weighted_centre(positions, hydrogen_share, centre);
+    for (int site = 0; site < SITES; site++)
+        for (int k = 0; k < 3; k++)
             at[site][k] -= centre[k];
-    }
     double axes[3][3];
     cross_product(old_one, old_two, axes[2]);
     cross_product(at[0], axes[2], axes[0]);

@@ -1,0 +1,6 @@
+/* Molecular dynamics with charges, rigid water, or both. */
+#pragma once
+
+#include "system/engine.h"
+
+Engine *water_create(Engine shared, Parameters *parameters);
