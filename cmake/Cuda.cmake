@@ -45,7 +45,8 @@ target_compile_options(nbody_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_
 target_compile_definitions(nbody_flags INTERFACE NBODY_CUDA)
 
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
-set(in_precisions cuda/md/kernels.cu cuda/md/forces.cu cuda/gravity/walk.cu)
+set(in_precisions cuda/md/kernels.cu cuda/md/forces.cu cuda/gravity/walk.cu
+    cuda/mesh/kernels.cu)
 list(JOIN in_precisions "|" apart)
 list(FILTER cuda_sources EXCLUDE REGEX "(transport_nccl.cu|${apart})$")
 add_library(nbody_cuda OBJECT ${cuda_sources})

@@ -37,6 +37,6 @@ void timers_discount_loop(Timers *timers, Phase phase) {
 
 const char *phase_name(Phase phase) {
     static const char *const names[PHASE_COUNT] = {"setup", "warmup",  "forces", "lists", "tree",
-                                                   "halo",  "migrate", "reduce", "wait",  "output"};
+                                                   "mesh", "fft", "halo", "transpose", "migrate", "reduce", "wait",  "output"};
     return names[phase];
 }

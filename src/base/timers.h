@@ -10,7 +10,10 @@ typedef enum Phase {
     PHASE_FORCES,
     PHASE_LISTS,
     PHASE_TREE,
+    PHASE_MESH,
+    PHASE_FFT,
     PHASE_HALO,
+    PHASE_TRANSPOSE,
     PHASE_MIGRATE,
     PHASE_REDUCE,
     PHASE_WAIT, /* never entered: device/timeline.h takes it out of the transfers */
@@ -21,7 +24,7 @@ typedef enum Phase {
 #define EACH_LOOP_PHASE(phase) for (Phase phase = PHASE_FORCES; (phase) <= PHASE_WAIT; (phase)++)
 
 static inline bool phase_is_computing(Phase phase) {
-    return phase >= PHASE_FORCES && phase <= PHASE_TREE;
+    return phase >= PHASE_FORCES && phase <= PHASE_FFT;
 }
 
 static inline bool phase_is_transfer(Phase phase) {

@@ -10,7 +10,7 @@ typedef void (*Loop)(void);
 #define LOOP_MEMBER(name) Loop name;
 #define LOOP_ENTRY(name) (Loop) each_##name,
 
-enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 64, DEVICE_STAMPS = 128 };
+enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 96, DEVICE_STAMPS = 128 };
 
 typedef struct Device Device;
 struct Device {
@@ -39,6 +39,7 @@ struct Device {
     /* Each workload's loops and tuned kernels. */
     const struct MdKernels *md_mixed, *md_double;
     const struct GravityKernels *gravity;
+    const struct MeshKernels *mesh_mixed, *mesh_double;
 
     void (*destroy)(Device *device);
 

@@ -34,3 +34,17 @@ double portable_cube_root(double value) {
         root -= (root * root * root - value) / (3 * root * root);
     return root;
 }
+
+Turn portable_turn(double turns) {
+    double quarters = rint(4 * turns);
+    double angle = 2 * PI * (turns - 0.25 * quarters);
+    Turn turn = {1, 1};
+    for (int order = 18; order > 0; order -= 2) {
+        turn.cosine = 1 - turn.cosine * angle * angle / (order * (order - 1));
+        turn.sine = 1 - turn.sine * angle * angle / (order * (order + 1));
+    }
+    turn.sine *= angle;
+    for (int64_t quarter = 0; quarter < ((int64_t)quarters & 3); quarter++)
+        turn = (Turn){-turn.sine, turn.cosine};
+    return turn;
+}

@@ -9,3 +9,10 @@
 double portable_exp(double value);
 double portable_log(double value);
 double portable_cube_root(double value);
+
+typedef struct Turn {
+    double cosine, sine;
+} Turn;
+
+/* Of an angle in whole turns. */
+Turn portable_turn(double turns);

@@ -1,0 +1,24 @@
+/* The mesh on a GPU. Compiled once for each precision. */
+#include "mesh/spreading.cuh"
+#include "mesh/transform.cuh"
+
+extern "C" {
+#include "mesh/loops.h"
+}
+
+namespace {
+
+EACH_MESH_LOOP(GPU_LOOP)
+
+void prepare(Device *device) {
+    prepare_transform(static_cast<Gpu *>(device));
+    prepare_spreading(static_cast<Gpu *>(device));
+}
+
+} // namespace
+
+const MeshKernels *WITH_PRECISION(gpu_mesh_kernels)() {
+    static const MeshKernels kernels = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform, spread, gather,
+                                        prepare};
+    return &kernels;
+}

@@ -1,0 +1,25 @@
+/* The window that spreads a particle over `order` mesh points along each edge: a Kaiser-Bessel
+ * function, as one polynomial for each point. They add up to 1, so a uniform potential exerts no force. */
+#pragma once
+
+/* For a switch that makes the order a constant. */
+#define EACH_ORDER(X) X(4) X(5) X(6) X(8) X(12)
+enum { HIGHEST_ORDER = 12 };
+
+#define WINDOW_TERMS(order) ((order) + 2)
+
+/* A particle is in some cell, t past its middle. Its polynomial j in t is the share of mesh point
+ * cell + j. That moves all particles alike, so it changes no force. */
+typedef struct Window {
+    double coefficients[HIGHEST_ORDER][WINDOW_TERMS(HIGHEST_ORDER)];
+} Window;
+
+/* From the particle to its point j, in cells. */
+static inline double window_distance(int order, int j, double t) {
+    return j - 0.5 * (order - 1) - t;
+}
+
+Window window_create(int order, double shape);
+
+/* The Fourier transform at that phase per cell, which must be in the main lobe. */
+double window_spectrum(int order, double shape, double phase);

@@ -1,0 +1,205 @@
+#include "pme/choice.h"
+
+#include "mesh/fft.h"
+#include "mesh/window.h"
+#include "physics/elementary.h"
+#include "pme/errors.h"
+#include "pme/splitting.h"
+#include "system/totals.h"
+
+#define ORDER_ENTRY(order) order,
+static const int ORDERS[] = {EACH_ORDER(ORDER_ENTRY)};
+enum { SHAPES_PER_ORDER = 7, WINDOWS = SHAPES_PER_ORDER * sizeof ORDERS / sizeof *ORDERS };
+
+typedef struct Search {
+    const PmeRequest *request;
+    double atoms, density, mean_charge2;
+    Structure structure;
+    Aliases windows[WINDOWS];
+    PmePlan plan; /* the best so far */
+    double cost;
+} Search;
+
+static void add_up_charges(const Comm *comm, const Particles *particles, PmePlan *plan) {
+    ExactSum sums[2] = {0};
+    for (const Particle *p = particles->items; p < particles->items + particles->count; p++) {
+        exact_sum_add(&sums[0], p->charge);
+        exact_sum_add(&sums[1], p->charge * p->charge);
+        plan->largest_charge = fmax(plan->largest_charge, fabs(p->charge));
+    }
+    exact_sums_reduce(comm, sums, 2);
+    plan->net_charge = exact_sum_value(&sums[0]);
+    plan->charge2 = exact_sum_value(&sums[1]);
+    plan->largest_charge = comm_reduce_double(comm, REDUCE_MAX, plan->largest_charge);
+}
+
+static double cube(double value) {
+    return value * value * value;
+}
+
+/* Between neighbours, over that of two unit charges at unit distance. */
+static double typical_force(const Search *search) {
+    const double root = portable_cube_root(search->density);
+    return search->mean_charge2 * root * root;
+}
+
+/* Errors grow with the density around an atom. In a slab or a drop, that is above the box's mean. */
+static double densest(const Search *search, double cutoff) {
+    const PmeRequest *request = search->request;
+    const double packed = request->molecules.count > 0 ? 0.1 / cube(request->molecules.bond_length)
+                                                       : 1 / cube(request->diameter);
+    return fmax(search->density, fmin(packed, search->atoms / cube(cutoff)));
+}
+
+/* The mean square force error that one of pme/errors.h makes. A charge also errs in its own field, as
+ * if it had one more neighbour. */
+static double error_factor(const Search *search, double density, double cutoff) {
+    return search->mean_charge2 * search->mean_charge2 * (density + 1 / cube(cutoff));
+}
+
+/* For the sum of the errors. Few atoms scatter widely about an estimate, so they get a margin. */
+static double error_budget(const Search *search, double cutoff) {
+    const double force_in_water = 0.075;
+    const double allowed = search->request->accuracy / (1.02 + 6 / sqrt(search->atoms));
+    const double scaled = allowed * typical_force(search) / force_in_water;
+    return fmin(allowed * allowed / error_factor(search, densest(search, cutoff), cutoff),
+                scaled * scaled / error_factor(search, search->density, cutoff));
+}
+
+/* Costs are picoseconds per atom, as measured on an H200. Every device uses them, for the bits. */
+static double cost_of_pairs(const Search *search, const Splitting *splitting) {
+    const PmeMolecules *molecules = &search->request->molecules;
+    const double reach = splitting->cutoff + (molecules->count > 0 ? 2 * molecules->bond_length : 0);
+    return 4.5 * search->density * cube(reach) * (0.79 + 0.03 * splitting->terms);
+}
+
+static double cost_of_mesh(const Search *search, int order, double points) {
+    return 0.9 * cube(order) + 30 * points / search->atoms;
+}
+
+static double edge_length(const Box *box, int axis) {
+    return sqrt(length_squared(box->edges[axis]));
+}
+
+/* The fewest points along an edge that keep its error within the budget, and that error. Returns 0
+ * if there would be too many. */
+static int points_along(const Box *box, int axis, const Band *band, const Aliases *window,
+                        double budget, double *error) {
+    const double length = edge_length(box, axis);
+    const double tilt = length / box->heights[axis];
+    double too_few = fmax(length * band->end / PI, window->order - 1);
+    double enough = 4 * too_few;
+    if (!(aliasing_error(band, window, length / enough, tilt) <= budget))
+        return 0;
+    while (enough > 1.02 * too_few) {
+        const double between = sqrt(too_few * enough);
+        *(aliasing_error(band, window, length / between, tilt) <= budget ? &enough : &too_few) =
+            between;
+    }
+    for (int points = (int)fmin(too_few, FFT_LONGEST); points < FFT_LONGEST;) {
+        points = fft_length_from(points + 1);
+        *error = aliasing_error(band, window, length / points, tilt);
+        if (*error <= budget)
+            return points;
+    }
+    return 0;
+}
+
+static void try_meshes(Search *search, const Splitting *splitting, double spent, double budget) {
+    const Box *box = &search->request->box;
+    const double pairs = cost_of_pairs(search, splitting);
+    const Band band = band_of(&search->structure, splitting->cutoff, splitting->shape);
+    const double fewest_points = box->volume * cube(band.end / PI);
+    for (const Aliases *window = search->windows; window < search->windows + WINDOWS; window++) {
+        if (pairs + cost_of_mesh(search, window->order, fewest_points) >= search->cost)
+            continue;
+        int size[3];
+        double points = 1;
+        double total = spent;
+        for (int axis = 0; axis < 3 && points > 0; axis++) {
+            double error = 0;
+            size[axis] = points_along(box, axis, &band, window, (budget - spent) / 3, &error);
+            points *= size[axis];
+            total += error;
+        }
+        const double cost = pairs + cost_of_mesh(search, window->order, points);
+        if (points == 0 || cost >= search->cost)
+            continue;
+        PmePlan *plan = &search->plan;
+        search->cost = cost;
+        plan->splitting = *splitting;
+        memcpy(plan->size, size, sizeof size);
+        plan->order = window->order;
+        plan->window_shape = window->shape;
+        plan->estimated_error =
+            plan->coulomb_constant *
+            sqrt(total * error_factor(search, densest(search, splitting->cutoff), splitting->cutoff));
+    }
+}
+
+/* Tries the least shape whose truncation takes at most that share of the budget, and the fewest
+ * terms that leave the mesh a quarter. */
+static void try_splitting(Search *search, double cutoff, double share) {
+    const double least_shape = 6;
+    const double most_shape = 30;
+    const double budget = error_budget(search, cutoff);
+    double too_small = least_shape;
+    double shape = most_shape;
+    while (shape - too_small > 0.05) {
+        const double between = 0.5 * (too_small + shape);
+        *(truncation_error(&search->structure, cutoff, between) <= share * budget ? &shape
+                                                                                  : &too_small) = between;
+    }
+    const double truncation = truncation_error(&search->structure, cutoff, shape);
+    const double weight = structure_past_band(&search->structure, cutoff, shape);
+    int tried = 0;
+    for (int terms = (int)(shape / 2); terms < MOST_SPLITTING_TERMS && tried < 2; terms++) {
+        Splitting splitting;
+        const double spent = truncation + weight * splitting_fit(&splitting, cutoff, shape, terms);
+        if (spent <= 0.75 * budget) {
+            try_meshes(search, &splitting, spent, budget);
+            tried++;
+        }
+    }
+}
+
+static void try_cutoffs(Search *search) {
+    const PmeRequest *request = search->request;
+    const double spacing = 1 / portable_cube_root(search->density);
+    const double shortest = fmax(0.5 * spacing, 1.5 * request->molecules.outer_distance);
+    double cutoff = fmin(request->longest_cutoff, fmax(6 * spacing, shortest));
+    do {
+        try_splitting(search, cutoff, 0.2);
+        try_splitting(search, cutoff, 0.4);
+        cutoff *= 0.975;
+    } while (cutoff > shortest && cutoff > 0.6 * search->plan.splitting.cutoff);
+}
+
+bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *request,
+                PmePlan *plan, Problem *problem) {
+    Search search = {.request = request,
+                     .atoms = (double)comm_reduce_integer(comm, REDUCE_SUM, particles->count),
+                     .plan.coulomb_constant = request->coulomb_constant,
+                     .cost = INFINITY};
+    add_up_charges(comm, particles, &search.plan);
+    search.density = search.atoms / request->box.volume;
+    search.mean_charge2 = search.plan.charge2 / search.atoms;
+    search.structure = structure_of(&request->molecules, search.plan.charge2);
+
+    const double rounding = (request->mixed ? 1e-5 : 1e-9) * fmax(typical_force(&search), 0.075);
+    if (!(request->accuracy >= rounding))
+        return problem_set(problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",
+                           request->accuracy, request->mixed ? "mixed" : "double",
+                           request->mixed ? "--precision double, or " : "", 1.06 * rounding);
+    for (int w = 0; w < WINDOWS; w++) {
+        const int order = ORDERS[w / SHAPES_PER_ORDER];
+        search.windows[w] = aliases_of(order, PI * order * (0.68 + 0.04 * (w % SHAPES_PER_ORDER)));
+    }
+    try_cutoffs(&search);
+    *plan = search.plan;
+    return search.cost < INFINITY ||
+           problem_set(problem,
+                       "--accuracy %g would need a mesh of over %d points along an edge of this "
+                       "box; use a smaller box, a longer --cutoff or a larger --accuracy",
+                       request->accuracy, FFT_LONGEST);
+}
