@@ -31,7 +31,7 @@ endfunction()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 set(in_precisions src/cpu/md/kernels.c src/cpu/md/forces.c src/cpu/gravity/walk.c
-    src/cpu/mesh/kernels.c)
+    src/cpu/mesh/kernels.c src/cpu/water/kernels.c)
 list(JOIN in_precisions "|" apart)
 list(FILTER sources EXCLUDE REGEX "(src/main.c|${apart})$")
 add_library(nbody_core STATIC ${sources})

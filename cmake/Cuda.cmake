@@ -46,7 +46,7 @@ target_compile_definitions(nbody_flags INTERFACE NBODY_CUDA)
 
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
 set(in_precisions cuda/md/kernels.cu cuda/md/forces.cu cuda/gravity/walk.cu
-    cuda/mesh/kernels.cu)
+    cuda/mesh/kernels.cu cuda/water/kernels.cu)
 list(JOIN in_precisions "|" apart)
 list(FILTER cuda_sources EXCLUDE REGEX "(transport_nccl.cu|${apart})$")
 add_library(nbody_cuda OBJECT ${cuda_sources})

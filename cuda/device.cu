@@ -294,6 +294,8 @@ Device *gpu_open(const Comm *comm) {
     gpu->gravity = gpu_gravity_kernels();
     gpu->mesh_mixed = gpu_mesh_kernels_mixed();
     gpu->mesh_double = gpu_mesh_kernels_double();
+    gpu->water_mixed = gpu_water_kernels_mixed();
+    gpu->water_double = gpu_water_kernels_double();
     gpu->destroy = close;
     int lowest = 0;
     int highest = 0;

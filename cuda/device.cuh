@@ -42,6 +42,7 @@ struct Gpu : Device {
 const MdKernels *gpu_md_kernels_mixed(), *gpu_md_kernels_double();
 const GravityKernels *gpu_gravity_kernels();
 const MeshKernels *gpu_mesh_kernels_mixed(), *gpu_mesh_kernels_double();
+const WaterKernels *gpu_water_kernels_mixed(), *gpu_water_kernels_double();
 
 void cuda_check(const Gpu *gpu, cudaError_t error, const char *call);
 #define CUDA_CHECK(gpu, call) cuda_check(gpu, call, #call)

@@ -9,6 +9,8 @@ extern "C" {
 #include "water/pairs.h"
 }
 
+constexpr int PAIR_BLOCK = 128;
+
 /* Entries that a lane has in flight, and the room of a molecule's queue. */
 constexpr int DEPTH = 4;
 constexpr int QUEUE_ROOM = 160;
@@ -32,7 +34,8 @@ static __device__ __noinline__ void sum_plainly(const Molecules &molecules, int 
     plain_pairs(&molecules, i);
 }
 
-static __device__ __forceinline__ FixedPosition load_site(const FixedPosition *plane, int molecule) {
+static __device__ __forceinline__ FixedPosition load_site(const FixedPosition *plane,
+                                                          int molecule) {
     constexpr int PARTS = sizeof(FixedPosition) / sizeof(uint4);
     FixedPosition site;
     for (int k = 0; k < PARTS; k++)
@@ -64,9 +67,11 @@ template <int Lanes> struct PairLane {
             others[k] = load_site(site_plane(&molecules, 0), entries[k]);
 #pragma unroll
         for (int k = 0; k < DEPTH; k++) {
-            const PairFactors factors = pair_factors(coefficients, style, &target.centre, &others[k]);
+            const PairFactors factors =
+                pair_factors(coefficients, style, &target.centre, &others[k]);
             quick_pairs_add(&pairs, &factors, form.measure);
-            bool near = separation_of(&target.centre, &others[k]).length2 < real(molecules.coulomb.near2);
+            bool near =
+                separation_of(&target.centre, &others[k]).length2 < real(molecules.coulomb.near2);
             unsigned all_near = __ballot_sync(ALL_LANES, near);
             if (near)
                 queue[queued + __popc(all_near & peers_below)] = entries[k];
@@ -91,8 +96,10 @@ template <int Lanes> struct PairLane {
     /* `listed` counts the padding too. */
     __device__ __forceinline__ void finish(int i, bool active, int listed) {
         const Coefficients *coefficients = &constants_of(&molecules.atoms)->coefficients;
-        bool beyond = __ballot_sync(ALL_LANES, !quick_pairs_in_range(&pairs, coefficients, listed) ||
-                                                   !quick_coulomb_in_range(&charges, near_total)) & peers;
+        bool beyond =
+            __ballot_sync(ALL_LANES, !quick_pairs_in_range(&pairs, coefficients, listed) ||
+                                         !quick_coulomb_in_range(&charges, near_total)) &
+            peers;
 #pragma unroll
         for (int k = 0; k < sums_wanted(form.measure); k++)
             merge_lanes<Lanes>(pairs.sums[k]);
@@ -104,7 +111,8 @@ template <int Lanes> struct PairLane {
             return;
         if (beyond)
             return sum_plainly(molecules, i);
-        const ForceSums on_sites[SITES] = {quick_pairs_result(&pairs, listed, form.measure), {}, {}};
+        const ForceSums on_sites[SITES] = {
+            quick_pairs_result(&pairs, listed, form.measure), {}, {}};
         const CoulombSums sums = quick_coulomb_result(&charges, form, near_total);
         short_sums_store(&molecules, i, form, on_sites, &sums);
     }

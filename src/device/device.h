@@ -40,6 +40,7 @@ struct Device {
     const struct MdKernels *md_mixed, *md_double;
     const struct GravityKernels *gravity;
     const struct MeshKernels *mesh_mixed, *mesh_double;
+    const struct WaterKernels *water_mixed, *water_double;
 
     void (*destroy)(Device *device);
 

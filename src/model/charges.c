@@ -77,7 +77,8 @@ static PmeMolecules describe_molecules(const Model *model, const Comm *comm,
     for (int64_t i = 0; i < particles->count && kind.count; i += molecule_size(particles, i))
         for (int site = 0; site < 2 && molecule_size(particles, i) == SITES; site++) {
             double charge = particles->items[i + site].charge;
-            extremes[2 * site + (charge < 0)] = fmax(extremes[2 * site + (charge < 0)], fabs(charge));
+            extremes[2 * site + (charge < 0)] =
+                fmax(extremes[2 * site + (charge < 0)], fabs(charge));
         }
     comm_reduce_doubles(comm, REDUCE_MAX, extremes, 4);
     kind.centre_charge = extremes[0] > extremes[1] ? extremes[0] : -extremes[1];
@@ -89,10 +90,11 @@ bool model_plan_mesh(Model *model, const Comm *comm, const Frame *frame, double 
                      Problem *problem) {
     double arms = 2 * model->shape.bond_length;
     const PmeRequest request = {.box = model->box,
-                                .accuracy = frame->parameters.accuracy * model->units.coulomb,
+                                .accuracy = frame->parameters.accuracy,
                                 .coulomb_constant = model->units.coulomb,
                                 .mixed = model->precision == PRECISION_MIXED,
                                 .longest_cutoff = longest_range - arms,
+                                .diameter = model->diameter,
                                 .molecules = describe_molecules(model, comm, &frame->particles)};
     if (!pme_choose(comm, &frame->particles, &request, &model->pme, problem))
         return false;

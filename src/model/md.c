@@ -1,6 +1,7 @@
 #include "base/failure.h"
 #include "io/potential/eam_file.h"
 #include "model/model.h"
+#include "physics/elementary.h"
 #include "system/values.h"
 
 #include <ctype.h>
@@ -158,6 +159,45 @@ static void set_eam(Model *model, const Comm *comm, Frame *frame) {
     frame->has_masses = true;
 }
 
+/* Charged atoms often have no pair style, and a placeholder for its lengths. So only pairs that act
+ * count here. The cutoff is between centres, from which a hydrogen is a bond away. */
+static void set_molecular_ranges(Model *model) {
+    model->cutoff = 0;
+    model->diameter = INFINITY;
+    for (int a = 0; a < model->types.count; a++)
+        for (int b = a; b < model->types.count; b++) {
+            const Pair *pair = &model->pairs[a][b];
+            int hydrogens =
+                (int)((model->hydrogen_types >> a & 1) + (model->hydrogen_types >> b & 1));
+            if (pair->epsilon == 0)
+                continue;
+            model->cutoff =
+                fmax(model->cutoff, pair->cutoff + hydrogens * model->shape.bond_length);
+            if (hydrogens == 0)
+                model->diameter = fmin(model->diameter, model->pair_style->diameter(pair));
+        }
+    double centres = (double)(model->particles - 2 * model->rigid_molecules);
+    if (model->diameter == INFINITY)
+        model->diameter = fmax(portable_cube_root(model->box.volume / centres),
+                               model->cutoff / LONGEST_MIXED_CUTOFF);
+    model->cutoff = fmax(model->cutoff, SHORTEST_CUTOFF * model->diameter);
+}
+
+/* Where mixed precision cannot give the accuracy, `auto` takes double. */
+static void set_mesh(Model *model, const Comm *comm, const Frame *frame) {
+    const double *heights = model->box.heights;
+    double widest = fmin(heights[0], fmin(heights[1], heights[2])) / THINNEST_BOX;
+    for (;; model->precision = PRECISION_DOUBLE) {
+        bool mixed = model->precision == PRECISION_MIXED;
+        double longest = (mixed ? LONGEST_MIXED_CUTOFF : LONGEST_CUTOFF) * model->diameter;
+        Problem problem = {0};
+        if (model_plan_mesh(model, comm, frame, fmin(longest, widest), &problem))
+            return;
+        if (!mixed || frame->parameters.precision != PRECISION_AUTO)
+            fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    }
+}
+
 static void choose_precision(Model *model, const Comm *comm) {
     double range = model->cutoff / model->diameter;
     if (range > LONGEST_CUTOFF)
@@ -219,8 +259,13 @@ void model_set_short_range(Model *model, const Comm *comm, Frame *frame) {
         set_eam(model, comm, frame);
     else
         set_pairs(model, comm, frame);
+    model_set_molecules(model, comm, frame);
+    if (model_needs_water_engine(model))
+        set_molecular_ranges(model);
     choose_precision(model, comm);
     check_box(model, comm);
+    if (model->coulomb)
+        set_mesh(model, comm, frame);
     set_thermostat(model, comm, &frame->parameters);
     model_weigh(model, comm, &frame->particles);
     parameters_suggest(&frame->parameters, "max-energy-error", "0.1");

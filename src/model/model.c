@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "base/parallel.h"
+#include "system/molecules.h"
 #include "system/particles.h"
 #include "system/thermal.h"
 
@@ -144,8 +145,9 @@ static void start_velocities(const Model *model, const Comm *comm, Frame *frame)
     }
     if (model->particles < 2 && temperature > 0)
         fail(comm, STATUS_BAD_INPUT, "one particle has no temperature; give it a velocity instead");
-    heat_draw(comm, model, &frame->particles, temperature,
-              restart_noise_key(&frame->restart, (uint64_t)parameters->seed));
+    (model->rigid_molecules > 0 ? heat_draw_rigid : heat_draw)(
+        comm, model, &frame->particles, temperature,
+        restart_noise_key(&frame->restart, (uint64_t)parameters->seed));
 }
 
 void model_create(Model *model, const Comm *comm, Frame *frame) {
@@ -153,6 +155,11 @@ void model_create(Model *model, const Comm *comm, Frame *frame) {
     parameters_fill_defaults(parameters);
     require_parameters(comm, frame);
     bool gravity = parameters->interaction == INTERACTION_GRAVITY;
+    bool coulomb = model_wants_coulomb(comm, frame);
+    bool molecules = frame_has_optional(frame, FIELD_molecule);
+    if (molecules && !pair_style_of(parameters->interaction))
+        fail(comm, STATUS_BAD_INPUT,
+             "the input has molecules, which need a pair style; use --interaction lj");
     if (gravity && frame->periodic)
         fail(comm, STATUS_BAD_INPUT,
              "periodic gravity is not supported; add --boundary none to run the particles in open "
@@ -168,11 +175,16 @@ void model_create(Model *model, const Comm *comm, Frame *frame) {
                      .particles = frame->total,
                      .types.count = 1,
                      .type_counts = {frame->total},
-                     .box = frame->box};
+                     .box = frame->box,
+                     .coulomb = coulomb};
     model_impose_masses(comm, frame, &parameters->mass);
     (gravity ? model_set_gravity : model_set_short_range)(model, comm, frame);
     frame_divide_momenta(frame);
     if (!gravity)
         start_velocities(model, comm, frame);
+    if (molecules) {
+        model_constrain_velocities(comm, &frame->particles);
+        particles_order_by_id(comm, &frame->particles);
+    }
     parameters->precision = (int)model->precision;
 }

@@ -13,6 +13,18 @@ void model_impose_masses(const Comm *comm, Frame *frame, const Numbers *masses);
 void model_set_short_range(Model *model, const Comm *comm, Frame *frame);
 void model_set_gravity(Model *model, const Comm *comm, Frame *frame);
 
+/* molecules.c. The first leaves the particles as molecules_gather() does, and the second needs
+ * that.
+ */
+void model_set_molecules(Model *model, const Comm *comm, Frame *frame);
+void model_constrain_velocities(const Comm *comm, Particles *particles);
+
+/* charges.c. The second is for the model's precision, and extends its cutoff up to `longest_range`,
+ * to the furthest apart that two molecules' centres can be with a pair in Coulomb's cutoff. */
+bool model_wants_coulomb(const Comm *comm, Frame *frame);
+bool model_plan_mesh(Model *model, const Comm *comm, const Frame *frame, double longest_range,
+                     Problem *problem);
+
 /* Reads --potential into the frame, if it is given. Files then store the tables, not the name. */
 void frame_load_potential(const Comm *comm, Frame *frame);
 

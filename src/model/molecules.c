@@ -18,9 +18,9 @@ static RigidShape shape_from(const Comm *comm, const Parameters *parameters) {
         fail(comm, STATUS_BAD_INPUT,
              "the input has molecules, whose shape is missing; add --bond-length and --bond-angle "
              "(1 and 109.47 for SPC/E)");
-    double half_angle = parameters->bond_angle * (PI / 360);
-    return (RigidShape){parameters->bond_length, parameters->bond_length * SINE(half_angle),
-                        parameters->bond_length * COSINE(half_angle)};
+    const Turn half = portable_turn(parameters->bond_angle / 720);
+    return (RigidShape){parameters->bond_length, parameters->bond_length * half.sine,
+                        parameters->bond_length * half.cosine};
 }
 
 static double shape_error(const RigidShape *shape, const Particle atoms[SITES]) {
@@ -159,18 +159,16 @@ static void place_molecules(const Model *model, const Comm *comm, Frame *frame) 
     fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
     worst = comm_reduce_double(comm, REDUCE_MAX, worst);
     if (worst > WORTH_A_NOTE && comm->rank == 0)
-        printf("note: the molecules were put on their rigid shape, from which they were up to %.2g%% "
-               "off\n",
-               100 * worst);
+        printf(
+            "note: the molecules were put on their rigid shape, from which they were up to %.2g%% "
+            "off\n",
+            100 * worst);
 }
 
 void model_set_molecules(Model *model, const Comm *comm, Frame *frame) {
     const Parameters *parameters = &frame->parameters;
     model->centre_types = (1U << model->types.count) - 1;
     if (frame_has_optional(frame, FIELD_molecule)) {
-        if (!model->pair_style)
-            fail(comm, STATUS_BAD_INPUT,
-                 "the input has molecules, which need a pair style; use --interaction lj");
         molecules_gather(comm, &frame->particles);
         count_molecules(model, comm, &frame->particles);
         if (model->rigid_molecules > 0)

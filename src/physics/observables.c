@@ -52,6 +52,7 @@ static void observe_fluid(const Model *model, const Totals *totals, const Restar
     if (model->tail)
         find_tail(model, &seen->tail_energy, &tail_virial);
     seen->potential += seen->tail_energy;
+    seen->coulomb = total_of(totals, TOTAL_COULOMB);
     seen->virial = total_of(totals, TOTAL_VIRIAL);
     double per_energy = model->units.pressure_per_energy_density / model->box.volume;
     seen->pressure = (2 * seen->kinetic + seen->virial + tail_virial) / 3 * per_energy;

@@ -35,7 +35,7 @@ typedef struct Observables {
 
     double pressure, pressure_tensor[6];
     double virial;
-    double tail_energy; /* included in `potential` */
+    double tail_energy, coulomb; /* included in `potential` */
     double mean_square_displacement;
     double conserved; /* the total plus the Nose-Hoover chain's energy */
 

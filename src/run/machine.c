@@ -9,6 +9,7 @@
 #include "md/md.h"
 #include "physics/digest.h"
 #include "run/pci.h"
+#include "water/water.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,6 +175,7 @@ void machine_load(Machine *machine, const Comm *comm, Parameters *parameters, co
                            .transport = machine->transport,
                            .has_peers = comm->ranks > 1 || parameters->loopback};
     machine->engine = model->interaction == INTERACTION_GRAVITY ? gravity_create(shared)
+                      : model_needs_water_engine(model)         ? water_create(shared, parameters)
                                                                 : md_create(shared, parameters);
 }
 

@@ -18,6 +18,20 @@ static void write_spread(Json *json, const char *key, Spread spread) {
     json_close(json, '}');
 }
 
+static void write_pme(Json *json, const PmePlan *plan) {
+    json_open(json, "pme", '{');
+    json_real(json, "cutoff", plan->splitting.cutoff);
+    json_real(json, "splitting", plan->splitting.shape);
+    json_open(json, "mesh", '[');
+    for (int k = 0; k < 3; k++)
+        json_integer(json, NULL, plan->size[k]);
+    json_close(json, ']');
+    json_integer(json, "order", plan->order);
+    json_real(json, "estimated_error", plan->estimated_error);
+    json_real(json, "net_charge", plan->net_charge);
+    json_close(json, '}');
+}
+
 static void write_results(Json *json, const Run *run, const Summary *summary) {
     /* A failed run has the same keys, with null for what it did not reach. */
     const Observables unknown = observables_unknown();
@@ -31,6 +45,8 @@ static void write_results(Json *json, const Run *run, const Summary *summary) {
     json_open(json, "energy", '{');
     json_real(json, "kinetic", seen->kinetic);
     json_real(json, "potential", seen->potential);
+    if (run->model.coulomb)
+        json_real(json, "coulomb", seen->coulomb);
     json_real(json, "total", seen->total);
     json_close(json, '}');
     json_real(json, "temperature", seen->temperature);
@@ -44,6 +60,10 @@ static void write_results(Json *json, const Run *run, const Summary *summary) {
         json_real(json, "tail_energy", seen->tail_energy);
         json_real(json, "virial", seen->virial);
     }
+    if (run->model.coulomb)
+        write_pme(json, &run->model.pme);
+    if (run->model.rigid_molecules > 0)
+        json_integer(json, "rigid_molecules", run->model.rigid_molecules);
     if (run->model.eam)
         json_flag(json, "density_beyond_table", run->frame.restart.beyond_table != 0);
     json_real(json, "rate", summary ? summary->rate : NAN);

@@ -49,6 +49,17 @@ static void clear_progress(Screen *screen) {
     screen->progress_shown = false;
 }
 
+static void print_charges(const Model *model) {
+    const PmePlan *plan = &model->pme;
+    if (model->rigid_molecules > 0)
+        printf("molecules  %" PRId64 ", rigid\n", model->rigid_molecules);
+    if (model->coulomb)
+        printf("coulomb    pme: cutoff %.4g, mesh %d x %d x %d of order %d, RMS force error about "
+               "%.2g\n",
+               plan->splitting.cutoff, plan->size[0], plan->size[1], plan->size[2], plan->order,
+               plan->estimated_error);
+}
+
 void screen_begin(Run *run) {
     if (run->comm->rank != 0)
         return;
@@ -66,6 +77,7 @@ void screen_begin(Run *run) {
            solvers[run->model.gravity.solver],
            parameter_format(parameters, parameter_find("precision"), precision), run->first_step,
            parameters->steps);
+    print_charges(&run->model);
     printf("device     %s (%s)\n", machine->device_name, machine->device_reason);
     printf("ranks      %d on %d node%s, over %s (%s)\n", run->comm->ranks, run->comm->nodes,
            run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);

@@ -30,7 +30,8 @@ static double distance_from(const Encounter *encounter, const Particle *other) {
 static double influence(const Particle *other, const void *context) {
     const Encounter *encounter = context;
     double weight = encounter->model->interaction == INTERACTION_GRAVITY ? other->mass : 1;
-    if (other->id == encounter->particle.id || weight == 0)
+    bool bonded = other->molecule != 0 && other->molecule == encounter->particle.molecule;
+    if (other->id == encounter->particle.id || bonded || weight == 0)
         return -1;
     return weight / pow(distance_from(encounter, other), 3);
 }
@@ -100,6 +101,14 @@ NORETURN static void fail_on_speed(const Engine *engine, int64_t id, int64_t ste
          step, id, md_advice(engine, 0.1));
 }
 
+NORETURN static void fail_on_constraint(const Engine *engine, int64_t id, int64_t step) {
+    fail(engine->comm, STATUS_FAILED,
+         "step %" PRId64 ": the molecule of particle %" PRId64
+         " turns too far in one time step for SETTLE to keep it rigid; use --dt %g or less, or "
+         "remove overlaps from the input",
+         step, id, md_advice(engine, 0.5));
+}
+
 NORETURN static void fail_beyond_table(const Engine *engine, int64_t id, int64_t step) {
     char remedy[MESSAGE_SIZE] = "";
     if (step > 0 && engine->model->dt > engine->restart->safe_dt)
@@ -139,6 +148,8 @@ void fail_on_fault(Engine *engine, int64_t step) {
         fail_beyond_table(engine, id, step);
     if (fault == FAULT_SPEED)
         fail_on_speed(engine, id, step);
+    if (fault == FAULT_CONSTRAINT)
+        fail_on_constraint(engine, id, step);
     if (fault == FAULT_OVERLAP && (in_input || gravity))
         fail_on_overlap(engine, id, step, in_input);
     if (gravity)

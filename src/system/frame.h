@@ -42,6 +42,10 @@ typedef struct Frame {
     uint64_t origin; /* frame_origin() of the input that the run started from */
 } Frame;
 
+static inline bool frame_has_optional(const Frame *frame, FieldIndex field) {
+    return frame->optional_fields >> field & 1;
+}
+
 void frame_release(Frame *frame);
 
 double frame_time_of_step(const Frame *frame, int64_t step);

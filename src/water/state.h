@@ -21,7 +21,6 @@ typedef struct Water Water;
 typedef struct WaterKernels {
     EACH_WATER_LOOP(LOOP_MEMBER)
     void (*set_constants)(Water *water);
-    void (*build_lists)(Md *md); /* each a row of ints */
     size_t point_size, force_size; /* of the mesh's */
 
     /* The rest is tuning. The first unpacks the sites and sums the pairs, perhaps beside the calls
@@ -35,6 +34,7 @@ struct Water {
     MdKernels md_kernels; /* the device's, with water's lists and forces; MD points to these */
     Md *md;
     const WaterKernels *kernels;
+    void (*build_md_lists)(Md *md);
     void (*destroy_md)(Engine *engine);
     bool plain;
     Molecules molecules;

@@ -1,9 +1,6 @@
 /* Water's part of MD's step, which docs/architecture.md draws. */
-#include "base/memory.h"
 #include "pme/pme.h"
 #include "water/state.h"
-
-#include <stdlib.h>
 
 static void exchange_sites(Water *water) {
     Md *md = water->md;
@@ -109,7 +106,7 @@ static void reserve_arrays(Water *water) {
 void water_build_lists(Md *md) {
     Water *water = water_of(md);
     Engine *engine = &md->engine;
-    water->kernels->build_lists(md);
+    water->build_md_lists(md);
     reserve_arrays(water);
     int rigid = engine->model->rigid_molecules > 0 ? md->atoms.counts.owned : 0;
     bool some_free = engine->model->rigid_molecules > 0 &&

@@ -45,8 +45,8 @@ static void load_hydrogens(Water *water, Particles *particles) {
         particles->items[slot] = particles->items[i];
         i += size;
         if (place == BATCH - 1 || slot == count - 1)
-            engine->device->upload(engine->device, (Hydrogens *)atoms->cargo + (slot - place), batch,
-                                   (size_t)(place + 1) * sizeof *batch);
+            engine->device->upload(engine->device, (Hydrogens *)atoms->cargo + (slot - place),
+                                   batch, (size_t)(place + 1) * sizeof *batch);
     }
     free(batch);
     particles->count = count;
@@ -145,6 +145,7 @@ static Molecules molecules_for(const Model *model) {
 static void take_over(Water *water, Md *md, double molecules_per_atom) {
     MdKernels *kernels = &water->md_kernels;
     *kernels = *md->kernels;
+    water->build_md_lists = kernels->build_lists;
     kernels->compute = water_compute;
     kernels->build_lists = water_build_lists;
     kernels->posts_status &= !water->plain;

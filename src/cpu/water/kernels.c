@@ -46,10 +46,10 @@ FORMULA void sum_centres(const Molecules *molecules, const int *list, int count,
     if (interaction == STYLE_lj && !molecules->mixture && !measure)
         sum_centres_as(molecules, (Style){STYLE_lj, false}, false, &batch, count, is_near, sums);
 #define SUM_IF_CHOSEN(name)                                                                        \
-    else if (interaction == STYLE_##name && measure)                                               \
-        sum_centres_as(molecules, (Style){STYLE_##name, true}, true, &batch, count, is_near, sums); \
-    else if (interaction == STYLE_##name)                                                          \
-        sum_centres_as(molecules, (Style){STYLE_##name, true}, false, &batch, count, is_near, sums);
+    else if (interaction == STYLE_##name && measure) sum_centres_as(                               \
+        molecules, (Style){STYLE_##name, true}, true, &batch, count, is_near, sums);               \
+    else if (interaction == STYLE_##name) sum_centres_as(molecules, (Style){STYLE_##name, true},   \
+                                                         false, &batch, count, is_near, sums);
     EACH_INTERACTION(SUM_IF_CHOSEN, LEAVE_OUT)
     else __builtin_unreachable();
     int found = 0;
@@ -84,11 +84,13 @@ FORMULA int sum_near(const Molecules *molecules, int width, int padding, GatherF
     for (int site = 0; site < width; site++)
         gather_site(molecules, site, sums->near, count, gather, &batches[site]);
     if (measures_pairs(molecules))
-        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, true}, batches, count, sums);
+        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, true}, batches, count,
+                    sums);
     else if (molecules->coulomb.terms == FEW_TERMS)
         sum_near_as(molecules, (CoulombForm){width, FEW_TERMS, false}, batches, count, sums);
     else
-        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, false}, batches, count, sums);
+        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, false}, batches, count,
+                    sums);
     return count;
 }
 
@@ -176,9 +178,8 @@ static double best_skin(int64_t molecules) {
     return 0.25;
 }
 
-const WaterKernels WITH_PRECISION(cpu_water_kernels) = {EACH_WATER_LOOP(LOOP_ENTRY)
-    .set_constants = water_set_constants,
-    .build_lists = cpu_build_lists,
+const WaterKernels WITH_PRECISION(cpu_water_kernels) = {
+    EACH_WATER_LOOP(LOOP_ENTRY).set_constants = water_set_constants,
     .point_size = sizeof(MeshPoint),
     .force_size = sizeof(MeshForce),
     .start_pairs = start_pairs,

@@ -1,0 +1,95 @@
+/* Charges and rigid water on the GPU, in one precision. */
+#include "md/tally.cuh"
+#include "water/pairs.cuh"
+
+extern "C" {
+#include "water/loops.h"
+}
+
+namespace {
+
+#define WATER_LOOP(name) GPU_LOOP(Molecules, name)
+EACH_WATER_LOOP(WATER_LOOP)
+
+/* For Lennard-Jones at the default accuracy. */
+template <int Lanes, bool Mixture, int Width>
+__global__
+__launch_bounds__(PAIR_BLOCK) void tuned_pairs(const __grid_constant__ Molecules molecules) {
+    sum_pairs_by_lanes<Lanes>(molecules, {STYLE_lj, Mixture}, {Width, FEW_TERMS, false});
+}
+
+template <int Lanes, int Width, bool Measure>
+__global__
+__launch_bounds__(PAIR_BLOCK) void general_pairs(const __grid_constant__ Molecules molecules) {
+    sum_pairs_by_lanes<Lanes>(molecules, constants_of(&molecules.atoms)->coefficients.style,
+                              {Width, MOST_SPLITTING_TERMS, Measure});
+}
+
+constexpr int LANES = 8;
+using Kernel = void (*)(Molecules);
+
+template <int Width> Kernel pair_kernel(const Molecules &molecules) {
+    if (measures_pairs(&molecules))
+        return general_pairs<LANES, Width, true>;
+    if (constants_of(&molecules.atoms)->coefficients.style.interaction != STYLE_lj ||
+        molecules.coulomb.terms != FEW_TERMS)
+        return general_pairs<LANES, Width, false>;
+    return molecules.mixture ? tuned_pairs<LANES, true, Width> : tuned_pairs<LANES, false, Width>;
+}
+
+/* The mesh's short kernels and its exchanges have the priority, and the pairs fill the rest. */
+void start_pairs(Water *water) {
+    Traced traced("pairs");
+    Gpu *gpu = gpu_of(water->md);
+    const Molecules &molecules = *water_arguments(water);
+    CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
+    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
+    int ghost_sites = water_ghost_sites(water);
+    launch_each(gpu, gpu->background, ghost_sites, each_unpack_site, molecules, ghost_sites);
+    int64_t threads = int64_t(molecules.atoms.counts.owned) * LANES;
+    Kernel kernel =
+        molecules.width == SITES ? pair_kernel<SITES>(molecules) : pair_kernel<1>(molecules);
+    if (threads > 0)
+        kernel<<<unsigned((threads - 1) / PAIR_BLOCK + 1), PAIR_BLOCK, 0, gpu->background>>>(
+            molecules);
+    CUDA_CHECK(gpu, cudaGetLastError());
+    CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
+}
+
+template <bool WithEnergy>
+__global__
+__launch_bounds__(BLOCK) void update_molecules(const __grid_constant__ Molecules molecules) {
+    double terms[TOTAL_COUNT] = {};
+    if (item_index() < molecules.atoms.counts.owned)
+        update_molecule(&molecules, item_index(), WithEnergy, terms);
+    if (molecules.atoms.update.measure)
+        add_totals<WithEnergy ? TOTAL_COUNT : TOTAL_MV2 + 1>(molecules.atoms, terms);
+    finish_block(molecules.atoms, gridDim.x);
+}
+
+void update(Water *water) {
+    Traced traced("update");
+    Gpu *gpu = gpu_of(water->md);
+    const Molecules &molecules = *water_arguments(water);
+    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
+    launch_each(gpu, molecules.atoms.counts.owned,
+                measures_pairs(&molecules) ? update_molecules<true> : update_molecules<false>,
+                molecules);
+}
+
+/* A rebuild has a fixed latency, and the skin costs only the cheap phase of the pairs. */
+double best_skin(int64_t molecules) {
+    return molecules < 30000 ? 0.5 : 0.35;
+}
+
+} // namespace
+
+const WaterKernels *WITH_PRECISION(gpu_water_kernels)() {
+    static const WaterKernels kernels = {EACH_WATER_LOOP(LOOP_ENTRY) water_set_constants,
+                                         sizeof(MeshPoint),
+                                         sizeof(MeshForce),
+                                         start_pairs,
+                                         update,
+                                         best_skin};
+    return &kernels;
+}
