@@ -44,7 +44,7 @@ target_compile_definitions(soak_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(soak_faults PRIVATE MPI::MPI_C m)
 
 foreach(candidate ${NBODY_PYTHON} python3 /usr/bin/python3)
-    execute_process(COMMAND ${candidate} -c "import h5py, pytest" RESULT_VARIABLE missing
+    execute_process(COMMAND ${candidate} -c "import h5py, xdist" RESULT_VARIABLE missing
         OUTPUT_QUIET ERROR_QUIET)
     if(NOT missing)
         set(python ${candidate})
@@ -52,40 +52,27 @@ foreach(candidate ${NBODY_PYTHON} python3 /usr/bin/python3)
     endif()
 endforeach()
 
-function(add_system_test name file selection)
+# Some tests mostly wait, so there are more workers than cores.
+include(ProcessorCount)
+ProcessorCount(cores)
+math(EXPR workers "${cores} + 3")
+
+function(add_python_tests name selection workers)
     if(NOT python)
-        add_skipped_test(${name} "no Python with pytest and h5py was found")
+        add_skipped_test(${name} "no Python with h5py, pytest and pytest-xdist was found")
         return()
     endif()
-    add_test(NAME ${name} COMMAND ${python} -B -m pytest -q -m ${selection} ${file})
+    add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+        COMMAND ${python} -m pytest -q -p xdist -n ${workers} --dist loadfile -m ${selection})
     set(environment NBODY=$<TARGET_FILE:nbody> NBODY_MPIEXEC=${MPIEXEC_EXECUTABLE}
         NBODY_FILE_FAULTS=$<TARGET_FILE:file_faults> NBODY_SANITIZED=$<BOOL:${NBODY_SANITIZE}>
-        PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 OPENBLAS_NUM_THREADS=1)
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
-        TIMEOUT 900)
+        TIMEOUT 3600 COST 100)
 endfunction()
 
-file(GLOB files CONFIGURE_DEPENDS system/test_*.py tools/test_*.py)
-foreach(file ${files})
-    string(REGEX REPLACE ".*/(.*)/test_(.*)\\.py$" "\\1.\\2" name ${file})
-    if(NOT name STREQUAL "system.gpu")
-        add_system_test(${name} ${file} "not gpu")
-    endif()
-    file(STRINGS ${file} uses_gpu REGEX "def test_.*\\((device|gpu)[,)]")
-    string(REGEX REPLACE ".*\\." "gpu." name ${name})
-    if(uses_gpu AND TARGET nbody_cuda)
-        add_system_test(${name} ${file} gpu)
-    elseif(uses_gpu)
-        add_skipped_test(${name} "this build has no CUDA")
-    endif()
-endforeach()
-
-# The longest start first, and so do those that mostly wait, or the run would end on idle cores.
-set_tests_properties(tools.install tools.jobs tools.jobs_nodes tools.slurm PROPERTIES COST 200)
-set_tests_properties(system.damage system.directory system.faults system.gravity system.hosts
-    system.materials system.physics system.same_bits system.same_bits_gravity system.soak
-    system.stalls tools.docs tools.plot tools.reframe tools.scaling tools.scratch
-    PROPERTIES COST 100)
+add_python_tests(system "not gpu" ${workers})
+add_python_tests(gpu gpu 4)
 
 # MPI keeps memory to the end, and libraries that it has unloaded cannot be named in a suppression.
 # Freed memory in quarantine counts against the limit under which nbody reads a file.

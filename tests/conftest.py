@@ -1,19 +1,45 @@
+import tempfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import Nbody
 from hosts import Hosts, skip_without_namespaces
 
-NOTHING_RAN = 77
+SKIPPED = 77  # to CTest
+
+# A worker takes one file at a time. These wait much or are long, and would end on idle cores.
+FIRST_FILES = "jobs slurm soak jobs_nodes install faults stalls scaling hosts directory".split()
+
+
+def why_there_is_no_gpu():
+    """One that is there and does not work is a failure."""
+    with tempfile.TemporaryDirectory() as directory:
+        probe = Nbody(Path(directory)).call("bench", "lj", "--cells", 2, "--steps", 0)
+    device_line = next(line for line in probe.stdout.splitlines() if line.startswith("device"))
+    if device_line.split()[1] != "gpu":
+        return "no GPU: " + device_line.partition("(")[2].partition(";")[0]
+    return None
+
+
+def pytest_cmdline_main(config):
+    """Starts no workers for tests that would all be skipped."""
+    if config.option.markexpr == "gpu" and (reason := why_there_is_no_gpu()):
+        print(f"skipped: {reason}")
+        return SKIPPED
+    return None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(FIRST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.fixture(scope="session")
-def gpu(tmp_path_factory):
-    """Skips where there is no GPU. One that is there and does not work is a failure."""
-    probe = Nbody(tmp_path_factory.mktemp("probe")).call("bench", "lj", "--cells", 2, "--steps", 0)
-    device_line = next(line for line in probe.stdout.splitlines() if line.startswith("device"))
-    if device_line.split()[1] != "gpu":
-        pytest.skip("no GPU: " + device_line.partition("(")[2].partition(";")[0])
+def gpu():
+    if reason := why_there_is_no_gpu():
+        pytest.skip(reason)
     return "gpu"
 
 
@@ -36,15 +62,3 @@ def hosts(tmp_path_factory):
     with closing(Hosts(tmp_path_factory.mktemp("hosts"))) as made:
         made.boot(3)
         yield made
-
-
-def pytest_sessionfinish(session, exitstatus):
-    """Lets CTest show a run that skipped everything as skipped."""
-    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if (
-        exitstatus == 0
-        and reporter
-        and reporter.stats.get("skipped")
-        and not reporter.stats.get("passed")
-    ):
-        session.exitstatus = NOTHING_RAN

@@ -3,7 +3,6 @@
 set -eu
 cd "$(dirname "$0")/.."
 
-tools/install-packages.sh file libcmocka-dev procps python3-pytest python3-h5py
+tools/install-packages.sh file libcmocka-dev procps python3-h5py python3-pytest-xdist
 tools/build.sh
-# Some tests mostly wait, so there are more of them at once than cores.
-ctest --test-dir build --parallel $(($(nproc) + 2)) --output-on-failure "$@"
+ctest --test-dir build --parallel 2 --verbose "$@"

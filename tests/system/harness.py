@@ -1,6 +1,7 @@
 """Runs the real program under the real mpirun, and reads what it leaves."""
 
 import csv
+import ctypes
 import importlib.util
 import json
 import os
@@ -49,6 +50,15 @@ ENVIRONMENT = {
     "OMPI_MCA_mtl": "^ofi,psm,psm2",
     "OMPI_MCA_osc": "sm",
     "OMPI_MCA_coll": "^adapt,han,inter,monitoring,sm,sync",
+    "OMPI_MCA_op": "^avx",
+    "OMPI_MCA_pmix": "^flux",
+    "OMPI_MCA_reachable": "^netlink",
+    "OMPI_MCA_schizo": "^flux,jsm",
+    "OMPI_MCA_shmem": "mmap",
+    "PMIX_MCA_gds": "hash",
+    # Page faults and HDF5's unused network libraries are much of a short run.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "GNUTLS_NO_IMPLICIT_INIT": "1",
     # With epoll, Open MPI's launcher now and then warns of a rank's socket that it has closed.
     "EVENT_NOEPOLL": "1",
     # Tests run side by side, so no rank may hold a core.
@@ -63,9 +73,6 @@ LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]
 
 # This process's rank, for a shell under either launcher.
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
-
-# Ranks that see that they share a core do not spin.
-ON_ONE_CORE = ["taskset", "-c", min(os.sched_getaffinity(0))]
 
 # NCCL refuses two ranks on one GPU, unless they seem to be on different hosts.
 AS_SEPARATE_HOSTS = [
@@ -84,6 +91,14 @@ def environment(**changes):
     scratch = {"OMPI_MCA_orte_tmpdir_base": tempfile.mkdtemp(dir=MPI_SCRATCH.name)}
     merged = {**os.environ, **ENVIRONMENT, **scratch, **changes}
     return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def on_one_core():
+    """For ranks that must share cores anyway: on one, a rank that waits yields to one that works.
+
+    It is the core that this process has been given, so that tests side by side spread out.
+    """
+    return ["taskset", "-c", str(ctypes.CDLL(None).sched_getcpu())]
 
 
 def skip_unless(available, what):
@@ -187,6 +202,8 @@ class Nbody:
             env = hosts.environment
         else:
             launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
+        if (sum(ranks) if hosts else ranks) > len(os.sched_getaffinity(0)):
+            launcher = [*on_one_core(), *launcher]
         return subprocess.Popen(
             [str(word) for word in (*launcher, *wrapper, BINARY, *words)],
             cwd=self.directory,

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from harness import ON_ONE_CORE, Results, read_frame, wait_until
+from harness import Results, on_one_core, read_frame, wait_until
 from test_stalls import start_endless
 
 SYSTEMS = {
@@ -24,7 +24,7 @@ def test_one_hash_across_hosts_and_a_restart_on_another_layout(nbody, hosts, sys
     nbody.call("init", *making, "-o", "in.h5")
     words = ["in.h5", *options, "--snapshot-every", steps // 4]
     alone = nbody.run(*words, "--steps", steps)
-    how = {"out": "out", "hosts": hosts, "wrapper": ON_ONE_CORE}
+    how = {"out": "out", "hosts": hosts, "wrapper": on_one_core()}
     nbody.run(*words, "--steps", steps // 2, ranks=(2, 1), **how)
     spread = nbody.run(*words, "--steps", steps, "--resume", ranks=(1, 1, 2), **how)
     assert "ranks      4 on 3 nodes" in spread.stdout

@@ -6,7 +6,7 @@ import resource
 import shutil
 
 import pytest
-from harness import HYDRA, MPIRUN, ON_ONE_CORE, program
+from harness import HYDRA, MPIRUN, on_one_core, program
 
 RUN = ["bench", "lj", "--cells", 3, "--steps", 0, "--device", "cpu", "-o", "out"]
 # What Slurm sets for a batch script of four tasks, and adds for the first task of a job step.
@@ -45,6 +45,6 @@ def test_a_waiting_rank_gives_up_its_core(nbody):
     spinning_mpi = {"OMPI_MCA_mpi_yield_when_idle": 0}
     used = [sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
     for ranks in (1, 2):
-        nbody.run(*words, ranks=ranks, wrapper=ON_ONE_CORE, env=spinning_mpi)
+        nbody.run(*words, ranks=ranks, wrapper=on_one_core(), env=spinning_mpi)
         used.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
     assert used[2] - used[1] < 30 * (used[1] - used[0])

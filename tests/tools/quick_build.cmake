@@ -2,6 +2,4 @@
 set(CMAKE_C_FLAGS_RELEASE "-O0 -pipe")
 set_property(GLOBAL PROPERTY RULE_MESSAGES OFF)
 file(GLOB_RECURSE kernels ${PROJECT_SOURCE_DIR}/src/cpu/*.c)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O1;-ftree-vectorize")
-cmake_language(DEFER CALL target_precompile_headers nbody_core PRIVATE
-    <hdf5.h> <math.h> <mpi.h> <stdio.h> <stdlib.h> <string.h> <unistd.h>)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,5 +1,6 @@
 """nbody, built from a clone and installed or packaged, works with neither clone nor build left."""
 
+import filecmp
 import json
 import os
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import MPIRUN, ROOT, Nbody, environment, need_libraries, program, skip_unless
+from harness import BINARY, MPIRUN, ROOT, Nbody, environment, need_libraries, program, skip_unless
 from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
@@ -40,6 +41,32 @@ def lend_hdf5_from(module, build):
     return f"-DHDF5_C_LIBRARY_hdf5={module / library.name}"
 
 
+def compilations(build, source):
+    """By object file: what it is made from, and the flags on which its meaning depends."""
+    found = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = entry["command"].replace(str(source), "").split()
+        file = Path(entry["file"])
+        flags = {word for word in words if word.startswith(("-D", "-I", "-f", "-m", "/usr"))}
+        gpu_flags = {f"-D{name}" for name in ("NBODY_CUDA", "NBODY_NCCL")}
+        text = file.read_text() if file.is_relative_to(source / "src") else None
+        if text and not any(flag[2:] in text for flag in gpu_flags):
+            found[words[words.index("-o") + 1]] = text, flags - gpu_flags - {"-DNDEBUG"}
+    return found
+
+
+def reuse_objects(clone, build):
+    """Copies those that this checkout's build has made from the same source, as ccache would."""
+    headers = [path.relative_to(ROOT) for path in ROOT.glob("src/**/*.h")]
+    _, changed, missing = filecmp.cmpfiles(ROOT, clone, headers, shallow=False)
+    if changed or missing or not (BINARY.parent / "compile_commands.json").exists():
+        return
+    made = compilations(BINARY.parent, ROOT)
+    for name, compilation in compilations(build, clone).items():
+        if made.get(name) == compilation:
+            shutil.copy(BINARY.parent / name, build / name)
+
+
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     skip_unless((ROOT / ".git").exists(), "the git repository")
@@ -49,6 +76,7 @@ def installed(tmp_path_factory):
     options = ["-DNBODY_CUDA=OFF", f"-DCMAKE_PROJECT_INCLUDE={QUICK_BUILD}"]
     options += ["-DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON"]  # or cpack would build the tests
     shell("cmake", "-S", clone, "-B", build, *options, LIBRARY_PATH=module)
+    reuse_objects(clone, build)
     shell("cmake", "--build", build, "--target", "nbody", "--parallel", 2)
     shell("cpack", "-B", top / "packages", cwd=build)
     shell("cmake", build, lend_hdf5_from(module, build))

@@ -52,7 +52,7 @@ def plummer(count):
 def test_a_run_gets_its_history_its_last_state_and_an_animation(nbody):
     melt = nbody.melt()
     run = nbody.run(melt, "--steps", 50, "--snapshot-every", 20, "--log-every", 10, out="$a_^$")
-    command = [sys.executable, "-B", ROOT / "tools/nbody-plot", run.path]
+    command = [sys.executable, ROOT / "tools/nbody-plot", run.path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     plots = run.path / "plots"

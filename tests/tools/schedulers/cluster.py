@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 import h5py
-from harness import BINARY, MPI_SCRATCH, ROOT, Nbody, Results, environment
+from harness import BINARY, MPI_SCRATCH, ROOT, Nbody, Results, environment, on_one_core
 
 from . import stand_in
 
@@ -54,7 +54,7 @@ class Cluster:
         return self
 
     def on_first_host(self, directory):
-        return self.hosts[0].enter(directory) if self.hosts else []
+        return [*on_one_core(), *(self.hosts[0].enter(directory) if self.hosts else [])]
 
     def pretend(self, script, build=None):
         """Puts a script in nbody's place. `build` is what it prints for --version."""
@@ -82,7 +82,7 @@ class Cluster:
         return Nbody.finish(self.start(*words, **variables), status)
 
     def tool(self, name, *words):
-        return sys.executable, "-B", ROOT / "tools" / name, *words
+        return sys.executable, ROOT / "tools" / name, *words
 
     def submit(self, *words, **how):
         return self.call(*self.tool("nbody-submit", "--site", self.site, *words), **how)
