@@ -37,8 +37,9 @@ Work work_of(const Comm *comm, const Frame *frame) {
     PARALLEL_FOR_WITH(frame->particles.count, reduction(+ : composition))
     for (int64_t i = 0; i < frame->particles.count; i++) {
         const Particle *particle = &frame->particles.items[i];
-        composition +=
+        uint64_t kind =
             digest_doubles(digest_word(0, (uint32_t)particle->species), &particle->mass, 1);
+        composition += digest_doubles(kind, &particle->charge, particle->charge != 0);
     }
     work.composition = comm_sum_digests(comm, composition);
     measure_spreads(comm, frame, &work);
@@ -76,7 +77,8 @@ bool work_matches(const char *theirs, const Work *ours, int64_t particles, Probl
     match_number(theirs, "density", ours->density, 1e-5, problem);
     match_digest(theirs, "box", ours->box, "another box", problem);
     match_digest(theirs, "potential", ours->potential, "another EAM potential", problem);
-    match_digest(theirs, "composition", ours->composition, "other masses or species", problem);
+    match_digest(theirs, "composition", ours->composition, "other masses, species or charges",
+                 problem);
     match_number(theirs, "radius", ours->radius, scatter, problem);
     match_number(theirs, "speed", ours->speed, scatter, problem);
     return !problem->found;
