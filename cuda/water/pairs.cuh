@@ -45,18 +45,26 @@ static __device__ __forceinline__ FixedPosition load_site(const FixedPosition *p
 }
 
 /* One lane's share of a molecule. Each method is called by all lanes of a warp. */
-template <int Lanes> struct PairLane {
+template <int Lanes, int Width, int Terms, bool Measure> struct PairLane {
+    /* The queues of a warp start in different banks. A spare place takes the molecules that are not
+     * near, which saves a branch. */
+    static constexpr int STRIDE = QUEUE_ROOM + Lanes, SPARE = QUEUE_ROOM;
+
     const Molecules &molecules;
     const Style style;
-    const CoulombForm form;
-    int *const queue;
+    int *const queues;
+    const int queue_start = int(threadIdx.x / Lanes) * STRIDE;
     const int lane = int(threadIdx.x % Lanes);
-    const unsigned peers = (Lanes == WARP ? ALL_LANES : (1U << Lanes % WARP) - 1)
-                           << (threadIdx.x % WARP - lane);
+    const unsigned peers = __match_any_sync(ALL_LANES, threadIdx.x / Lanes);
     Target target = {};
     QuickPairs pairs = {};
     QuickCoulomb charges = quick_coulomb_begin();
-    int queued = 0, near_total = 0;
+    int queue_end = queue_start;
+    int near_total = 0;
+
+    static __device__ constexpr CoulombForm form() {
+        return {Width, Terms, Measure};
+    }
 
     __device__ __forceinline__ void sum_centres(const int entries[DEPTH]) {
         const Coefficients *coefficients = &constants_of(&molecules.atoms)->coefficients;
@@ -69,27 +77,27 @@ template <int Lanes> struct PairLane {
         for (int k = 0; k < DEPTH; k++) {
             const PairFactors factors =
                 pair_factors(coefficients, style, &target.centre, &others[k]);
-            quick_pairs_add(&pairs, &factors, form.measure);
+            quick_pairs_add(&pairs, &factors, Measure);
             bool near =
                 separation_of(&target.centre, &others[k]).length2 < real(molecules.coulomb.near2);
             unsigned all_near = __ballot_sync(ALL_LANES, near);
-            if (near)
-                queue[queued + __popc(all_near & peers_below)] = entries[k];
-            queued += __popc(all_near & peers);
+            int place = queue_end + __popc(all_near & peers_below);
+            queues[near ? place : SPARE] = entries[k];
+            queue_end += __popc(all_near & peers);
         }
     }
 
     __device__ __forceinline__ void sum_queue() {
         __syncwarp();
 #pragma unroll 1
-        for (int at = lane; at < queued; at += Lanes) {
+        for (int at = queue_start + lane; at < queue_end; at += Lanes) {
             FixedPosition other[SITES];
-            for (int site = 0; site < form.width; site++)
-                other[site] = load_site(site_plane(&molecules, site), queue[at]);
-            quick_coulomb_add(&charges, &molecules.coulomb, form, &target, other);
+            for (int site = 0; site < Width; site++)
+                other[site] = load_site(site_plane(&molecules, site), queues[at]);
+            quick_coulomb_add(&charges, &molecules.coulomb, form(), &target, other);
         }
-        near_total += queued;
-        queued = 0;
+        near_total += queue_end - queue_start;
+        queue_end = queue_start;
         __syncwarp();
     }
 
@@ -101,30 +109,28 @@ template <int Lanes> struct PairLane {
                                          !quick_coulomb_in_range(&charges, near_total)) &
             peers;
 #pragma unroll
-        for (int k = 0; k < sums_wanted(form.measure); k++)
+        for (int k = 0; k < sums_wanted(Measure); k++)
             merge_lanes<Lanes>(pairs.sums[k]);
 #pragma unroll
         for (int k = 0; k < COULOMB_SUMS; k++)
-            if (coulomb_sum_is_wanted(form, k))
+            if (coulomb_sum_is_wanted(form(), k))
                 merge_lanes<Lanes>(charges.sums[k]);
         if (!active || lane > 0)
             return;
         if (beyond)
             return sum_plainly(molecules, i);
-        const ForceSums on_sites[SITES] = {
-            quick_pairs_result(&pairs, listed, form.measure), {}, {}};
-        const CoulombSums sums = quick_coulomb_result(&charges, form, near_total);
-        short_sums_store(&molecules, i, form, on_sites, &sums);
+        const ForceSums on_sites[SITES] = {quick_pairs_result(&pairs, listed, Measure), {}, {}};
+        const CoulombSums sums = quick_coulomb_result(&charges, form(), near_total);
+        short_sums_store(&molecules, i, form(), on_sites, &sums);
     }
 };
 
-template <int Lanes>
-__device__ __forceinline__ void sum_pairs_by_lanes(const Molecules &molecules, Style style,
-                                                   CoulombForm form) {
+template <int Lanes, int Width, int Terms, bool Measure>
+__device__ __forceinline__ void sum_pairs_by_lanes(const Molecules &molecules, Style style) {
     static_assert(DEPTH * Lanes <= QUEUE_ROOM);
-    /* The molecules of a warp start their queues in different banks. */
-    __shared__ int queues[PAIR_BLOCK / Lanes][QUEUE_ROOM + Lanes];
-    PairLane<Lanes> self = {molecules, style, form, queues[threadIdx.x / Lanes]};
+    using Lane = PairLane<Lanes, Width, Terms, Measure>;
+    __shared__ int queues[PAIR_BLOCK / Lanes * Lane::STRIDE];
+    Lane self = {molecules, style, queues};
     const Atoms &atoms = molecules.atoms;
     const int wanted = int(blockIdx.x * (PAIR_BLOCK / Lanes) + threadIdx.x / Lanes);
     const int i = min(wanted, atoms.counts.owned - 1);
@@ -132,23 +138,24 @@ __device__ __forceinline__ void sum_pairs_by_lanes(const Molecules &molecules, S
     const int padding = molecules.padding + padding_for(atoms.packed_references[i]);
     const int *list = list_of(&molecules, i) + self.lane;
     FixedPosition sites[SITES];
-    sites_load(&molecules, i, form.width, sites);
-    self.target = target_of(&molecules.coulomb, sites, form.width);
+    sites_load(&molecules, i, Width, sites);
+    self.target = target_of(&molecules.coulomb, sites, Width);
 
     const int longest = warp_max(length);
     int listed = 0;
+    int left = length - self.lane;
     while (listed < longest) {
         do {
             int entries[DEPTH];
 #pragma unroll
             for (int k = 0; k < DEPTH; k++)
-                entries[k] = listed + k * Lanes < length - self.lane
-                                 ? __ldcs(list + listed + k * Lanes)
-                                 : padding;
+                entries[k] = k * Lanes < left ? __ldcs(list + k * Lanes) : padding;
             self.sum_centres(entries);
             listed += DEPTH * Lanes;
-        } while (listed < longest &&
-                 __all_sync(ALL_LANES, self.queued <= QUEUE_ROOM - DEPTH * Lanes));
+            list += DEPTH * Lanes;
+            left -= DEPTH * Lanes;
+        } while (listed < longest && __all_sync(ALL_LANES, self.queue_end - self.queue_start <=
+                                                               QUEUE_ROOM - DEPTH * Lanes));
         self.sum_queue();
     }
     self.finish(i, i == wanted, listed);

@@ -13,10 +13,16 @@ enum { NUMERICS_VERSION = 1 };
 
 #ifdef __CUDACC__
 #define FORMULA static __host__ __device__ __forceinline__
-#define UNROLLED
 #else
 #define FORMULA static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
 /* Adding this to a double below 2^51 rounds it to an integer, which lands in the low bits. */

@@ -88,7 +88,7 @@ static inline void water_set_constants(Water *water) {
     ShortCoulomb *coulomb = &water->molecules.coulomb;
     double cutoff = model->pme.splitting.cutoff;
     double near = (cutoff + 2 * model->shape.bond_length) * scale * (1 + 0x1p-16);
-    coulomb->near2 = near * near;
+    coulomb->near2 = (float)(near * near);
     coulomb->cutoffs_per_point = 1 / (cutoff * scale);
     coulomb->energy_unit = model->units.coulomb * model->pme.largest_charge *
                            model->pme.largest_charge / cutoff / FIXED_ONE;

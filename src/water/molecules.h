@@ -43,7 +43,7 @@ typedef struct ShortCoulomb {
     float force_mixed[MOST_SPLITTING_TERMS], energy_mixed[MOST_SPLITTING_TERMS];
     double force_double[MOST_SPLITTING_TERMS], energy_double[MOST_SPLITTING_TERMS];
     double per_charge, cutoffs_per_point;
-    double near2; /* in grid points: molecules with their centres further apart have no such pair */
+    float near2; /* in grid points: molecules with their centres further apart have no such pair */
     double force_unit, energy_unit; /* of the fixed-point sums */
     /* What takes a bond out of the mesh's sum, for unit charges. The force is over the length. */
     double bond_energy[BONDS], bond_force[BONDS];
@@ -55,8 +55,8 @@ typedef struct Molecules {
     int turn;    /* the copy of the hydrogens' motion that is this step's */
     RigidShape shape;
     double inverse_dt, per_energy; /* the second is mass times speed squared */
-    bool mixture;        /* the centres are of several types */
-    bool hydrogen_pairs; /* a pair style acts on hydrogens too */
+    bool mixture;                  /* the centres are of several types */
+    bool hydrogen_pairs;           /* a pair style acts on hydrogens too */
     ShortCoulomb coulomb;
 
     /* FixedPositions in one plane for each site, with the charge in the flags: of the owned
