@@ -223,14 +223,14 @@ template <int Order> __global__ void spread_global(const __grid_constant__ Sprea
     Stencil stencil;
     stencil_fill_to_spread(&stencil, &spreading, &point, Order);
     real wx = 0;
-    for (int j = 0; j < Order; j++) wx = j == x ? stencil.weights[0][j] : wx;
+    for (int j = 0; j < Order; j++) wx += (j == x) * stencil.weights[0][j];
     const int px = place_in_patch(&spreading, 0, point_cell(&spreading, &point, 0) + x);
     for (int z = 0; z < Order; z++)
         for (int y = 0; y < Order; y++)
             sum_add_atomically(static_cast<coordinate *>(spreading.sums) + (place_in_patch(&spreading, 2, point_cell(&spreading, &point, 2) + z) * spreading.patch.extent[1] + place_in_patch(&spreading, 1, point_cell(&spreading, &point, 1) + y)) * spreading.patch.extent[0] + px, sum_term(wx * stencil.weights[1][y], stencil.weights[2][z]));
 }
 
-template <int Order> __global__ void gather_tiles(const __grid_constant__ Spreading spreading, int room) {
+template <int Order> __global__ void __launch_bounds__(512, 2) gather_tiles(const __grid_constant__ Spreading spreading, int room) {
     extern __shared__ __align__(16) char shared[];
     __shared__ TileIndex index;
     real *potential = reinterpret_cast<real *>(shared);

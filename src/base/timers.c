@@ -36,7 +36,8 @@ void timers_discount_loop(Timers *timers, Phase phase) {
 }
 
 const char *phase_name(Phase phase) {
-    static const char *const names[PHASE_COUNT] = {"setup", "warmup",  "forces", "lists", "tree",
-                                                   "mesh", "fft", "halo", "transpose", "migrate", "reduce", "wait",  "output"};
+    static const char *const names[PHASE_COUNT] = {
+        "setup", "warmup",    "forces",  "lists",  "tree", "mesh",  "fft",
+        "halo",  "transpose", "migrate", "reduce", "wait", "output"};
     return names[phase];
 }

@@ -76,8 +76,8 @@ Device *cpu_open(const Comm *comm, int threads) {
                             .md_mixed = &cpu_md_kernels_mixed,
                             .md_double = &cpu_md_kernels_double,
                             .gravity = &cpu_gravity_kernels,
-.mesh_mixed = &cpu_mesh_kernels_mixed,
-.mesh_double = &cpu_mesh_kernels_double,
+                            .mesh_mixed = &cpu_mesh_kernels_mixed,
+                            .mesh_double = &cpu_mesh_kernels_double,
                             .destroy = destroy},
                  .threads = threads,
                  .simd = cpu_simd()};

@@ -95,7 +95,8 @@ FORMULA void butterfly6(Complex v[6]) {
     butterfly3(&odd[0], &odd[1], &odd[2]);
     UNROLLED
     for (int k = 0; k < 6; k++)
-        v[k] = k % 2 ? complex_minus(even[k % 3], odd[k % 3]) : complex_plus(even[k % 3], odd[k % 3]);
+        v[k] =
+            k % 2 ? complex_minus(even[k % 3], odd[k % 3]) : complex_plus(even[k % 3], odd[k % 3]);
 }
 
 FORMULA void butterfly8(Complex v[8]) {
@@ -110,7 +111,8 @@ FORMULA void butterfly8(Complex v[8]) {
     UNROLLED
     for (int k = 0; k < 4; k++) {
         v[k] = k % 2 ? complex_fma(half_root, odd[k], even[k]) : complex_plus(even[k], odd[k]);
-        v[k + 4] = k % 2 ? complex_fma(-half_root, odd[k], even[k]) : complex_minus(even[k], odd[k]);
+        v[k + 4] =
+            k % 2 ? complex_fma(-half_root, odd[k], even[k]) : complex_minus(even[k], odd[k]);
     }
 }
 

@@ -5,8 +5,8 @@
  *
  *     [z][y][x]  ->  [kx][z][y]  ->  [ky][kx][z]  ->  [kz][ky][kx]
  *
- * The ranks form a grid. Its rows share out y, then kx; its columns z, then ky. A line's butterflies
- * depend on its length alone, so the bits depend on neither ranks nor device. */
+ * The ranks form a grid. Its rows share out y, then kx; its columns z, then ky. A line's
+ * butterflies depend on its length alone, so the bits depend on neither ranks nor device. */
 #pragma once
 
 #include "base/timers.h"

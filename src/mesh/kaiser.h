@@ -18,7 +18,7 @@ FORMULA Sloped hyperbolic_sinc(double z, double shape) {
     for (int n = 12 + (int)(1.3 * shape); n > 0; n--) {
         const double ratio = 1.0 / (2 * n * (2 * n + 1));
         sum.slope = ratio * fma(z, sum.slope, sum.value);
-        sum.value = fma(ratio * z, sum.value, 1);
+        sum.value = fma(ratio * z, sum.value, 1.0);
     }
     return sum;
 }

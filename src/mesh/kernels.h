@@ -1,5 +1,5 @@
-/* What the mesh needs of a back end, and what its kernels take. Arrays of void hold types whose size
- * depends on the precision. */
+/* What the mesh needs of a back end, and what its kernels take. Arrays of void hold types whose
+ * size depends on the precision. */
 #pragma once
 
 #include "device/device.h"
@@ -15,7 +15,7 @@ typedef struct Patch {
 
 #define SPREADING_CONSTANTS(type)                                                                  \
     struct {                                                                                       \
-        type window[HIGHEST_ORDER][WINDOW_TERMS(HIGHEST_ORDER)];                                   \
+        type window[WINDOW_TERMS(HIGHEST_ORDER)][HIGHEST_ORDER];                                   \
         type to_sum;         /* from a weight */                                                   \
         type to_force[3][3]; /* from the slope along each edge */                                  \
     }

@@ -65,15 +65,18 @@ FORMULA void measure_line(const Modes *modes, int line) {
         const int index = z * modes->count[0] * modes->count[1] + line;
         const Mode mode = mode_at(modes, index);
         const Complex value = ((const Complex *)modes->values)[index];
-        const double power = mode.copies * ((double)value.re * value.re + (double)value.im * value.im);
+        const double power =
+            mode.copies * ((double)value.re * value.re + (double)value.im * value.im);
         sums[0] += 0.5 * power * mode.filter.value;
         for (int k = 0; k < 6; k++)
-            sums[1 + k] += power * mode.filter.slope * mode.wave[pairs[k][0]] * mode.wave[pairs[k][1]];
+            sums[1 + k] +=
+                power * mode.filter.slope * mode.wave[pairs[k][0]] * mode.wave[pairs[k][1]];
     }
     for (int k = 0; k < MESH_TOTALS; k++) {
         const ExactTerm term = exact_term(k >= 1 && k <= 3 ? sums[k] + sums[0] : sums[k]);
         for (int piece = 0; piece < 3; piece++)
             if (term.pieces[piece] != 0)
-                atomic_add_wide(&modes->totals[k].limbs[term.first_limb + piece], term.pieces[piece]);
+                atomic_add_wide(&modes->totals[k].limbs[term.first_limb + piece],
+                                term.pieces[piece]);
     }
 }

@@ -16,7 +16,8 @@ struct Mesh {
     double to_energy; /* from the sums over modes */
 };
 
-/* Waves past the main lobe of the splitting carry nothing, so they are neither sent nor finished. */
+/* Waves past the main lobe of the splitting carry nothing, so they are neither sent nor finished.
+ */
 static int highest_frequency(const MeshSettings *settings, int axis) {
     const double edge = sqrt(length_squared(settings->box.edges[axis]));
     const double in_band = sqrt(kaiser_band2(settings->shape)) * edge / (2 * PI * settings->cutoff);
@@ -34,7 +35,9 @@ static void plan_spreading(Mesh *mesh, const MeshSettings *settings) {
     Spreading wide = {.order = settings->order, .constants_double.to_sum = to_sum};
     const Window window = window_create(settings->order, settings->window_shape);
     memcpy(wide.size, settings->size, sizeof wide.size);
-    memcpy(wide.constants_double.window, window.coefficients, sizeof window.coefficients);
+    for (int j = 0; j < settings->order; j++)
+        for (int n = 0; n < WINDOW_TERMS(settings->order); n++)
+            wide.constants_double.window[n][j] = window.coefficients[j][n];
     for (int axis = 0; axis < 3; axis++)
         for (int k = 0; k < 3; k++)
             wide.constants_double.to_force[axis][k] =
@@ -42,7 +45,8 @@ static void plan_spreading(Mesh *mesh, const MeshSettings *settings) {
     mesh->spreading = wide;
     const double *doubles = (const double *)&wide.constants_double;
     float *floats = (float *)&mesh->spreading.constants_mixed;
-    for (size_t k = 0; mesh->fft.host.mixed && k < sizeof wide.constants_double / sizeof(double); k++)
+    for (size_t k = 0; mesh->fft.host.mixed && k < sizeof wide.constants_double / sizeof(double);
+         k++)
         floats[k] = (float)doubles[k];
 }
 
@@ -78,7 +82,8 @@ Mesh *mesh_create(const MeshHost *host, const MeshSettings *settings) {
     int highest[3];
     for (int axis = 0; axis < 3; axis++)
         highest[axis] = highest_frequency(settings, axis);
-    fft_create(&mesh->fft, host, settings->size, highest, fft_best_rows(comm->ranks, settings->size));
+    fft_create(&mesh->fft, host, settings->size, highest,
+               fft_best_rows(comm->ranks, settings->size));
     plan_spreading(mesh, settings);
     plan_filter(mesh, settings);
     return mesh;

@@ -29,7 +29,8 @@ typedef struct Stage {
 
 enum { MOST_STAGES = 8, DROPPED = -1 };
 
-/* Element e of line l is at offset + l * stride: the ranks that sent its pieces each sent all lines. */
+/* Element e of line l is at offset + l * stride: the ranks that sent its pieces each sent all
+ * lines. */
 typedef struct __attribute__((aligned(8))) Segment {
     int offset, stride;
 } Segment;
@@ -48,7 +49,8 @@ typedef struct Pass {
     int stage_count;
     Stage stages[MOST_STAGES];
     void *roots; /* exp(-2 pi i k / n), for all n points of the axis */
-    /* After the forward stages: each element's mode or DROPPED, or for reals each mode's element. */
+    /* After the forward stages: each element's mode or DROPPED, or for reals each mode's element.
+     */
     int *order;
     Segment *segments; /* NULL if lines are in one piece */
 

@@ -29,7 +29,8 @@ static int64_t list_shared(const Fft *fft, const Patch *patch, const Patch *penc
     int counts[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++)
         for (int place = 0; place < patch->extent[axis]; place++) {
-            const int in_pencil = (patch->first[axis] + place) % fft->size[axis] - pencil->first[axis];
+            const int in_pencil =
+                (patch->first[axis] + place) % fft->size[axis] - pencil->first[axis];
             if (in_pencil >= 0 && in_pencil < pencil->extent[axis])
                 places[axis][counts[axis]++] = whose == patch ? place : in_pencil;
         }
@@ -42,7 +43,8 @@ static int64_t list_shared(const Fft *fft, const Patch *patch, const Patch *penc
         for (int y = 0; y < counts[1]; y++)
             for (int x = 0; x < counts[0]; x++)
                 list->points[list->count++] =
-                    (places[2][z] * whose->extent[1] + places[1][y]) * whose->extent[0] + places[0][x];
+                    (places[2][z] * whose->extent[1] + places[1][y]) * whose->extent[0] +
+                    places[0][x];
     return shared;
 }
 
@@ -70,8 +72,7 @@ static void plan_messages(Patches *patches, Fft *fft) {
 
 static void *cleared_sums(const Fft *fft, void *sums, const Patch *patch) {
     Device *device = fft->host.device;
-    const size_t bytes =
-        (size_t)patch_volume(patch) * fft_real_size(fft);
+    const size_t bytes = (size_t)patch_volume(patch) * fft_real_size(fft);
     sums = device_reserve(device, sums, bytes, 0);
     device->zero(device, sums, bytes);
     return sums;

@@ -1,5 +1,5 @@
 /* The mesh points that one particle reaches, and the formulas of spreading and gathering. Callers
- * pass the order as a constant. */
+ * pass the usual orders as constants. */
 #pragma once
 
 #include "mesh/kernels.h"
@@ -7,6 +7,15 @@
 #include "mesh/sums.h"
 
 #define SPREADING_CONSTANT(spreading, name) ((spreading)->WITH_PRECISION(constants).name)
+
+/* Loops over the points along one edge. A CPU fills up its SIMD vectors, with weights of 0. */
+#ifdef __CUDACC__
+#define STENCIL_WIDTH(order) (order)
+#define ALONG_STENCIL(j, order) for (int j = 0; j < (order); j++)
+#else
+#define STENCIL_WIDTH(order) ((order) <= 8 ? 8 : HIGHEST_ORDER)
+#define ALONG_STENCIL(j, order) _Pragma("omp simd") for (int j = 0; j < STENCIL_WIDTH(order); j++)
+#endif
 
 FORMULA uint64_t point_in_cells(const Spreading *spreading, const MeshPoint *point, int axis) {
     const uint64_t range = (uint64_t)1 << RANGE_BITS;
@@ -36,72 +45,78 @@ typedef struct Stencil {
 FORMULA void stencil_fill(Stencil *stencil, const Spreading *spreading, const MeshPoint *point,
                           int order) {
     const coordinate middle = (coordinate)1 << (RANGE_BITS - 1);
-    UNROLLED
+    const int last = WINDOW_TERMS(order) - 1;
     for (int axis = 0; axis < 3; axis++) {
         const real t =
             coordinate_difference((coordinate)point_in_cells(spreading, point, axis), middle) *
             ((real)0.5 / (real)middle);
-        UNROLLED
-        for (int j = 0; j < order; j++) {
-            const real *coefficients = SPREADING_CONSTANT(spreading, window)[j];
-            real slope = coefficients[WINDOW_TERMS(order) - 1];
-            real weight = real_fma(slope, t, coefficients[WINDOW_TERMS(order) - 2]);
-            UNROLLED
-            for (int n = WINDOW_TERMS(order) - 3; n >= 0; n--) {
-                slope = real_fma(slope, t, weight);
-                weight = real_fma(weight, t, coefficients[n]);
-            }
-            stencil->weights[axis][j] = weight;
-            stencil->slopes[axis][j] = slope;
+        real *weights = stencil->weights[axis];
+        real *slopes = stencil->slopes[axis];
+        ALONG_STENCIL(j, order) {
+            slopes[j] = SPREADING_CONSTANT(spreading, window)[last][j];
+            weights[j] = real_fma(slopes[j], t, SPREADING_CONSTANT(spreading, window)[last - 1][j]);
         }
+        for (int n = last - 2; n >= 0; n--)
+            ALONG_STENCIL(j, order) {
+                slopes[j] = real_fma(slopes[j], t, weights[j]);
+                weights[j] = real_fma(weights[j], t, SPREADING_CONSTANT(spreading, window)[n][j]);
+            }
     }
 }
 
-/* Afterwards, a mesh point's term is sum_term() of its x weight times its y weight, and its z weight.
- */
+/* Then a mesh point's term is sum_term() of its x weight times its y weight, and its z weight. */
 FORMULA void stencil_fill_to_spread(Stencil *stencil, const Spreading *spreading,
                                     const MeshPoint *point, int order) {
     stencil_fill(stencil, spreading, point, order);
     const real amount = point->weight * SPREADING_CONSTANT(spreading, to_sum);
-    UNROLLED
-    for (int j = 0; j < order; j++)
+    ALONG_STENCIL(j, order) {
         stencil->weights[2][j] *= amount;
+    }
 }
 
-/* From the potential at its points, of which the first is `corner`. Sums run over y, then z, then x,
- * so a CPU can take all x at once. */
+/* For each x, sums over y and z: of the potential, and of its slopes along y and z. */
+typedef struct Columns {
+    real sums[3][HIGHEST_ORDER];
+} Columns;
+
+FORMULA void columns_add_plane(Columns *columns, const Stencil *stencil, int z, const real *corner,
+                               int row, int order) {
+    real value[HIGHEST_ORDER];
+    real slope[HIGHEST_ORDER];
+    ALONG_STENCIL(x, order) {
+        value[x] = stencil->weights[1][0] * corner[x];
+        slope[x] = stencil->slopes[1][0] * corner[x];
+    }
+    for (int y = 1; y < order; y++)
+        ALONG_STENCIL(x, order) {
+            value[x] = real_fma(stencil->weights[1][y], corner[y * row + x], value[x]);
+            slope[x] = real_fma(stencil->slopes[1][y], corner[y * row + x], slope[x]);
+        }
+    ALONG_STENCIL(x, order) {
+        columns->sums[0][x] = real_fma(stencil->weights[2][z], value[x], columns->sums[0][x]);
+        columns->sums[1][x] = real_fma(stencil->weights[2][z], slope[x], columns->sums[1][x]);
+        columns->sums[2][x] = real_fma(stencil->slopes[2][z], value[x], columns->sums[2][x]);
+    }
+}
+
+/* From the potential at the particle's mesh points, of which the first is `corner`. */
 FORMULA MeshForce stencil_force(const Spreading *spreading, const MeshPoint *point,
                                 const real *corner, int row, int plane, int order) {
     Stencil stencil;
     stencil_fill(&stencil, spreading, point, order);
-    real columns[3][HIGHEST_ORDER] = {{0}};
-    UNROLLED
-    for (int z = 0; z < order; z++) {
-        real value[HIGHEST_ORDER] = {0};
-        real slope[HIGHEST_ORDER] = {0};
-        UNROLLED
-        for (int y = 0; y < order; y++)
-            for (int x = 0; x < order; x++) {
-                const real potential = corner[z * plane + y * row + x];
-                value[x] = real_fma(stencil.weights[1][y], potential, value[x]);
-                slope[x] = real_fma(stencil.slopes[1][y], potential, slope[x]);
-            }
-        for (int x = 0; x < order; x++) {
-            columns[0][x] = real_fma(stencil.weights[2][z], value[x], columns[0][x]);
-            columns[1][x] = real_fma(stencil.weights[2][z], slope[x], columns[1][x]);
-            columns[2][x] = real_fma(stencil.slopes[2][z], value[x], columns[2][x]);
-        }
-    }
+    Columns columns = {{{0}}};
+    for (int z = 0; z < order; z++)
+        columns_add_plane(&columns, &stencil, z, corner + z * plane, row, order);
     MeshForce force = {{0, 0, 0}, 0};
-    UNROLLED
     for (int axis = 0; axis < 3; axis++) {
+        const real *factors = axis == 0 ? stencil.slopes[0] : stencil.weights[0];
         real slope = 0;
         for (int x = 0; x < order; x++)
-            slope = real_fma(axis == 0 ? stencil.slopes[0][x] : stencil.weights[0][x],
-                             columns[axis][x], slope);
+            slope = real_fma(factors[x], columns.sums[axis][x], slope);
+        slope *= point->weight;
         for (int k = 0; k < 3; k++)
-            force.value[k] = real_fma(slope * point->weight,
-                                      SPREADING_CONSTANT(spreading, to_force)[axis][k], force.value[k]);
+            force.value[k] =
+                real_fma(slope, SPREADING_CONSTANT(spreading, to_force)[axis][k], force.value[k]);
     }
     return force;
 }

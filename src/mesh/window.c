@@ -1,7 +1,6 @@
 #include "mesh/window.h"
 
 #include "mesh/polynomial.h"
-#include <stdlib.h>
 
 /* Each piece interpolates at Chebyshev's extrema. Those include its ends, so the pieces join, and
  * the energy is continuous. */
@@ -18,7 +17,6 @@ Window window_create(int order, double shape) {
             const double x = window_distance(order, j, samples.x[i]) / (0.5 * order);
             totals[i] += values[i][j] = polynomial_at(series, KAISER_TERMS, 1 - x * x).value;
         }
-        if (getenv("RAW")) totals[i] = order * kaiser_spectrum(shape, 0).value;
     }
     Window window = {0};
     for (int j = 0; j < order; j++) {

@@ -1,9 +1,8 @@
 /* The window that spreads a particle over `order` mesh points along each edge: a Kaiser-Bessel
- * function, as one polynomial for each point. They add up to 1, so a uniform potential exerts no force. */
+ * function, as one polynomial for each point. They add up to 1, so a uniform potential exerts no
+ * force. */
 #pragma once
 
-/* For a switch that makes the order a constant. */
-#define EACH_ORDER(X) X(4) X(5) X(6) X(8) X(12)
 enum { HIGHEST_ORDER = 12 };
 
 #define WINDOW_TERMS(order) ((order) + 2)

@@ -4,8 +4,8 @@
 enum { MOST_SPLITTING_TERMS = 24 };
 
 /* With u = 1 - (r / cutoff)^2, two unit charges within the cutoff have the energy
- * 1/r - E(u) / cutoff, and a force over distance of 1/r^3 - F(u) / cutoff^3. The mesh adds the rest.
- * F = 2 E' and F(0) = E(0) = 1, so both vanish at the cutoff. */
+ * 1/r - E(u) / cutoff, and a force over distance of 1/r^3 - F(u) / cutoff^3. The mesh adds the
+ * rest. F = 2 E' and F(0) = E(0) = 1, so both vanish at the cutoff. */
 typedef struct Splitting {
     double cutoff;
     double shape; /* of the Kaiser-Bessel function that these approximate */

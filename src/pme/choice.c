@@ -7,8 +7,7 @@
 #include "pme/splitting.h"
 #include "system/totals.h"
 
-#define ORDER_ENTRY(order) order,
-static const int ORDERS[] = {EACH_ORDER(ORDER_ENTRY)};
+static const int ORDERS[] = {4, 5, 6, 8, HIGHEST_ORDER};
 enum { SHAPES_PER_ORDER = 7, WINDOWS = SHAPES_PER_ORDER * sizeof ORDERS / sizeof *ORDERS };
 
 typedef struct Search {
@@ -43,7 +42,8 @@ static double typical_force(const Search *search) {
     return search->mean_charge2 * root * root;
 }
 
-/* Errors grow with the density around an atom. In a slab or a drop, that is above the box's mean. */
+/* Errors grow with the density around an atom. In a slab or a drop, that is above the box's mean.
+ */
 static double densest(const Search *search, double cutoff) {
     const PmeRequest *request = search->request;
     const double packed = request->molecules.count > 0 ? 0.1 / cube(request->molecules.bond_length)
@@ -51,8 +51,8 @@ static double densest(const Search *search, double cutoff) {
     return fmax(search->density, fmin(packed, search->atoms / cube(cutoff)));
 }
 
-/* The mean square force error that one of pme/errors.h makes. A charge also errs in its own field, as
- * if it had one more neighbour. */
+/* The mean square force error that one of pme/errors.h makes. A charge also errs in its own field,
+ * as if it had one more neighbour. */
 static double error_factor(const Search *search, double density, double cutoff) {
     return search->mean_charge2 * search->mean_charge2 * (density + 1 / cube(cutoff));
 }
@@ -69,7 +69,8 @@ static double error_budget(const Search *search, double cutoff) {
 /* Costs are picoseconds per atom, as measured on an H200. Every device uses them, for the bits. */
 static double cost_of_pairs(const Search *search, const Splitting *splitting) {
     const PmeMolecules *molecules = &search->request->molecules;
-    const double reach = splitting->cutoff + (molecules->count > 0 ? 2 * molecules->bond_length : 0);
+    const double reach =
+        splitting->cutoff + (molecules->count > 0 ? 2 * molecules->bond_length : 0);
     return 4.5 * search->density * cube(reach) * (0.79 + 0.03 * splitting->terms);
 }
 
@@ -133,7 +134,8 @@ static void try_meshes(Search *search, const Splitting *splitting, double spent,
         plan->window_shape = window->shape;
         plan->estimated_error =
             plan->coulomb_constant *
-            sqrt(total * error_factor(search, densest(search, splitting->cutoff), splitting->cutoff));
+            sqrt(total *
+                 error_factor(search, densest(search, splitting->cutoff), splitting->cutoff));
     }
 }
 
@@ -148,7 +150,8 @@ static void try_splitting(Search *search, double cutoff, double share) {
     while (shape - too_small > 0.05) {
         const double between = 0.5 * (too_small + shape);
         *(truncation_error(&search->structure, cutoff, between) <= share * budget ? &shape
-                                                                                  : &too_small) = between;
+                                                                                  : &too_small) =
+            between;
     }
     const double truncation = truncation_error(&search->structure, cutoff, shape);
     const double weight = structure_past_band(&search->structure, cutoff, shape);
@@ -186,11 +189,12 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     search.mean_charge2 = search.plan.charge2 / search.atoms;
     search.structure = structure_of(&request->molecules, search.plan.charge2);
 
-    const double rounding = (request->mixed ? 1e-5 : 1e-9) * fmax(typical_force(&search), 0.075);
+    const double rounding = (request->mixed ? 2e-6 : 1e-9) * fmax(typical_force(&search), 0.075);
     if (!(request->accuracy >= rounding))
-        return problem_set(problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",
-                           request->accuracy, request->mixed ? "mixed" : "double",
-                           request->mixed ? "--precision double, or " : "", 1.06 * rounding);
+        return problem_set(
+            problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",
+            request->accuracy, request->mixed ? "mixed" : "double",
+            request->mixed ? "--precision double, or " : "", 1.06 * rounding);
     for (int w = 0; w < WINDOWS; w++) {
         const int order = ORDERS[w / SHAPES_PER_ORDER];
         search.windows[w] = aliases_of(order, PI * order * (0.68 + 0.04 * (w % SHAPES_PER_ORDER)));

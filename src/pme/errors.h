@@ -22,7 +22,8 @@ double truncation_error(const Structure *structure, double cutoff, double shape)
 
 enum { PHASES = 32, BAND_SAMPLES = 24 };
 
-/* A window's mean square errors in a wave's value and its slope, for phases per cell from 0 to pi. */
+/* A window's mean square errors in a wave's value and its slope, for phases per cell from 0 to pi.
+ */
 typedef struct Aliases {
     int order;
     double shape;

@@ -102,8 +102,9 @@ FORMULA void load_modes(const Pass *pass, Lanes *elements, int first, int lanes)
             else
                 set_lane(&elements[k], lane,
                          filtered_mode(pass, line, order[k],
-                                       pass->kind == PASS_CONVOLVE ? lane_of(&elements[k], lane)
-                                                                   : read_mode(pass, line, order[k])));
+                                       pass->kind == PASS_CONVOLVE
+                                           ? lane_of(&elements[k], lane)
+                                           : read_mode(pass, line, order[k])));
 }
 
 FORMULA void transform_lines(const Pass *shared_pass, int first) {

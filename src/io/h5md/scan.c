@@ -15,7 +15,8 @@ static const char *const SPELLINGS[FIELD_COUNT][MOST_SPELLINGS] = {
     [FIELD_position] = {"positions"},
     [FIELD_velocity] = {"velocities", "momentum", "momenta"},
     [FIELD_mass] = {"masses"},
-    [FIELD_species] = {"type", "types"}};
+    [FIELD_species] = {"type", "types"},
+    [FIELD_charge] = {"charges", "initial_charges"}};
 
 /* NULL if the group lacks the field. */
 static const char *find_spelling(Scan *scan, hid_t group, FieldIndex index) {
@@ -96,9 +97,8 @@ static void take_columns(Scan *scan, const Group *group, Part *part) {
     part->vacant_id = vacant_id(&scan->file, group->id);
     for (int index = 0; index < FIELD_COUNT; index++) {
         bool needed = !scan_is_replaced(scan, index) || (index == FIELD_id && part->vacant_id < 0);
-        const char *name = needed && frame_has_field(scan->frame, &FIELDS[index])
-                               ? find_spelling(scan, group->id, index)
-                               : NULL;
+        needed &= FIELDS[index].flags & OPTIONAL || frame_has_field(scan->frame, &FIELDS[index]);
+        const char *name = needed ? find_spelling(scan, group->id, index) : NULL;
         if (!name)
             continue;
         Slab slab = series_element(scan, group, name);
@@ -265,6 +265,20 @@ static void settle_box(Scan *scan, const Box *boxes) {
     scan_note(scan->taken, "a periodic box");
 }
 
+/* Charged atoms that lose their bonds fall onto each other. */
+static void settle_bonds(Scan *scan) {
+    H5File *file = &scan->file;
+    char name[NAME_SIZE];
+    if (!h5_member(file, h5_find(file, file->id, "connectivity"), 0, name))
+        return;
+    scan_note(scan->left, "/connectivity, since nbody's only bonds are those of 'molecule'");
+    for (const Part *part = scan->parts; part < scan->parts + scan->part_count; part++)
+        if (*part->fields[FIELD_charge].name && !*part->fields[FIELD_molecule].name &&
+            !scan_source_of(scan, "coulomb"))
+            scan_want(scan, "--coulomb pme|none",
+                      "the file has charges and bonds; for rigid water, add a dataset 'molecule'");
+}
+
 bool h5md_creator_is(Scan *scan, const char *name) {
     H5File *file = &scan->file;
     char creator[NAME_SIZE] = "";
@@ -297,7 +311,5 @@ void h5md_scan(Scan *scan) {
     }
     if (frame->periodic)
         settle_box(scan, boxes);
-    char name[NAME_SIZE];
-    if (h5_member(file, h5_find(file, file->id, "connectivity"), 0, name))
-        scan_note(scan->left, "/connectivity, since nbody has no bonds");
+    settle_bonds(scan);
 }

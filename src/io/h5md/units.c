@@ -21,6 +21,7 @@ static const UnitKind KIND_OF[] = {UNIT_OF_LENGTH, UNIT_OF_LENGTH, UNIT_OF_VELOC
 
 /* The square root of eV g/mol. */
 static const double ASE_MOMENTUM = 98.22694750253277;
+static const double ELEMENTARY_CHARGE = 1.602176634e-19;
 
 /* H5MD has `unit` on a series' values. Writers also put it on the series, or call it `units`. */
 static void read_unit(H5File *file, hid_t element, char unit[UNIT_NAME_SIZE]) {
@@ -106,7 +107,25 @@ static double scale_to_metal(Scan *scan, const Labels *labels, Quantity quantity
     return 1;
 }
 
+static void convert_charges(Scan *scan, Part *part) {
+    H5File *file = &scan->file;
+    PartField *charge = &part->fields[FIELD_charge];
+    if (!*charge->name)
+        return;
+    char unit[UNIT_NAME_SIZE] = "";
+    file->subject = charge->name;
+    read_unit(file, h5_find(file, h5_find(file, file->id, part->group), charge->name), unit);
+    if (strcmp(unit, "C") == 0) {
+        charge->scale = 1 / ELEMENTARY_CHARGE;
+        scan_note(scan->taken, "%s converted from C", charge->name);
+    } else if (*unit && strcmp(unit, "e") != 0 && !scan_source_of(scan, "coulomb")) {
+        scan_want(scan, "--coulomb pme|none",
+                  "the charges' unit is neither 'e' nor 'C'; pme takes them as multiples of e");
+    }
+}
+
 static void convert_to_metal(Scan *scan, Part *part, Box *box) {
+    convert_charges(scan, part);
     Labels labels = read_labels(scan, part);
     for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (!labels.names[quantity])

@@ -4,7 +4,8 @@
 
 bool frame_has_field(const Frame *frame, const Field *field) {
     return (frame->checksummed || !(field->flags & NEEDS_CHECKSUM)) &&
-           (frame->periodic || !(field->flags & NEEDS_BOX));
+           (frame->periodic || !(field->flags & NEEDS_BOX)) &&
+           (frame->optional_fields >> (field - FIELDS) & 1 || !(field->flags & OPTIONAL));
 }
 
 hid_t field_type(const Field *field) {
