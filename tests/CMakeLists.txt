@@ -32,6 +32,9 @@ add_unit_test(pairs_double test_pairs.c NBODY_MIXED=0)
 add_library(fuzz_eam OBJECT fuzz/fuzz_eam.c)
 target_link_libraries(fuzz_eam PRIVATE nbody_core)
 
+add_executable(fft_driver system/fft_driver.c)
+target_link_libraries(fft_driver PRIVATE nbody_core)
+
 add_library(file_faults MODULE system/file_faults.c)
 target_compile_definitions(file_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})

@@ -71,7 +71,6 @@ def test_files_give_the_atoms_and_the_energy_of_lammps(tmp_path):
         ("ASPHERE/line/data.line", "'line'"),
         ("body/data.cubes", "'body'"),
         ("micelle/data.micelle", "has bonds"),
-        ("reaxff/HNS/data.hns-equil", "has charges"),
         ("template/h2o-co2.data", "hybrid"),
         ("melt/in.melt", "input script"),
     ],

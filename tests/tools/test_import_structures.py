@@ -170,12 +170,13 @@ def test_gromacs_frames_in_a_tilted_box(tmp_path):
 def test_the_element_follows_from_the_names_of_atom_and_residue(tmp_path, residue, names, elements):
     gro = "".join(f"    1{residue:5}{name:>5}    1   0.100   0.100   0.100\n" for name in names)
     pdb = "".join(f"{ATOM[:12]}{name:4} {residue:4}{ATOM[21:66]}\n" for name in names)
+    free = ("--drop", "bonds")
     for text in (f"\n{len(names)}\n{gro}2 2 2\n", CRYST1 + pdb):
         if elements:
-            assert imported(tmp_path, text).parameters["elements"] == elements
+            assert imported(tmp_path, text, *free).parameters["elements"] == elements
         else:
-            assert "does not settle the element" in refusal(tmp_path, text)
-            system = imported(tmp_path, text, "--masses", ",".join("7" for _ in names))
+            assert "does not settle the element" in refusal(tmp_path, text, *free)
+            system = imported(tmp_path, text, *free, "--masses", ",".join("7" for _ in names))
             assert (set(system.mass), system.parameters) == ({7}, {"units": "metal"})
 
 

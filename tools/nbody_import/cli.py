@@ -9,6 +9,7 @@ from nbody_common.command import Parser, Refusal
 
 from nbody_import import formats, units
 from nbody_import.columns import SCALAR_NAMES, VECTOR_NAMES, canonical
+from nbody_import.force_fields import MIXING_RULES, USUAL_CUTOFF
 from nbody_import.lammps_data import STYLES
 from nbody_import.output import describe, write_input
 from nbody_import.settle import settle
@@ -22,6 +23,13 @@ def _masses(option: str) -> list[float]:
         if all(0 < float(word) < np.inf for word in option.split(",")):
             return [float(word) for word in option.split(",")]
     raise Refusal(f"--masses is {option!r}; give positive numbers, as in 63.55,58.69")
+
+
+def _cutoff(option: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(option) < np.inf:
+            return float(option)
+    raise Refusal(f"--cutoff is {option!r}; give a positive length")
 
 
 def _box(option: str) -> str | Array:
@@ -68,6 +76,8 @@ def parse(words: list[str]) -> Job:
     add("--velocity-unit", choices=units.VELOCITY_UNITS, help="of an XYZ file in angstrom")
     add("--box", type=_box, help="L, LX,LY,LZ, the 9 numbers of three edges, open or periodic")
     add("--masses", type=_masses, metavar="M1,M2", help="in ascending order of species")
+    add("--cutoff", type=_cutoff, metavar="LENGTH", help=f"of water and ions ({USUAL_CUTOFF:g})")
+    add("--mix", choices=MIXING_RULES, help="how sigma follows for unlike atoms among those")
     add("--drop", type=_droppable, default=[], metavar="WHAT", help=f"of {', '.join(DROPPABLE)}")
     # argparse would take the name in "-o -x.h5" for an option.
     words = [

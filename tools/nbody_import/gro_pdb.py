@@ -14,12 +14,12 @@ from nbody_common.command import Refusal
 from nbody_import import elements, units
 from nbody_import.ase_formats import cell_edges
 from nbody_import.columns import read_columns, to_system
+from nbody_import.residues import Label, take_water_and_ions
 from nbody_import.system import POSITION, SKIP, VELOCITY, Columns, Job, System
 from nbody_import.text import Line, pick_frame, take
 
 ANGSTROMS_PER_NM = 10
 
-Label = tuple[str, str, str]  # the names of an atom and its residue, and what sets that one apart
 Records = dict[str, Line]  # the latest of each kind
 
 
@@ -30,27 +30,36 @@ def _cut(rows: list[Line], start: int, width: int, count: int) -> Columns:
     return read_columns(numbers, (POSITION + VELOCITY)[:count])
 
 
-def _to_atoms(rows: list[Line], columns: Columns, labels: list[Label], job: Job) -> System:
+def _to_atoms(columns: Columns, labels: list[Label], job: Job) -> System:
     residues = [None, *(label[2] for label in labels), None]
     symbols = [
         elements.element_of(name.strip(), residue.strip(), own not in (before, after))
         or f"{residue.strip()}:{name.strip()}"
         for (name, residue, own), before, after in zip(labels, residues, residues[2:], strict=False)
     ]
-    system = to_system(columns | {"element": np.array(symbols)}, job)
+    return to_system(columns | {"element": np.array(symbols)}, job)
+
+
+def _require_elements(system: System, rows: list[Line], job: Job) -> None:
     unknown = [name for name in system.names if ":" in name]
     if unknown and not job.masses and job.units not in units.CONSISTENT:
-        raise rows[symbols.index(unknown[0])].refusal(
+        kind = system.kinds[system.names.index(unknown[0])]
+        raise rows[int(np.argmax(system.species == kind))].refusal(
             f"the name {unknown[0]} does not settle the element; write its symbol, as in Ca, or "
             f"give --masses for {', '.join(system.names)[:200]}"
         )
-    return system
 
 
-def _in_gromacs_box(system: System, box: Line, job: Job) -> System:
+def _gromacs_system(
+    rows: list[Line], columns: Columns, labels: list[Label], box: Line, job: Job
+) -> System:
+    system = _to_atoms(columns, labels, job)
     sides = box.reals("the box", 3) + (box.reals("the box", 6, 3) if box.words[3:] else [0] * 6)
     system.edges = np.take(sides, [[0, 3, 4], [5, 1, 6], [7, 8, 2]]) if any(sides) else None
     units.to_metal(system, job, ANGSTROMS_PER_NM, ANGSTROMS_PER_NM)
+    take_water_and_ions(system, labels, job)
+    if system.unsupported.issubset(job.drop):  # or that refusal comes first
+        _require_elements(system, rows, job)
     return system
 
 
@@ -67,8 +76,7 @@ def read_gro(lines: Iterator[Line], job: Job) -> System:
     points = re.findall(r"\.[^.]*", rows[0].text[20:] if rows else "")
     width = len(points[0]) if points else 8
     columns = _cut(rows, 20, width, 6 if points[3:] else 3)
-    system = _to_atoms(rows, columns, [(t[10:15], t[5:10], t[:10]) for _, t in rows], job)
-    return _in_gromacs_box(system, box, job)
+    return _gromacs_system(rows, columns, [(t[10:15], t[5:10], t[:10]) for _, t in rows], box, job)
 
 
 def _g96_frames(lines: Iterator[Line]) -> Iterator[dict[str, list[Line]]]:
@@ -92,7 +100,7 @@ def read_g96(lines: Iterator[Line], job: Job) -> System:
         columns |= read_columns(speeds, [*names, *VELOCITY])
     labels = [(words[2], words[1], words[0] + words[1]) for words in (row.words for row in rows)]
     box, *_ = blocks.get("BOX") or [Line(0, "0 0 0")]
-    return _in_gromacs_box(_to_atoms(rows, columns, labels, job), box, job)
+    return _gromacs_system(rows, columns, labels, box, job)
 
 
 def _pdb_frames(lines: Iterator[Line], records: Records) -> Iterator[tuple[list[Line], Records]]:
@@ -116,7 +124,8 @@ def read_pdb(lines: Iterator[Line], job: Job) -> System:
         (t[76:78], t[76:78], "") if t[76:78].strip().isalpha() else (t[12:16], t[17:21], t[17:27])
         for _, t in rows
     ]
-    system = _to_atoms(rows, _cut(rows, 30, 8, 3), labels, job)
+    system = _to_atoms(_cut(rows, 30, 8, 3), labels, job)
+    _require_elements(system, rows, job)
     length, cell_length = units.ipi_lengths(records.get("TITLE", Line(0, ""))) or (1, 1)
     units.to_metal(system, job, length)
     # An edge of a micrometre fills its columns.

@@ -11,8 +11,9 @@ from itertools import chain
 import numpy as np
 from nbody_common.command import Refusal
 
+from nbody_import import force_fields, lammps_bonds, water
 from nbody_import.columns import read_columns, to_system, whole_numbers
-from nbody_import.system import IMAGE, POSITION, SKIP, VELOCITY, Array, Columns, Job, System
+from nbody_import.system import IMAGE, POSITION, SKIP, VELOCITY, Array, Columns, Job, Shape, System
 from nbody_import.text import Line, is_number, pick_frame, to_whole
 from nbody_import.units import EV_PER_KCAL_PER_MOL
 
@@ -43,6 +44,7 @@ SPELLINGS = dict.fromkeys([*IMAGE, "index"], r"[-+]?\d+") | {"molecule": r"\d+",
 SPELLINGS |= dict.fromkeys(["density", "temperature"], r"\+?[0.]*[1-9].*")
 TOPOLOGY = ("bonds", "angles", "dihedrals", "impropers")
 SAMPLE = 1000
+is_plain = re.compile(r"\+?(\d+\.?\d*|\.\d+)(e[-+]?\d\d?)?", re.IGNORECASE).fullmatch
 
 
 class DataFile:
@@ -165,7 +167,7 @@ def _velocities(file: DataFile, style: str, id_labels: Array) -> Columns:
     return {name: columns[name][order] for name in VELOCITY}
 
 
-def _read_atoms(file: DataFile, job: Job) -> System:
+def _read_atoms(file: DataFile, job: Job) -> Columns:
     if not (rows := file.sections.get("atoms")):
         raise Refusal("has no section Atoms; use a complete copy")
     style = _style(file, rows, job)
@@ -187,18 +189,101 @@ def _read_atoms(file: DataFile, job: Job) -> System:
         columns["mass"] = np.array([masses.get(file.type_of(word), 0) for word in words])[index]
         if not columns["mass"].all():
             raise Refusal(f"type {words[index[columns['mass'].argmin()]]} has no mass; add it")
-    return to_system(columns, job)
+    return columns
+
+
+def _stated_shapes(file: DataFile) -> list[Shape]:
+    """In the usual styles, a line of coefficients ends with the length or the angle at rest."""
+    lengths, angles = (
+        [float(row.words[-1]) for row in file.sections.get(name, []) if is_plain(row.words[-1])]
+        for name in ("bond coeffs", "angle coeffs")
+    )
+    return [Shape(length, angle) for length in lengths for angle in angles if length * angle > 0]
+
+
+def _find_triples(file: DataFile, system: System, molecule: Array | None) -> Array | None:
+    if file.count("dihedrals") or file.count("impropers") or system.ids is None:
+        return None
+    if file.count("bonds"):
+        bonds = lammps_bonds.bonded_rows(file.rows("bonds", "bonds"), system.ids)
+        return lammps_bonds.triples_by_bonds(bonds, len(system.ids))
+    if molecule is None or system.charge is None:
+        return None
+    return lammps_bonds.triples_by_molecule(molecule)
+
+
+def _take_water(file: DataFile, system: System, molecule: Array | None) -> str:
+    """Returns why the molecules are no water that nbody has."""
+    if (triples := _find_triples(file, system, molecule)) is None:
+        found = (f"{file.count(name)} {name}" for name in TOPOLOGY if file.count(name))
+        return f"its {', '.join(found)} are not all those of molecules of three atoms"
+    if (waters := lammps_bonds.oxygen_first(system, triples)) is None:
+        return "its molecules of three atoms are not all alike, with two like atoms in each"
+    if not (shape := water.find_shape(system, waters, _stated_shapes(file))):
+        return "its molecules of three atoms do not have the shape of water, in angstrom"
+    # LAMMPS stores TIP4P with the charge of its fourth site on the oxygen.
+    has_fourth_site = system.charge is not None and system.charge[waters[0, 0]] < -1
+    if has_fourth_site or any("tip4p" in style for style in file.styles.values()):
+        raise Refusal(f"its water is TIP4P, but {water.ONLY_WATER}; or give --drop bonds,charges")
+    system.waters, system.shape = waters, shape
+    return ""
+
+
+def _settle_units_of_water(file: DataFile, system: System, job: Job) -> None:
+    """Both systems are in angstrom. The oxygen's epsilon is near 0.15 kcal/mol, or 0.007 eV."""
+    if system.waters is None or system.species is None:
+        return
+    oxygen = str(system.species[system.waters[0, 0]])
+    rows = [row.words[1:] for row in file.sections.get("pair coeffs", []) if row.words[0] == oxygen]
+    pairs = file.sections.get("pairij coeffs", [])
+    rows += [row.words[2:] for row in pairs if row.words[:2] == [oxygen] * 2]
+    epsilon = float(rows[0][0]) if rows and rows[0] and is_plain(rows[0][0]) else 0
+    guess = "real" if 0.1 < epsilon < 0.25 else "metal" if 0.004 < epsilon < 0.011 else None
+    if not system.units and not job.units and guess:
+        system.units = guess
+        job.notes.append(f"took the units as {guess}, by the oxygen's epsilon")
+    if (system.units or job.units) not in ("real", "metal"):
+        raise Refusal("has water, whose units must be real or metal; say which with --units")
+
+
+def _take_charges_and_water(file: DataFile, system: System, columns: Columns, job: Job) -> None:
+    if "charges" in system.unsupported:
+        system.unsupported.remove("charges")
+        system.charge = columns["charge"]
+    reason = "" if "bonds" in job.drop else _take_water(file, system, columns.get("molecule"))
+    if file.has_bonds and system.waters is None:
+        system.unsupported.add("bonds")
+        system.reason = reason and f"{reason}, and {water.ONLY_WATER}"
+    _settle_units_of_water(file, system, job)
+
+
+def _take_pairs_of_charges(rows: list[list[float]], types: int, system: System, job: Job) -> None:
+    if types == 1:
+        kinds = {int(row[0]): force_fields.LennardJones(*row[1:3]) for row in rows}
+        kinds = {kind: pair for kind, pair in kinds.items() if kind in system.kinds}
+        if not job.mix and len({pair.sigma for pair in kinds.values() if pair.epsilon}) > 1:
+            raise Refusal(
+                "has coefficients for like atoms only; give the run's rule with --mix arithmetic "
+                "or --mix geometric, which is LAMMPS's default, or use write_data FILE pair ij"
+            )
+        cutoffs = max(row[3:4] for row in rows)
+        rows = [row + cutoffs for row in force_fields.mixed_rows(kinds, job.mix or "geometric")]
+    force_fields.store_pairs(system, rows, job)
 
 
 def _take_pair_coefficients(file: DataFile, section: str, system: System, job: Job) -> None:
     """Pair Coeffs of several kinds lack the unlike pairs, so only PairIJ Coeffs give a mixture."""
-    is_lj = re.fullmatch(r"lj/cut(/(gpu|intel|kk|omp|opt))?", file.styles[section])
+    style = re.sub(r"/(gpu|intel|kk|omp|opt)$", "", file.styles[section])
+    has_charges = style in ("lj/cut/coul/long", "lj/cut/coul/msm")
+    has_charges &= "coefficients" not in job.drop and "bonds" not in system.unsupported
     types = 2 if section == "pairij coeffs" else 1
-    lines = file.sections[section] if is_lj else []
-    rows = [line.reals("lj/cut", max(types + 2, len(line.words))) for line in lines]
+    lines = file.sections[section] if style == "lj/cut" or has_charges else []
+    rows = [line.reals(style, max(types + 2, len(line.words))) for line in lines]
     for row in rows:
         row[types] *= EV_PER_KCAL_PER_MOL if (system.units or job.units) == "real" else 1
-    if len({tuple(row[types:]) for row in rows}) == 1:
+    if has_charges and min(map(min, rows)) >= 0:
+        _take_pairs_of_charges(rows, types, system, job)
+    elif len({tuple(row[types:]) for row in rows}) == 1:
         taken = zip(("epsilon", "sigma", "cutoff"), rows[0][types:], strict=False)
         system.parameters.update(taken, interaction="lj")
     elif types == 2 and {len(row) for row in rows} == {5}:
@@ -209,13 +294,13 @@ def _take_pair_coefficients(file: DataFile, section: str, system: System, job: J
 
 def read(lines: Iterator[Line], job: Job) -> System:
     file = pick_frame([DataFile(lines)], job, lambda _: 1)
-    system = _read_atoms(file, job)
+    columns = _read_atoms(file, job)
+    system = to_system(columns, job)
     set_box(system, *_box(file), job)
     system.species_names = {number: label for label, number in file.type_of_label.items()}
     if stated := re.search(r"\bunits\s*=\s*(\w+)", file.title):
         system.units = stated[1].lower()
-    if file.has_bonds:
-        system.unsupported.add("bonds")
+    _take_charges_and_water(file, system, columns, job)
     for name in filter(file.sections.get, file.sections):
         if name in ("pair coeffs", "pairij coeffs"):
             _take_pair_coefficients(file, name, system, job)

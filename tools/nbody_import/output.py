@@ -21,7 +21,8 @@ MOST_LISTED = 20
 
 def write_input(system: System, path: Path, overwrite: bool) -> None:
     datasets = {"id": system.ids, "box/edges": system.edges}
-    datasets |= {n: getattr(system, n) for n in "position velocity mass species image".split()}
+    fields = "position velocity mass species image charge molecule".split()
+    datasets |= {name: getattr(system, name) for name in fields}
     # Made in memory, since h5py can crash on a full disk.
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
@@ -64,7 +65,7 @@ def _ways_to_run(system: System, command: str) -> list[str]:
         return ["atoms need a periodic box: import it again with --box LX,LY,LZ or --box periodic"]
     units = "" if "units" in stored else " --units UNITS"
     ways = [f"run it: {command}{_lennard_jones(system)}{mass}{units}"]
-    if "interaction" not in stored and stored.get("units") != "reduced":
+    if "interaction" not in stored and stored.get("units") != "reduced" and system.charge is None:
         names = "" if "elements" in stored else f" --elements {_one_each('ELEMENT', system)}"
         ways.append(f"or: {command} --interaction eam --potential FILE{names}")
     if units:
@@ -75,9 +76,13 @@ def _ways_to_run(system: System, command: str) -> list[str]:
 def describe(system: System, output: Path) -> list[str]:
     box = "an open" if system.edges is None else "a periodic"
     lines = [f"wrote {output}: {len(system.position)} particles in {box} box"]
+    if system.waters is not None:
+        lines[0] += f", with {len(system.waters)} molecules of water"
     if names := [f"{k} = {n}" for k, n in zip(system.kinds, system.names, strict=True) if n]:
         lines.append("species: " + ", ".join(names[:MOST_LISTED]))
-    if stored := [f"--{name} {value}" for name, value in system.parameters.items()]:
+    if stored := [
+        f"--{name.replace('_', '-')} {value}" for name, value in system.parameters.items()
+    ]:
         lines.append("stored: " + " ".join(stored))
     # nbody would take -x.h5 for an option, and a bare word such as info for a command.
     path = f"./{output}" if re.match(r"-|\w+$", str(output)) else str(output)

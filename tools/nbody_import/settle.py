@@ -3,7 +3,7 @@
 import numpy as np
 from nbody_common.command import Refusal
 
-from nbody_import import elements, units
+from nbody_import import elements, units, water
 from nbody_import.system import Array, Job, System, along
 
 
@@ -36,18 +36,45 @@ def _set_masses(system: System, job: Job) -> None:
         job.notes.append("the masses are the standard atomic weights")
 
 
-def settle(system: System, job: Job) -> None:
+def _settle_charges(system: System, job: Job) -> None:
+    if system.charge is None:
+        return
+    if "charges" in job.drop or (system.units or job.units) in ("si", "micro", "nano"):
+        system.charge = None  # In those units the Coulomb constant is not 1.
+        system.unsupported.add("charges")
+    elif "bonds" in system.unsupported:
+        system.unsupported.add("charges")  # Without their bonds they would fall onto each other.
+    elif abs(net := system.charge.sum()) > 1e-6 * abs(system.charge).max():
+        job.notes.append(f"the net charge is {net:g}, so nbody needs --background")
+
+
+def _refuse_unsupported(system: System, job: Job) -> None:
     if found := sorted(system.unsupported):
         what, option = " and ".join(found), f"--drop {','.join(found)}"
         if not system.unsupported.issubset(job.drop):
-            raise Refusal(f"has {what}, which nbody would ignore; to do without them, add {option}")
+            reason = f" ({system.reason})" if system.reason else ""
+            raise Refusal(
+                f"has {what}, which nbody would ignore{reason}; to do without them, add {option}"
+            )
         job.notes.append(f"dropped the {what}")
+
+
+def settle(system: System, job: Job) -> None:
+    _settle_charges(system, job)
+    _refuse_unsupported(system, job)
+    has_mixture = "pair" in system.parameters and (system.charge is not None or system.shape)
+    if (job.cutoff or job.mix) and not has_mixture:
+        raise Refusal("has no coefficients of water or ions; leave out --cutoff and --mix")
     _set_box(system, job.box)
     units.convert_to_nbody(system, job)
     _set_masses(system, job)
     for name in ("position", "velocity", "mass"):
         if (values := getattr(system, name)) is not None and not np.isfinite(values).all():
             raise Refusal(f"a {name} is not finite; correct it")
+    if system.edges is None and (system.waters is not None or system.charge is not None):
+        raise Refusal("has water or ions, which need a periodic box; give one with --box")
+    if system.waters is not None and system.shape:
+        water.make_rigid(system, system.waters, system.shape, job)
     if system.velocity is None:
         job.notes.append("no velocities were read, so the particles start at rest")
     # nbody passes over the elements unless it runs EAM.

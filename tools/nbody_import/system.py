@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ Columns = dict[str, Array]
 SKIP = "skip"  # the name of a column that is left out
 POSITION, VELOCITY = ("x", "y", "z"), ("vx", "vy", "vz")
 MOMENTUM, IMAGE = ("px", "py", "pz"), ("ix", "iy", "iz")
-# What a file may hold that changes the motion, and that an input cannot carry.
+# What a file may hold that changes the motion, and that an input cannot always carry.
 DROPPABLE = ("bonds", "charges", "coefficients", "constraints", "dipoles", "occupancies", "shapes")
 
 
@@ -21,6 +21,16 @@ class Job(Namespace):
     """The options of the command line, and the notes for the user that gather on the way."""
 
     notes: list[str]
+
+
+class Shape(NamedTuple):
+    """Of a rigid water, in angstrom and degrees."""
+
+    length: float
+    angle: float
+
+    def __str__(self) -> str:
+        return f"{self.length:g} angstrom, {self.angle:g} degrees"
 
 
 @dataclass
@@ -33,12 +43,17 @@ class System:
     species: Array | None = None
     ids: Array | None = None
     image: Array | None = None
+    charge: Array | None = None
+    molecule: Array | None = None
+    waters: Array | None = None  # the rows of each one's oxygen and hydrogens
+    shape: Shape | None = None
     edges: Array | None = None  # three row vectors
     periodic: tuple[bool, ...] = (True, True, True)  # along each of the edges, if there are any
     species_names: dict[int, str] = field(default_factory=dict)
     units: str | None = None  # as LAMMPS names them
     parameters: dict[str, str | float] = field(default_factory=dict)
     unsupported: set[str] = field(default_factory=set)  # of DROPPABLE
+    reason: str = ""  # why the bonds are among those
 
     @property
     def kinds(self) -> list[int]:
