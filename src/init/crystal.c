@@ -9,8 +9,7 @@
 
 #include <inttypes.h>
 
-/* Multiplies the shortest edge by each prime factor in turn, largest first. */
-static void repeat_for_ranks(int64_t cells[3], int ranks) {
+void repeat_for_ranks(int64_t cells[3], int ranks) {
     int primes[32];
     int count = 0;
     for (int factor = 2; ranks > 1; factor++)
@@ -24,11 +23,11 @@ static void repeat_for_ranks(int64_t cells[3], int ranks) {
     }
 }
 
-static int count_copies(const Comm *comm, const Parameters *parameters) {
+int count_copies(const Comm *comm, const Parameters *parameters) {
     return parameters->per_rank ? comm->ranks : 1;
 }
 
-static bool is_sized_by_count(const Comm *comm, const Parameters *parameters) {
+bool is_sized_by_count(const Comm *comm, const Parameters *parameters) {
     bool by_count = parameters_have(parameters, "particles");
     if (by_count && parameters_have(parameters, "cells"))
         fail(comm, STATUS_BAD_INPUT, "--cells and --particles both set the size; give one of them");

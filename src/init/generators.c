@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "init/materials.h"
 #include "init/stars.h"
+#include "init/water.h"
 #include "system/particles.h"
 #include "system/values.h"
 
@@ -13,6 +14,7 @@ const Generator GENERATORS[] = {
     {"droplet", "lj", "a liquid drop, off centre in an empty box", make_droplet},
     {"eam", "eam", "a metal crystal; the standard copper benchmark without --potential",
      make_metal},
+    {"water", "lj", "rigid SPC/E water at 300 K, with particle-mesh Ewald", make_water},
     {"plummer", "gravity", "a Plummer sphere in standard units", make_plummer},
     {"galaxies", "gravity", "two disc galaxies on course to collide", make_galaxies},
     {"cold-collapse", "gravity", "a uniform sphere at rest", make_cold_collapse},

@@ -42,25 +42,31 @@ typedef struct Stencil {
     real slopes[3][HIGHEST_ORDER];
 } Stencil;
 
+/* Horner's rule, for the polynomials and their slopes together. */
+FORMULA void stencil_fill_axis(const Spreading *spreading, real t, real *weights, real *slopes,
+                               int order) {
+    const real(*window)[HIGHEST_ORDER] = SPREADING_CONSTANT(spreading, window);
+    const int last = WINDOW_TERMS(order) - 1;
+    ALONG_STENCIL(j, order) {
+        const real linear = real_fma(window[last][j], t, window[last - 1][j]);
+        slopes[j] = real_fma(window[last][j], t, linear);
+        weights[j] = real_fma(linear, t, window[last - 2][j]);
+    }
+    for (int n = last - 3; n >= 0; n--)
+        ALONG_STENCIL(j, order) {
+            slopes[j] = real_fma(slopes[j], t, weights[j]);
+            weights[j] = real_fma(weights[j], t, window[n][j]);
+        }
+}
+
 FORMULA void stencil_fill(Stencil *stencil, const Spreading *spreading, const MeshPoint *point,
                           int order) {
     const coordinate middle = (coordinate)1 << (RANGE_BITS - 1);
-    const int last = WINDOW_TERMS(order) - 1;
     for (int axis = 0; axis < 3; axis++) {
-        const real t =
-            coordinate_difference((coordinate)point_in_cells(spreading, point, axis), middle) *
-            ((real)0.5 / (real)middle);
-        real *weights = stencil->weights[axis];
-        real *slopes = stencil->slopes[axis];
-        ALONG_STENCIL(j, order) {
-            slopes[j] = SPREADING_CONSTANT(spreading, window)[last][j];
-            weights[j] = real_fma(slopes[j], t, SPREADING_CONSTANT(spreading, window)[last - 1][j]);
-        }
-        for (int n = last - 2; n >= 0; n--)
-            ALONG_STENCIL(j, order) {
-                slopes[j] = real_fma(slopes[j], t, weights[j]);
-                weights[j] = real_fma(weights[j], t, SPREADING_CONSTANT(spreading, window)[n][j]);
-            }
+        const coordinate in_cell = (coordinate)point_in_cells(spreading, point, axis);
+        stencil_fill_axis(spreading,
+                          coordinate_difference(in_cell, middle) * ((real)0.5 / (real)middle),
+                          stencil->weights[axis], stencil->slopes[axis], order);
     }
 }
 

@@ -93,7 +93,7 @@ def ewald(position, charge, edges, molecule=None):
     ]
     if molecule is not None:
         parts.append(within_molecules(position, charge, edges, np.asarray(molecule)))
-    return Coulomb(*(sum(values) for values in zip(*parts)))
+    return Coulomb(*(sum(values) for values in zip(*parts, strict=True)))
 
 
 def rms_difference(forces, others):

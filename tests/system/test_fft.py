@@ -1,4 +1,4 @@
-"""The mesh's Fourier transform is numpy's, with the same bits on any grid of ranks and any device."""
+"""The mesh's Fourier transform is numpy's, with the same bits on any ranks and any device."""
 
 import subprocess
 

@@ -167,7 +167,7 @@ def test_a_data_file_gives_the_energies_of_lammps(nbody):
     position, ids = columns(nbody.directory, "position", "id")
     moves = (
         f"set atom {n} x {x!r} y {y!r} z {z!r}"
-        for n, (x, y, z) in zip(ids, (position % SIDE).tolist())
+        for n, (x, y, z) in zip(ids, (position % SIDE).tolist(), strict=True)
     )
     script = f"""
         units real

@@ -74,7 +74,7 @@ def store_pairs(system: System, rows: list[list[float]], job: Job) -> None:
             raise Refusal("does not state its Lennard-Jones cutoff; give it with --cutoff")
         job.notes.append(f"took a Lennard-Jones cutoff of {USUAL_CUTOFF:g}; --cutoff gives another")
     complete = (
-        (i, j, epsilon if sigma else 0.0, sigma or 1.0, job.cutoff or (*cutoff, USUAL_CUTOFF)[0])
+        (i, j, *((epsilon, sigma) if epsilon and sigma else (0.0, 1.0)), job.cutoff or (*cutoff, USUAL_CUTOFF)[0])
         for i, j, epsilon, sigma, *cutoff in rows
     )
     system.parameters.update(interaction="lj", pair=",".join(map(str, chain(*complete))))

@@ -26,7 +26,7 @@ def _groups_of_three(labels: Array, rows: Array) -> Array | None:
 
 
 def triples_by_bonds(bonds: Array, count: int) -> Array | None:
-    """Molecule ids are often careless, so the bonds decide. Two rounds cross a molecule of three."""
+    """Molecule ids are often careless, so the bonds decide. Two rounds cross three atoms."""
     labels = np.arange(count)
     for _ in range(2):
         np.minimum.at(labels, bonds, labels[bonds[:, ::-1]])

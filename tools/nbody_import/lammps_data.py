@@ -242,6 +242,8 @@ def _settle_units_of_water(file: DataFile, system: System, job: Job) -> None:
     if not system.units and not job.units and guess:
         system.units = guess
         job.notes.append(f"took the units as {guess}, by the oxygen's epsilon")
+    elif not system.units and not job.units and not rows and system.velocity is None:
+        system.units = "metal"  # The two differ only in energies and times.
     if (system.units or job.units) not in ("real", "metal"):
         raise Refusal("has water, whose units must be real or metal; say which with --units")
 

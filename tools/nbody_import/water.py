@@ -31,7 +31,7 @@ def _bonds(system: System, waters: Array) -> list[Array]:
 
 
 def _sides(one: Array, two: Array) -> Array:
-    return np.sqrt(np.hstack([_dot(side, side) for side in (one, two, one - two)]))
+    return np.asarray(np.sqrt(np.hstack([_dot(side, side) for side in (one, two, one - two)])))
 
 
 def _half_base(shape: Shape) -> float:
