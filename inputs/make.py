@@ -15,6 +15,7 @@ GENERATED = {
     "kob-andersen": "kob-andersen --cells 5 --steps 1000 --log-every 100 --thermostat nose-hoover",
     "droplet": "droplet --cells 8 --steps 2000 --log-every 200",
     "copper": "eam --cells 6 --steps 500 --log-every 100",
+    "water": "water --particles 2187 --steps 500 --log-every 100",
     "plummer": "plummer --particles 2048 --log-every 32",
     "galaxies": "galaxies --particles 4096 --log-every 100",
     "cold-collapse": "cold-collapse --particles 2048 --log-every 64",

@@ -12,6 +12,7 @@ from pathlib import Path
 
 SYSTEMS = {
     "melt": "lj --cells 10 --steps 60",
+    "water": "water --cells 1 --steps 20",
     "tree": "plummer --particles 8192 --solver tree --steps 2",
 }
 RANKS = (8, 27, 64)

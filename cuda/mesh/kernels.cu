@@ -19,6 +19,6 @@ void prepare(Device *device) {
 
 const MeshKernels *WITH_PRECISION(gpu_mesh_kernels)() {
     static const MeshKernels kernels = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform, spread, gather,
-                                        prepare};
+                                        prepare, false};
     return &kernels;
 }

@@ -164,10 +164,8 @@ void fft_create(Fft *fft, const MeshHost *host, const int size[3], const int hig
     const int columns = device->comm->ranks / rows;
     const int row = device->comm->rank % rows;
     const int column = device->comm->rank / rows;
-    *fft = (Fft){.host = *host,
-                 .kernels = host->mixed ? device->mesh_mixed : device->mesh_double,
-                 .rows = rows,
-                 .columns = columns};
+    *fft =
+        (Fft){.host = *host, .kernels = mesh_host_kernels(host), .rows = rows, .columns = columns};
     if (fft->kernels->prepare)
         fft->kernels->prepare(device);
     for (int axis = 0; axis < 3; axis++) {

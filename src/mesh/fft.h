@@ -24,6 +24,10 @@ typedef struct MeshHost {
     double *messages, *bytes;
 } MeshHost;
 
+static inline const struct MeshKernels *mesh_host_kernels(const MeshHost *host) {
+    return host->mixed ? host->device->mesh_mixed : host->device->mesh_double;
+}
+
 /* A rank's part of an axis. */
 typedef struct Share {
     int first, count;

@@ -75,4 +75,5 @@ typedef struct MeshKernels {
     void (*spread)(Device *device, const Spreading *spreading);
     void (*gather)(Device *device, const Spreading *spreading);
     void (*prepare)(Device *device); /* once, before the others; or NULL */
+    bool uses_host_memory;
 } MeshKernels;

@@ -76,8 +76,19 @@ static void plan_filter(Mesh *mesh, const MeshSettings *settings) {
     DEVICE_ZERO(device, modes->totals, MESH_TOTALS);
 }
 
+/* A GPU says so itself if it has too little. */
+static void require_memory(const MeshHost *host, const int size[3]) {
+    const Comm *comm = host->device->comm;
+    const double points = (double)size[0] * size[1] * size[2] / comm->ranks;
+    char purpose[MESSAGE_SIZE] = "";
+    message_append(purpose, "a mesh of %d x %d x %d points", size[0], size[1], size[2]);
+    if (mesh_host_kernels(host)->uses_host_memory)
+        memory_require(comm, points * (comm->ranks > 1 ? 7 : 4) * (host->mixed ? 4 : 8), purpose);
+}
+
 Mesh *mesh_create(const MeshHost *host, const MeshSettings *settings) {
     const Comm *comm = host->device->comm;
+    require_memory(host, settings->size);
     Mesh *mesh = ALLOCATE(comm, Mesh, 1);
     int highest[3];
     for (int axis = 0; axis < 3; axis++)

@@ -73,3 +73,16 @@ def test_a_tilted_box_with_species_and_masses(nbody, monkeypatch):
     assert universe.dimensions == pytest.approx([6, 6, 7, 90, 90, 60])
     chosen = universe.select_atoms("type 5")
     assert (chosen.positions.tolist(), chosen.masses.tolist()) == ([[1, 1, 1]], [3])
+
+
+def test_molecules_are_whole(nbody, monkeypatch):
+    words = ["--particles", 150, "--steps", 200, "--snapshot-every", 100]
+    run = nbody.run("bench", "water", *words, out="run", ranks=2)
+    assert run.frame["image"].any()
+    universe = open_as_documented(nbody.directory, monkeypatch)
+    assert [len(residue.atoms) for residue in universe.residues] == [3] * 50
+    for _ in universe.trajectory:
+        atoms = np.array([residue.atoms.positions for residue in universe.residues])
+        np.testing.assert_allclose(
+            np.linalg.norm(atoms[:, 1:] - atoms[:, :1], axis=2), 1, atol=1e-5
+        )

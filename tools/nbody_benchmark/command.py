@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from . import chart, peers
+from . import chart, peers, water_peers
 from .workloads import WORKLOADS, Workload
 
 TWO_RANKS = ("mpirun", "-n", "2")
@@ -66,6 +66,16 @@ def time_peers(workload: Workload, row: Row, scratch: Path) -> None:
     elif cells and lmp and on_gpu and peers.lammps_has_gpu_code(lmp, scratch):
         command = [lmp, *"-k on g 1 -sf kk -pk kokkos neigh full newton off".split()]
         row.peers["LAMMPS (this run)"] = peers.lammps(command, scratch, cells, exact_lists=False)
+
+
+def time_water_peers(workload: Workload, row: Row, nbody: Path, scratch: Path) -> None:
+    if (gmx := shutil.which("gmx")) and row.report["device"] == "gpu":
+        water = water_peers.start(nbody, scratch, workload.water_cells)
+        row.peers["GROMACS (this run)"] = water_peers.gromacs(gmx, scratch, water)
+    if (lmp := shutil.which("lmp")) and workload.on_two_cpu_ranks:
+        water = water_peers.start(nbody, scratch, workload.water_cells)
+        command = [*TWO_RANKS, lmp, "-sf", "opt"]
+        row.peers["LAMMPS opt (this run)"] = water_peers.lammps(command, scratch, water)
 
 
 def describe(row: Row) -> str:
@@ -141,6 +151,8 @@ def main() -> int:
             with tempfile.TemporaryDirectory() as scratch:
                 row = time_nbody(workload, options, Path(scratch))
                 time_peers(workload, row, Path(scratch))
+                if workload.water_cells:
+                    time_water_peers(workload, row, options.nbody, Path(scratch))
         except subprocess.CalledProcessError as error:
             print(
                 f"{workload.name}: {error.cmd[0]} failed:\n{error.stdout[-1000:]}", file=sys.stderr

@@ -5,7 +5,7 @@ import math
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 DENSITY, START_TEMPERATURE, SETTLED_TEMPERATURE, CUTOFF, DT = 0.8442, 1.44, 0.72, 2.5, 0.005
@@ -33,7 +33,27 @@ def last_number(pattern: str, text: str) -> float:
     return float(re.findall(pattern, text)[-1])
 
 
-def write_argon(directory: Path, cells: int, steps: int) -> None:
+def mdrun(program: str, directory: Path, settings: Mapping[str, object], options: str) -> float:
+    """Runs conf.gro and topol.top, and returns picoseconds per second."""
+    # Without a thermostat, however weak, GROMACS does not prune its lists and is slower.
+    common = {"tcoupl": "v-rescale", "tc-grps": "System", "nsttcouple": 100}
+    common |= {"nstlog": 0, "nstenergy": 0, "nstcalcenergy": 1000, "nstcomm": 1000}
+    (directory / "grompp.mdp").write_text(
+        "".join(f"{key} = {value}\n" for key, value in {**common, **settings}.items())
+    )
+    run([program, "grompp", "-maxwarn", 2], directory)
+    options += " -ntmpi 1 -pin on -nb gpu -update gpu -resethway -noconfout"
+    threads = min(16, len(os.sched_getaffinity(0)))
+    log = run(
+        [program, "mdrun", "-ntomp", threads, *options.split()],
+        directory,
+        GMX_CUDA_GRAPH="1",
+        OMP_NUM_THREADS=str(threads),
+    )
+    return last_number(r"Performance:\s+([\d.]+)", log) * 1000 / 86400
+
+
+def write_argon(directory: Path, cells: int) -> None:
     half = SIGMA * (4 / DENSITY) ** (1 / 3) / 2
     places = [f"{half * k:8.3f}" for k in range(2 * cells)]
     with (directory / "conf.gro").open("w") as file:
@@ -47,44 +67,23 @@ def write_argon(directory: Path, cells: int, steps: int) -> None:
         f"[ moleculetype ]\nAR 0\n[ atoms ]\n1 AR 1 AR AR 1 0 {MASS}\n"
         f"[ system ]\nargon\n[ molecules ]\nAR {4 * cells**3}\n"
     )
-    # Without a thermostat, however weak, GROMACS does not prune its lists and is slower.
+
+
+def gromacs(program: str, directory: Path, cells: int) -> float:
+    atoms = 4 * cells**3
+    write_argon(directory, cells)
     settings = {
         "dt": PICOSECONDS_PER_STEP,
-        "nsteps": steps,
+        "nsteps": min(40000, max(1000, 2 * 10**9 // atoms // 200 * 200)),
         "rvdw": CUTOFF * SIGMA,
         "rcoulomb": CUTOFF * SIGMA,
         "gen-vel": "yes",
         "gen-temp": START_TEMPERATURE * EPSILON / BOLTZMANN,
         "gen-seed": 1,
-        "tcoupl": "v-rescale",
-        "tc-grps": "System",
         "tau-t": 200,
         "ref-t": SETTLED_TEMPERATURE * EPSILON / BOLTZMANN,
-        "nstlog": 0,
-        "nstenergy": 0,
-        "nstcalcenergy": 1000,
-        "nstcomm": 1000,
-        "nsttcouple": 100,
     }
-    (directory / "grompp.mdp").write_text(
-        "".join(f"{key} = {value}\n" for key, value in settings.items())
-    )
-
-
-def gromacs(program: str, directory: Path, cells: int) -> float:
-    atoms = 4 * cells**3
-    write_argon(directory, cells, steps=min(40000, max(1000, 2 * 10**9 // atoms // 200 * 200)))
-    run([program, "grompp", "-maxwarn", 2], directory)
-    options = "-ntmpi 1 -pin on -nb gpu -update gpu -nstlist 100 -resethway -noconfout".split()
-    threads = min(16, len(os.sched_getaffinity(0)))
-    log = run(
-        [program, "mdrun", "-ntomp", threads, *options],
-        directory,
-        GMX_CUDA_GRAPH="1",
-        OMP_NUM_THREADS=str(threads),
-    )
-    nanoseconds_per_day = last_number(r"Performance:\s+([\d.]+)", log)
-    return atoms * nanoseconds_per_day * 1000 / 86400 / PICOSECONDS_PER_STEP
+    return atoms * mdrun(program, directory, settings, "-nstlist 100") / PICOSECONDS_PER_STEP
 
 
 def lammps_has_gpu_code(program: str, directory: Path) -> bool:

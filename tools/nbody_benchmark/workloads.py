@@ -10,7 +10,9 @@ class Workload:
     quoted_peer: str = ""
     # Per second, by card. docs/performance.md says how each peer ran.
     quoted: dict[str, float] = field(default_factory=dict)
-    melt_cells: int = 0  # for peers that run beside it
+    # For peers that run beside it.
+    melt_cells: int = 0
+    water_cells: int = 0
 
     @property
     def on_two_cpu_ranks(self) -> bool:
@@ -44,6 +46,10 @@ WORKLOADS = (
     Workload("lj-2m-loopback", "lj-2m --loopback"),
     Workload("eam-256k", "eam-256k", "LAMMPS mixed", {"H100": 352e6, "H200": 352e6}),
     Workload("eam-2m", "eam-2m", "LAMMPS mixed", {"H100": 511e6, "H200": 510e6}),
+    Workload("water-17k", "water-17k", "GROMACS", {"H200": 203e6}, water_cells=3),
+    Workload("water-140k", "water-140k", "GROMACS", {"H200": 328e6}, water_cells=6),
+    Workload("water-1m", "water-1m", "GROMACS", {"H200": 389e6}, water_cells=12),
+    Workload("water-30m", "water-1m --cells 36 --steps 100"),
     Workload("direct-262k", "direct-262k", "CUDA sample FP32", {"H100": 1843e9, "H200": 1829e9}),
     Workload(
         "direct-262k-double",
@@ -55,4 +61,5 @@ WORKLOADS = (
     Workload("tree-8m", "tree-8m"),
     Workload("tree-10m", "tree-8m --particles 10485760 --steps 10"),
     Workload("cpu-lj-32k", "lj-32k --device cpu", melt_cells=20),
+    Workload("cpu-water-17k", "water-17k --steps 200 --device cpu", water_cells=3),
 )

@@ -52,7 +52,7 @@ def mean_parts(wholes: Sequence[Dict[str, float]]) -> Dict[str, float]:
 
 def computing_share(run: Run) -> float:
     phases = run.timing.phases
-    return sum(phases[name] for name in COMPUTING) / sum(phases.values())
+    return sum(phases.get(name, 0) for name in COMPUTING) / sum(phases.values())
 
 
 def split_if_measured(run: Run, ideal_seconds: float = math.inf) -> Optional[Split]:

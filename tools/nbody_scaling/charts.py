@@ -15,7 +15,8 @@ BLUE, SKY, GREEN, ORANGE = "#0072b2", "#56b4e9", "#009e73", "#e69f00"
 RED, PINK, GREY = "#d55e00", "#cc79a7", "#999999"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY)
 # Computing is cool, transfer warm and waiting grey, in every figure.
-PHASE_COLOURS = dict(zip(PHASES, (BLUE, SKY, GREEN, ORANGE, RED, PINK, GREY)))
+INDIGO, TEAL, YELLOW = "#332288", "#44aa99", "#f0e442"
+PHASE_COLOURS = dict(zip(PHASES, (BLUE, SKY, GREEN, INDIGO, TEAL, ORANGE, YELLOW, RED, PINK, GREY)))
 
 
 class Line(NamedTuple):

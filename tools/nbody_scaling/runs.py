@@ -16,8 +16,8 @@ FAILED = "failed"
 QUEUED = "queued"
 UNFINISHED = "unfinished"  # never begun, stopped, killed, or run by another method than the rest
 
-COMPUTING = ("forces", "lists", "tree")
-TRANSFER = ("halo", "migrate", "reduce")
+COMPUTING = ("forces", "lists", "tree", "mesh", "fft")
+TRANSFER = ("halo", "transpose", "migrate", "reduce")
 PHASES = (*COMPUTING, *TRANSFER, "wait")
 
 # Any of these shows that a run began in a directory.
@@ -94,7 +94,7 @@ def timing_of(report: Dict[str, Any]) -> Timing:
         return UNTIMED
     rate, seconds = number(report["rate"]), number(report["loop_seconds"])
     means = {name: number(spread["mean"]) for name, spread in report["phases"].items()}
-    if not seconds * sum(means[name] for name in COMPUTING):
+    if not seconds * sum(means.get(name, 0) for name in COMPUTING):
         raise ValueError("it has a rate but no time")
     return Timing(
         rate,
@@ -184,8 +184,8 @@ def rank_from(row: Dict[str, str]) -> Rank:
         row["host"],
         number(row["particles"]),
         number(row["pairs"]),
-        sum(number(row[name]) for name in COMPUTING),
-        sum(number(row[name]) for name in TRANSFER),
+        sum(number(row[name]) for name in COMPUTING if name in row),
+        sum(number(row[name]) for name in TRANSFER if name in row),
         number(row["wait"]),
         0 if "nan" in row["core_wait"] else number(row["core_wait"] or 0),
     )

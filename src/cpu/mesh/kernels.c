@@ -34,4 +34,4 @@ static void gather(Device *device, const Spreading *spreading) {
 }
 
 const MeshKernels WITH_PRECISION(cpu_mesh_kernels) = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform,
-                                                      spread, gather, NULL};
+                                                      spread, gather, NULL, true};

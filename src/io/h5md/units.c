@@ -125,7 +125,6 @@ static void convert_charges(Scan *scan, Part *part) {
 }
 
 static void convert_to_metal(Scan *scan, Part *part, Box *box) {
-    convert_charges(scan, part);
     Labels labels = read_labels(scan, part);
     for (int quantity = 0; quantity < QUANTITY_COUNT; quantity++) {
         if (!labels.names[quantity])
@@ -201,6 +200,8 @@ void h5md_settle_units(Scan *scan, Box *boxes) {
     bool metal = frame->periodic && (stated ? stated->units == UNITS_METAL : is_eam(scan));
     if (!any && metal && frame->has_momenta)
         want_unit_of_momenta(scan);
+    for (int k = 0; k < scan->part_count && frame->periodic && (stated ? metal : any); k++)
+        convert_charges(scan, &scan->parts[k]);
     if (!any)
         return;
     if (!frame->periodic || (stated && stated->units == UNITS_REDUCED)) {
