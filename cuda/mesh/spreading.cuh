@@ -1,11 +1,7 @@
-/* Spreading and gathering on a GPU. A block takes consecutive particles, and keeps the tile of the
- * mesh around them in shared memory. If they lie too far apart for one tile, it takes turns. */
+/* Spreading and gathering on a GPU. */
 #pragma once
 
-#include "mesh/launch.cuh"
-
-#include <cuda_pipeline.h>
-#include <limits.h>
+#include "mesh/transform.cuh"
 
 extern "C" {
 #include "mesh/stencil.h"
@@ -13,280 +9,349 @@ extern "C" {
 
 namespace {
 
-constexpr int LONGEST_TILE = 96;
-constexpr int OUTSIDE = -1;
-
-struct TileBounds {
-    int low[3], high[3]; /* of the cells, from the anchor's */
+struct Bricks {
+    int bits[3];
+    int counts[3];
+    int total;
+    int room; /* in a bucket */
+    int overflows;
+    int row, plane, volume;
 };
 
-/* What the threads of a block share about their tile. */
-struct TileIndex {
-    TileBounds bounds[3]; /* in turns, so that one can be cleared while another is read */
-    int next_anchor[3];
-    int offsets[3][LONGEST_TILE]; /* in the patch, or OUTSIDE */
+struct Corner {
+    int at[3];
+    bool inside;
 };
+
+__device__ Corner corner_of(const Spreading &spreading, const MeshPoint &point, int order) {
+    Corner corner = {{}, true};
+    for (int k = 0; k < 3; k++) {
+        const int place = point_cell(&spreading, &point, k) - spreading.patch.first[k];
+        corner.at[k] = place < 0 ? place + spreading.size[k] : place;
+        corner.inside &= spreading.patch.extent[k] == spreading.size[k] ||
+                         corner.at[k] + order <= spreading.patch.extent[k];
+    }
+    return corner;
+}
+
+__device__ int wrapped(const Spreading &spreading, int axis, int place) {
+    return int(min(unsigned(place), unsigned(place - spreading.size[axis])));
+}
+
+__device__ MeshPoint point_at(const Spreading &spreading, int i) {
+    return static_cast<const MeshPoint *>(spreading.points)[i];
+}
+
+__global__ void fill_buckets(const __grid_constant__ Spreading spreading,
+                             const __grid_constant__ Bricks bricks) {
+    await_previous_kernel();
+    const int i = item_index();
+    if (i >= spreading.count)
+        return;
+    const Corner corner = corner_of(spreading, point_at(spreading, i), spreading.order);
+    if (!corner.inside)
+        return;
+    int bucket = 0;
+    for (int k = 2; k >= 0; k--)
+        bucket = bucket * bricks.counts[k] + (corner.at[k] >> bricks.bits[k]);
+    const unsigned alike = __match_any_sync(__activemask(), bucket);
+    const int turn = __popc(alike & ((1U << threadIdx.x % WARP) - 1));
+    int slot = turn == 0 ? atomicAdd(&spreading.bucket_counts[bucket], __popc(alike)) : 0;
+    slot = __shfl_sync(alike, slot, __ffs(alike) - 1) + turn;
+    if (slot >= bricks.room) {
+        bucket = bricks.total + i / bricks.room;
+        slot = atomicAdd(&spreading.bucket_counts[bucket], 1);
+    }
+    spreading.buckets[size_t(bucket) * bricks.room + slot] = i;
+}
 
 struct Tile {
-    int extent[3];
-    int row, plane;
-    int corner; /* of this thread's particle, or OUTSIDE if that is for another turn */
+    int origin[3], extent[3];
+
+    __device__ Tile(const Spreading &spreading, const Bricks &bricks, int order) {
+        for (int k = 0, rest = int(blockIdx.x); k < 3; rest /= bricks.counts[k++]) {
+            origin[k] = rest % bricks.counts[k] << bricks.bits[k];
+            extent[k] = min(1 << bricks.bits[k], spreading.patch.extent[k] - origin[k]) + order - 1;
+        }
+    }
+
+    __device__ int corner(const Bricks &bricks, const Corner &c) const {
+        return (c.at[2] - origin[2]) * bricks.plane + (c.at[1] - origin[1]) * bricks.row + c.at[0] -
+               origin[0];
+    }
+
+    template <class Visit>
+    __device__ void each(const Spreading &spreading, const Bricks &bricks, Visit visit) const {
+        const int *patch = spreading.patch.extent;
+        for (int column = int(threadIdx.x); column < extent[0] * extent[1]; column += blockDim.x) {
+            const int y = int(__fdividef(column + 0.5F, float(extent[0])));
+            const int x = column - y * extent[0];
+            const int px = wrapped(spreading, 0, origin[0] + x),
+                      py = wrapped(spreading, 1, origin[1] + y);
+            if (px < patch[0] && py < patch[1])
+#pragma unroll 4
+                for (int z = 0; z < extent[2]; z++) {
+                    const int pz = wrapped(spreading, 2, origin[2] + z);
+                    if (pz < patch[2])
+                        visit(z * bricks.plane + y * bricks.row + x,
+                              unsigned(pz * patch[1] * patch[0] + py * patch[0] + px));
+                }
+        }
+    }
 };
 
-/* With lanes across y and x, rows of these lengths keep the lanes in different banks. */
-template <int Order> __device__ int padded_row(int extent, bool by_lanes) {
-    constexpr unsigned long long good = [] {
-        unsigned long long mask = 0;
-        for (int row = 0; row < 2 * WARP; row++) {
-            unsigned banks = 0;
-            bool distinct = true;
-            for (int lane = 0; lane < Order * Order && lane < WARP; lane++) {
-                const unsigned bank = 1U << (lane / Order * row + lane % Order) % WARP;
-                distinct &= !(banks & bank);
-                banks |= bank;
-            }
-            mask |= (unsigned long long)distinct << row;
-        }
-        return mask;
-    }();
-    return by_lanes ? extent + __ffs(unsigned(good >> extent % WARP)) - 1 : extent | 1;
-}
-
-/* Runs work(tile) until every particle has had its turn. A turn takes the first particle that is
- * left, and those within the longest reach of it that fits. */
-template <int Order, class Work>
-__device__ void for_each_tile(const Spreading &spreading, const MeshPoint &point, bool waiting,
-                              int room, bool by_lanes, TileIndex &index, Work work) {
-    const MeshPoint *points = static_cast<const MeshPoint *>(spreading.points) + blockIdx.x * blockDim.x;
-    const auto clear = [&](int slot) {
-        index.bounds[slot] = {{0, 0, 0}, {0, 0, 0}};
-        index.next_anchor[slot] = INT_MAX;
-    };
-    if (threadIdx.x == 0)
-        clear(0);
-    __syncthreads();
-    int reach = (LONGEST_TILE - Order) / 2;
-    for (int anchor = 0, slot = 0;; slot = (slot + 1) % 3) {
-        const MeshPoint anchor_point = points[anchor];
-        int anchor_cell[3], apart[3];
-        bool near = waiting;
-        for (int k = 0; k < 3; k++) {
-            const int size = spreading.size[k];
-            anchor_cell[k] = point_cell(&spreading, &anchor_point, k);
-            apart[k] = point_cell(&spreading, &point, k) - anchor_cell[k];
-            apart[k] += 2 * apart[k] > size ? -size : 2 * apart[k] < -size ? size : 0;
-            near &= abs(apart[k]) <= reach;
-        }
-        TileBounds &bounds = index.bounds[slot];
-        for (int k = 0; k < 3; k++) {
-            const int low = -warp_max(near ? -apart[k] : 0);
-            const int high = warp_max(near ? apart[k] : 0);
-            if (threadIdx.x % WARP == 0) {
-                atomicMin(&bounds.low[k], low);
-                atomicMax(&bounds.high[k], high);
-            }
-        }
-        const unsigned left = __ballot_sync(ALL_LANES, waiting && !near);
-        if (threadIdx.x % WARP == 0 && left)
-            atomicMin(&index.next_anchor[slot], int(threadIdx.x) + __ffs(left) - 1);
-        if (threadIdx.x == 0)
-            clear((slot + 1) % 3);
-        __syncthreads();
-        Tile tile;
-        int farthest = 0;
-        for (int k = 0; k < 3; k++) {
-            tile.extent[k] = bounds.high[k] - bounds.low[k] + Order;
-            farthest = max(farthest, max(bounds.high[k], -bounds.low[k]));
-        }
-        tile.row = padded_row<Order>(tile.extent[0], by_lanes);
-        tile.plane = tile.row * tile.extent[1];
-        if (tile.plane * tile.extent[2] > room) {
-            reach = farthest * 2 / 3;
-            continue;
-        }
-        tile.corner = near ? (apart[2] - bounds.low[2]) * tile.plane + (apart[1] - bounds.low[1]) * tile.row +
-                                 apart[0] - bounds.low[0]
-                           : OUTSIDE;
-        for (int k = 0, stride = 1; k < 3; stride *= spreading.patch.extent[k++]) {
-            const int i = int(threadIdx.x) - 32 * k;
-            if (i >= 0 && i < tile.extent[k]) {
-                const int place = place_in_patch(&spreading, k, anchor_cell[k] + bounds.low[k] + i);
-                index.offsets[k][i] = place < spreading.patch.extent[k] ? place * stride : OUTSIDE;
-            }
-        }
-        anchor = index.next_anchor[slot];
-        work(tile);
-        if (anchor == INT_MAX)
-            return;
-        waiting &= !near;
-        reach = (LONGEST_TILE - Order) / 2;
-    }
-}
-
-/* Calls visit(place in the tile, place in the patch) for all points that are in both. Each thread
- * takes a column along z. */
-template <class Visit> __device__ void for_each_column(const Tile &tile, const TileIndex &index, Visit visit) {
-    const Divisor width = divisor_of(tile.extent[0]);
-    for (int column = int(threadIdx.x); column < tile.extent[0] * tile.extent[1]; column += blockDim.x) {
-        const int y = divided(column, width);
-        const int x = column - y * width.value;
-        if ((index.offsets[0][x] | index.offsets[1][y]) >= 0)
-            visit(y * tile.row + x, index.offsets[0][x] + index.offsets[1][y]);
-    }
-}
-
-__device__ MeshPoint own_point(const Spreading &spreading) {
-    return static_cast<const MeshPoint *>(spreading.points)[min(item_index(), spreading.count - 1)];
-}
-
-template <int Order> struct __align__(16) Staged {
-    real z[Order];
-    int corner;
-    real x[Order], y[Order];
-    real pad[4];
-};
-
-template <int Order, int Mode>
-__global__ void spread_tiles(const __grid_constant__ Spreading spreading, int room) {
+template <int Order, int Split>
+__global__ void spread_bricks(const __grid_constant__ Spreading spreading,
+                              const __grid_constant__ Bricks bricks, bool clears) {
     extern __shared__ __align__(16) char shared[];
-    __shared__ TileIndex index;
     coordinate *sums = reinterpret_cast<coordinate *>(shared);
+    const Tile tile(spreading, bricks, Order);
+    for (int i = int(threadIdx.x); i * sizeof(uint4) < bricks.volume * sizeof(coordinate);
+         i += blockDim.x)
+        reinterpret_cast<uint4 *>(shared)[i] = {0, 0, 0, 0};
     await_previous_kernel();
-    const MeshPoint point = own_point(spreading);
-    for_each_tile<Order>(spreading, point, item_index() < spreading.count, room, Mode >= 1, index, [&](const Tile &tile) {
-        constexpr int PER_WORD = sizeof(uint4) / sizeof(coordinate);
-        for (int i = int(threadIdx.x); i * PER_WORD < tile.plane * tile.extent[2]; i += blockDim.x)
-            reinterpret_cast<uint4 *>(shared)[i] = {0, 0, 0, 0};
+    const int *bucket = spreading.buckets + size_t(blockIdx.x) * bricks.room;
+    const int count = min(spreading.bucket_counts[blockIdx.x], bricks.room);
+    __syncthreads();
+    if (count == 0)
+        return;
+    if (threadIdx.x == 0 && clears)
+        spreading.bucket_counts[blockIdx.x] = 0;
+    /* Split: 0 in order; 1 strided, so that lanes differ; 2 a lane for each x */
+    const int per = Split == 2 ? Order : 1;
+    for (int item = int(threadIdx.x); item < (Split == 1 ? (count + 95) / 96 * 96 : count * per);
+         item += blockDim.x) {
+        const int slot = Split == 1 ? item / 96 * 96 + item % 32 * 3 + item % 96 / 32 : item / per;
+        if (slot >= count)
+            continue;
+        const MeshPoint point = point_at(spreading, bucket[slot]);
         Stencil stencil;
         stencil_fill_to_spread(&stencil, &spreading, &point, Order);
-        __syncthreads();
-        if (Mode == 0) {
-            if (tile.corner != OUTSIDE)
+        coordinate *corner = sums + tile.corner(bricks, corner_of(spreading, point, Order));
+        if (Split == 2) {
+            const int x = item % per;
+            real wx = 0;
 #pragma unroll
-                for (int y = 0; y < Order; y++)
+            for (int j = 0; j < Order; j++)
+                wx = fmaf(j == x, stencil.weights[0][j], wx);
 #pragma unroll
-                    for (int z = 0; z < Order; z++)
+            for (int y = 0; y < Order; y++)
 #pragma unroll
-                        for (int x = 0; x < Order; x++)
-                            sum_add_atomically(sums + tile.corner + z * tile.plane + y * tile.row + x,
-                                sum_term(stencil.weights[0][x] * stencil.weights[1][y], stencil.weights[2][z]));
-        } else {
-            constexpr int GROUP = Mode == 1 ? 32 : 16;
-            const int lane = int(threadIdx.x % WARP);
-            Staged<Order> *staged = reinterpret_cast<Staged<Order> *>(sums + room) + threadIdx.x / WARP * GROUP;
-            Staged<Order> own = {};
-            for (int j = 0; j < Order; j++) {
-                own.x[j] = stencil.weights[0][j];
-                own.y[j] = stencil.weights[1][j];
-                own.z[j] = tile.corner == OUTSIDE ? 0 : stencil.weights[2][j];
-            }
-            own.corner = max(tile.corner, 0) * int(sizeof(coordinate));
-            const unsigned active = __ballot_sync(ALL_LANES, tile.corner != OUTSIDE);
-            for (int first = 0; first < WARP && active; first += GROUP) {
-                __syncwarp();
-                if (unsigned(lane - first) < GROUP)
-                    staged[lane - first] = own;
-                __syncwarp();
-                for (int column = lane; column < Order * Order; column += WARP) {
-                    const int x = column % Order, y = column / Order;
-                    char *start = reinterpret_cast<char *>(sums + y * tile.row + x);
-#pragma unroll 8
-                    for (int other = 0; other < GROUP; other++) {
-                        const Staged<Order> from = staged[other];
-                        const real across = staged[other].x[x] * staged[other].y[y];
+                for (int z = 0; z < Order; z++)
+                    sum_add_atomically(corner + z * bricks.plane + y * bricks.row + x,
+                                       sum_term(wx * stencil.weights[1][y], stencil.weights[2][z]));
+            continue;
+        }
 #pragma unroll
-                        for (int z = 0; z < Order; z++)
-                            sum_add_atomically(reinterpret_cast<coordinate *>(start + from.corner) + z * tile.plane,
-                                               sum_term(across, from.z[z]));
-                    }
-                }
+        for (int y = 0; y < Order; y++)
+#pragma unroll
+            for (int z = 0; z < Order; z++)
+#pragma unroll
+                for (int x = 0; x < Order; x++)
+                    sum_add_atomically(corner + z * bricks.plane + y * bricks.row + x,
+                                       sum_term(stencil.weights[0][x] * stencil.weights[1][y],
+                                                stencil.weights[2][z]));
+    }
+    __syncthreads();
+    tile.each(spreading, bricks, [&](int in_tile, unsigned in_patch) {
+        if (const coordinate sum = sums[in_tile])
+            sum_add_atomically(static_cast<coordinate *>(spreading.sums) + in_patch, sum);
+    });
+}
+
+template <int Order>
+__global__ void __launch_bounds__(512, 2)
+    gather_bricks(const __grid_constant__ Spreading spreading,
+                  const __grid_constant__ Bricks bricks, bool clears) {
+    extern __shared__ __align__(16) char shared[];
+    real *potential = reinterpret_cast<real *>(shared);
+    const Tile tile(spreading, bricks, Order);
+    const int *bucket = spreading.buckets + size_t(blockIdx.x) * bricks.room;
+    const int count = min(spreading.bucket_counts[blockIdx.x], bricks.room);
+    int i = int(threadIdx.x) < count ? bucket[threadIdx.x] : 0;
+    MeshPoint point = point_at(spreading, i);
+    await_previous_kernel();
+    if (count == 0)
+        return;
+    tile.each(spreading, bricks, [&](int in_tile, unsigned in_patch) {
+        start_copy(potential + in_tile, spreading.potential, in_patch);
+    });
+    finish_copies();
+    __syncthreads();
+    if (threadIdx.x == 0 && clears)
+        spreading.bucket_counts[blockIdx.x] = 0;
+    for (int slot = int(threadIdx.x); slot < count;) {
+        static_cast<MeshForce *>(spreading.forces)[i] = stencil_force(
+            &spreading, &point, potential + tile.corner(bricks, corner_of(spreading, point, Order)),
+            bricks.row, bricks.plane, Order);
+        if ((slot += blockDim.x) < count)
+            point = point_at(spreading, i = bucket[slot]);
+    }
+}
+
+/* A thread for each atom, from global memory. */
+template <int Order>
+__global__ void gather_direct(const __grid_constant__ Spreading spreading, int) {
+    const MeshPoint point = point_at(spreading, min(item_index(), spreading.count - 1));
+    const Corner c = corner_of(spreading, point, Order);
+    Stencil stencil;
+    stencil_fill(&stencil, &spreading, &point, Order);
+    await_previous_kernel();
+    if (item_index() >= spreading.count || !c.inside)
+        return;
+    const int *patch = spreading.patch.extent;
+    Columns columns = {};
+#pragma unroll
+    for (int z = 0; z < Order; z++) {
+        real plane[Order * Order];
+#pragma unroll
+        for (int y = 0; y < Order; y++)
+#pragma unroll
+            for (int x = 0; x < Order; x++)
+                plane[y * Order + x] = static_cast<const real *>(
+                    spreading.potential)[unsigned((wrapped(spreading, 2, c.at[2] + z) * patch[1] +
+                                                   wrapped(spreading, 1, c.at[1] + y)) *
+                                                      patch[0] +
+                                                  wrapped(spreading, 0, c.at[0] + x))];
+        columns_add_plane(&columns, &stencil, z, plane, Order, Order);
+    }
+    MeshForce force = {{0, 0, 0}, 0};
+    for (int axis = 0; axis < 3; axis++) {
+        real slope = 0;
+        for (int x = 0; x < Order; x++)
+            slope = real_fma(axis == 0 ? stencil.slopes[0][x] : stencil.weights[0][x],
+                             columns.sums[axis][x], slope);
+        slope *= point.weight;
+        for (int k = 0; k < 3; k++)
+            force.value[k] =
+                real_fma(slope, SPREADING_CONSTANT(&spreading, to_force)[axis][k], force.value[k]);
+    }
+    static_cast<MeshForce *>(spreading.forces)[item_index()] = force;
+}
+
+/* A lane for each x. */
+template <int Order>
+__global__ void gather_lanes(const __grid_constant__ Spreading spreading, int turns) {
+    constexpr int ATOMS = WARP / Order;
+    const int lane = int(threadIdx.x % WARP), x = lane % Order, leader = lane - x;
+    const int *patch = spreading.patch.extent;
+    real coefficients[WINDOW_TERMS(Order)];
+    for (int n = 0; n < WINDOW_TERMS(Order); n++)
+        coefficients[n] = SPREADING_CONSTANT(&spreading, window)[n][x];
+    int i = item_index() / WARP * ATOMS * turns + min(lane / Order, ATOMS - 1);
+    MeshPoint next = point_at(spreading, min(i, spreading.count - 1));
+    await_previous_kernel();
+    for (int turn = 0; turn < turns; turn++, i += ATOMS) {
+        const MeshPoint point = next;
+        next = point_at(spreading, min(i + ATOMS, spreading.count - 1));
+        Corner c = corner_of(spreading, point, Order);
+        if (!c.inside)
+            c = {};
+        real w[3], s[3];
+        const coordinate middle = (coordinate)1 << (RANGE_BITS - 1);
+        for (int k = 0; k < 3; k++) {
+            const real t =
+                coordinate_difference((coordinate)point_in_cells(&spreading, &point, k), middle) *
+                ((real)0.5 / (real)middle);
+            s[k] = coefficients[Order + 1];
+            w[k] = real_fma(s[k], t, coefficients[Order]);
+            for (int n = Order - 1; n >= 0; n--) {
+                s[k] = real_fma(s[k], t, w[k]);
+                w[k] = real_fma(w[k], t, coefficients[n]);
             }
         }
-        __syncthreads();
-        for_each_column(tile, index, [&](int in_tile, int in_patch) {
-#pragma unroll 4
-            for (int z = 0; z < tile.extent[2]; z++) {
-                const coordinate sum = sums[in_tile + z * tile.plane];
-                const int offset = index.offsets[2][z];
-                if (sum != 0 && offset != OUTSIDE)
-                    sum_add_atomically(static_cast<coordinate *>(spreading.sums) + unsigned(in_patch + offset), sum);
+        real wy[Order], sy[Order];
+        unsigned rows[Order];
+        for (int y = 0; y < Order; y++) {
+            wy[y] = __shfl_sync(ALL_LANES, w[1], leader + y);
+            sy[y] = __shfl_sync(ALL_LANES, s[1], leader + y);
+            rows[y] =
+                wrapped(spreading, 1, c.at[1] + y) * patch[0] + wrapped(spreading, 0, c.at[0] + x);
+        }
+        real sums[3] = {};
+#pragma unroll
+        for (int z = 0; z < Order; z++) {
+            const real *plane = static_cast<const real *>(spreading.potential) +
+                                unsigned(wrapped(spreading, 2, c.at[2] + z) * patch[1] * patch[0]);
+            real value = wy[0] * plane[rows[0]], slope = sy[0] * plane[rows[0]];
+            for (int y = 1; y < Order; y++) {
+                value = real_fma(wy[y], plane[rows[y]], value);
+                slope = real_fma(sy[y], plane[rows[y]], slope);
             }
-        });
-    });
+            const real wz = __shfl_sync(ALL_LANES, w[2], leader + z),
+                       sz = __shfl_sync(ALL_LANES, s[2], leader + z);
+            sums[0] = real_fma(wz, value, sums[0]);
+            sums[1] = real_fma(wz, slope, sums[1]);
+            sums[2] = real_fma(sz, value, sums[2]);
+        }
+        MeshForce force = {{0, 0, 0}, 0};
+        for (int axis = 0; axis < 3; axis++) {
+            const real own = sums[axis] * (axis == 0 ? s[0] : w[0]);
+            real slope = own;
+            for (int j = 1; j < Order; j++)
+                slope += __shfl_down_sync(ALL_LANES, own, j);
+            slope *= point.weight;
+            for (int k = 0; k < 3; k++)
+                force.value[k] = real_fma(slope, SPREADING_CONSTANT(&spreading, to_force)[axis][k],
+                                          force.value[k]);
+        }
+        if (x == 0 && lane < ATOMS * Order && i < spreading.count)
+            static_cast<MeshForce *>(spreading.forces)[i] = force;
+    }
 }
 
-template <int Order> __global__ void spread_global(const __grid_constant__ Spreading spreading, int) {
-    await_previous_kernel();
-    const int i = item_index() / 8, x = item_index() % 8;
-    if (i >= spreading.count || x >= Order) return;
-    const MeshPoint point = static_cast<const MeshPoint *>(spreading.points)[i];
-    Stencil stencil;
-    stencil_fill_to_spread(&stencil, &spreading, &point, Order);
-    real wx = 0;
-    for (int j = 0; j < Order; j++) wx += (j == x) * stencil.weights[0][j];
-    const int px = place_in_patch(&spreading, 0, point_cell(&spreading, &point, 0) + x);
-    for (int z = 0; z < Order; z++)
-        for (int y = 0; y < Order; y++)
-            sum_add_atomically(static_cast<coordinate *>(spreading.sums) + (place_in_patch(&spreading, 2, point_cell(&spreading, &point, 2) + z) * spreading.patch.extent[1] + place_in_patch(&spreading, 1, point_cell(&spreading, &point, 1) + y)) * spreading.patch.extent[0] + px, sum_term(wx * stencil.weights[1][y], stencil.weights[2][z]));
+Bricks bricks_for(const Spreading &spreading) {
+    const int shape = KNOB("BRICK", 444);
+    Bricks bricks = {{shape / 100, shape / 10 % 10, shape % 10}, {}, 1};
+    for (int k = 0; k < 3; k++)
+        bricks.total *= bricks.counts[k] = ((spreading.patch.extent[k] - 1) >> bricks.bits[k]) + 1;
+    bricks.room = 8 * (spreading.count / bricks.total + 32);
+    bricks.overflows = spreading.count / bricks.room + 1;
+    bricks.row = ((1 << bricks.bits[0]) + spreading.order - 1) + KNOB("PAD", 1);
+    bricks.plane = bricks.row * ((1 << bricks.bits[1]) + spreading.order - 1) + KNOB("PLANEPAD", 0);
+    bricks.volume = bricks.plane * ((1 << bricks.bits[2]) + spreading.order - 1) + 4;
+    return bricks;
 }
 
-template <int Order> __global__ void __launch_bounds__(512, 2) gather_tiles(const __grid_constant__ Spreading spreading, int room) {
-    extern __shared__ __align__(16) char shared[];
-    __shared__ TileIndex index;
-    real *potential = reinterpret_cast<real *>(shared);
-    const MeshPoint point = own_point(spreading);
-    for_each_tile<Order>(spreading, point, item_index() < spreading.count, room, false, index, [&](const Tile &tile) {
-        await_previous_kernel();
-        __syncthreads();
-        for_each_column(tile, index, [&](int in_tile, int in_patch) {
-#pragma unroll 4
-            for (int z = 0; z < tile.extent[2]; z++)
-                __pipeline_memcpy_async(potential + in_tile + z * tile.plane,
-                    static_cast<const real *>(spreading.potential) + unsigned(in_patch + max(index.offsets[2][z], 0)), sizeof(real));
-        });
-        __pipeline_commit();
-        __pipeline_wait_prior(0);
-        __syncthreads();
-        if (tile.corner != OUTSIDE)
-            static_cast<MeshForce *>(spreading.forces)[item_index()] =
-                stencil_force(&spreading, &point, potential + tile.corner, tile.row, tile.plane, Order);
-    });
-}
-
-using TileKernel = void (*)(Spreading, int);
-
-TileKernel spread_kernel(int order, int mode) {
-#define PICK(n) if (order == n) return mode == 0 ? spread_tiles<n, 0> : mode == 1 ? spread_tiles<n, 1> : mode == 2 ? spread_tiles<n, 2> : spread_global<n>;
-    PICK(5)
-    return order == 4 ? spread_tiles<4, 0> : spread_tiles<6, 0>;
-}
-TileKernel gather_kernel(int order) {
-    return order == 4 ? gather_tiles<4> : order == 5 ? gather_tiles<5> : gather_tiles<6>;
-}
-
-void spread(Device *device, const Spreading *spreading) {
-    const int threads = KNOB("STHREADS", 256), room = KNOB("SROOM", 8192), mode = KNOB("MODE", 0);
-    if (spreading->count == 0) return;
-    if (mode == 3)
-        launch_early(static_cast<Gpu *>(device), (spreading->count * 8 - 1) / 256 + 1, 256, 0, spread_kernel(spreading->order, mode), *spreading, room);
-    else
-        launch_early(static_cast<Gpu *>(device), (spreading->count - 1) / threads + 1, threads,
-                 room * sizeof(coordinate) + (mode ? threads / mode * sizeof(Staged<5>) : 0), spread_kernel(spreading->order, mode), *spreading, room);
+void spread(Device *device, Spreading *spreading) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    const Bricks bricks = bricks_for(*spreading);
+    const int mode = KNOB("MODE", 0), only = KNOB("ONLY", 0);
+    if (!spreading->buckets) {
+        DEVICE_RESERVE(gpu, spreading->buckets, 40 * spreading->count + 4000000);
+        DEVICE_ZERO(gpu, spreading->bucket_counts, 100000);
+    }
+    if (only != 2)
+        launch_early(gpu, (spreading->count - 1) / 256 + 1, 256, 0, fill_buckets, *spreading,
+                     bricks);
+    launch_early(gpu, bricks.total, KNOB("STHREADS", 256), bricks.volume * sizeof(coordinate),
+                 spreading->order == 6 ? spread_bricks<6, 0>
+                 : mode == 0           ? spread_bricks<5, 0>
+                 : mode == 1           ? spread_bricks<5, 1>
+                                       : spread_bricks<5, 2>,
+                 *spreading, bricks, bool(KNOB("SCLEAR", 0)));
 }
 
 void gather(Device *device, const Spreading *spreading) {
-    const int threads = KNOB("GTHREADS", 256), room = KNOB("GROOM", 8192);
-    if (spreading->count > 0)
-        launch_early(static_cast<Gpu *>(device), (spreading->count - 1) / threads + 1, threads,
-                 room * sizeof(real), gather_kernel(spreading->order), *spreading, room);
+    Gpu *gpu = static_cast<Gpu *>(device);
+    const Bricks bricks = bricks_for(*spreading);
+    const int mode = KNOB("GMODE", 0), turns = KNOB("TURNS", 1), threads = KNOB("GTHREADS", 256);
+    if (mode == 0)
+        launch_early(gpu, bricks.total, threads, bricks.volume * sizeof(real),
+                     spreading->order == 6 ? gather_bricks<6> : gather_bricks<5>, *spreading,
+                     bricks, bool(KNOB("GCLEAR", 1)));
+    else if (mode == 1)
+        launch_early(gpu, (spreading->count - 1) / threads + 1, threads, 0, gather_direct<5>,
+                     *spreading, 0);
+    else
+        launch_early(gpu, (spreading->count - 1) / (threads / 32 * 6 * turns) + 1, threads, 0,
+                     gather_lanes<5>, *spreading, turns);
 }
 
 void prepare_spreading(Gpu *gpu) {
-    for (int order = 4; order <= 6; order++) {
-        allow_all_shared_memory(gpu, gather_kernel(order));
-        for (int mode = 0; mode < 3; mode++)
-            allow_all_shared_memory(gpu, spread_kernel(order, mode));
-    }
+    for (auto kernel : {spread_bricks<6, 0>, spread_bricks<5, 0>, spread_bricks<5, 1>,
+                        spread_bricks<5, 2>, gather_bricks<5>, gather_bricks<6>})
+        allow_all_shared_memory(gpu, kernel);
 }
 
 } // namespace

@@ -37,6 +37,10 @@ FORMULA Complex complex_conjugate(Complex a) {
     return complex_of(a.re, -a.im);
 }
 
+FORMULA Complex complex_swapped(Complex a) {
+    return complex_of(a.im, a.re);
+}
+
 /* Times -i. */
 FORMULA Complex complex_turned(Complex a) {
     return complex_of(a.im, -a.re);

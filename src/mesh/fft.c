@@ -102,10 +102,12 @@ static int element_of(const Pass *pass, int frequency) {
 
 static void plan_order(Device *device, Pass *pass) {
     int order[FFT_LONGEST + 1];
-    for (int k = 0; k <= pass->length; k++)
-        order[k] = pass->of_reals ? element_of(pass, k) : DROPPED;
-    for (int mode = 0; mode < pass->modes && !pass->of_reals; mode++)
-        order[element_of(pass, pass->length + fft_frequency(mode, pass->modes))] = mode;
+    for (int k = 0; k < pass->length; k++) {
+        const int dropped = k - pass->modes + pass->modes / 2 + 1;
+        const int frequency = k < pass->modes ? fft_frequency(k, pass->modes) : dropped;
+        order[k] = element_of(pass, pass->of_reals ? k : pass->length + frequency);
+    }
+    order[pass->length] = pass->length;
     DEVICE_UPLOAD(device, pass->order, order, pass->length + 1);
 }
 

@@ -30,6 +30,7 @@ typedef struct Spreading {
     void *sums;
     const void *potential;
     void *forces;
+    int *buckets, *bucket_counts; /* a back end may grow these for itself */
     union {
         SPREADING_CONSTANTS(float) constants_mixed;
         SPREADING_CONSTANTS(double) constants_double;
@@ -50,8 +51,8 @@ typedef struct Modes {
     int kept[3];        /* on all ranks */
     double waves[3][3]; /* the wave vector of frequency 1 along each edge, times the cutoff */
     double shape;
-    double *deconvolution[3]; /* by the size of the frequency */
-    void *filter;
+    double *deconvolution[3];     /* by the size of the frequency */
+    void *filter, *filter_slopes; /* by the square of that wave vector */
     const void *values;
     ExactSum *totals;
 } Modes;
@@ -72,7 +73,7 @@ typedef struct Modes {
 typedef struct MeshKernels {
     EACH_MESH_LOOP(MESH_LOOP_MEMBER)
     void (*transform)(Device *device, const Pass *pass);
-    void (*spread)(Device *device, const Spreading *spreading);
+    void (*spread)(Device *device, Spreading *spreading);
     void (*gather)(Device *device, const Spreading *spreading);
     void (*prepare)(Device *device); /* once, before the others; or NULL */
     bool uses_host_memory;

@@ -1,8 +1,12 @@
-/* How the elements of a line enter and leave a pass of the Fourier transform. Back ends hold some
- * lines at a time, and run the stages in between.
+/* What a pass of the Fourier transform does with one line, besides the butterflies. Back ends hold
+ * several lines at a time, and take them through these steps:
  *
- * The backward transform is the conjugate of a forward one of the conjugates. That one runs the
- * stages last to first, and multiplies by the roots before each butterfly rather than after. */
+ *     forward:    load the elements, the stages, store_mode()
+ *     backward:   load the modes, filter_mode() or untangle_modes(), the stages, store_element()
+ *
+ * The backward stages run last to first, and multiply by the roots before each butterfly rather
+ * than after. They swap real and imaginary parts, which makes a forward butterfly a backward one.
+ */
 #pragma once
 
 #include "mesh/butterflies.h"
@@ -33,61 +37,77 @@ FORMULA int mode_index(const Pass *pass, int line, int mode) {
     return mode * pass->lines + line;
 }
 
-typedef struct __attribute__((aligned(2 * sizeof(MeshSum)))) SumPair {
-    MeshSum first, second;
-} SumPair;
+/* A line in a back end's cache, with the tables that it may have cached too. */
+typedef struct Line {
+    real *first;
+    int pitch; /* in reals */
+    int index; /* among the pass's lines */
+    const Complex *roots;
+    const int *order;
+} Line;
 
-FORMULA Complex read_element(const Pass *pass, int line, int element) {
-    const int index = element_index(pass, line, element);
-    if (!pass->sums)
-        return ((const Complex *)pass->from)[index];
-    const SumPair pair = ((const SumPair *)pass->sums)[index];
-    return complex_of(sum_value(pair.first), sum_value(pair.second));
+/* A GPU has an element in one piece. A CPU has a SIMD vector of real parts, and then the others. */
+#ifdef __CUDACC__
+FORMULA Complex line_get(Line line, int element) {
+    return *(const Complex *)(line.first + element * line.pitch);
 }
 
-FORMULA void clear_sums(const Pass *pass, int line, int element) {
-    const SumPair zeros = {0, 0};
-    ((SumPair *)pass->sums)[line * pass->length + element] = zeros;
+FORMULA void line_set(Line line, int element, Complex value) {
+    *(Complex *)(line.first + element * line.pitch) = value;
+}
+#else
+FORMULA Complex line_get(Line line, int element) {
+    const real *parts = line.first + (size_t)element * (size_t)line.pitch;
+    return complex_of(parts[0], parts[line.pitch / 2]);
 }
 
-FORMULA void write_element(const Pass *pass, int line, int element, Complex value) {
-    ((Complex *)pass->to)[element_index(pass, line, element)] = complex_conjugate(value);
+FORMULA void line_set(Line line, int element, Complex value) {
+    real *parts = line.first + (size_t)element * (size_t)line.pitch;
+    parts[0] = value.re;
+    parts[line.pitch / 2] = value.im;
 }
+#endif
 
-FORMULA void write_mode(const Pass *pass, int line, int mode, Complex value) {
-    if (mode != DROPPED)
-        ((Complex *)pass->to)[mode_index(pass, line, mode)] = value;
-}
-
-/* What the backward stages start from. */
-FORMULA Complex filtered_mode(const Pass *pass, int line, int mode, Complex value) {
-    if (mode == DROPPED)
-        return complex_of(0, 0);
-    if (pass->filter)
-        value = complex_scaled(((const real *)pass->filter)[mode_index(pass, line, mode)], value);
-    return complex_conjugate(value);
-}
-
-FORMULA Complex read_mode(const Pass *pass, int line, int mode) {
-    const bool kept = mode != DROPPED && mode < pass->modes;
-    return kept ? ((const Complex *)pass->from)[mode_index(pass, line, mode)] : complex_of(0, 0);
+/* For an element that was loaded from two sums. Those start again from 0. */
+FORMULA void convert_sums(const Pass *pass, Line line, int element) {
+    const Complex bits = line_get(line, element);
+    line_set(line, element,
+             complex_of(sum_value((MeshSum)real_to_bits(bits.re)),
+                        sum_value((MeshSum)real_to_bits(bits.im))));
+    ((Complex *)pass->sums)[line.index * pass->length + element] = complex_of(0, 0);
 }
 
 /* A line of reals is transformed as half as many complex numbers. This takes frequencies k and
- * length - k of either transform to twice frequency k of the other. */
-FORMULA Complex untangled(const Pass *pass, int frequency, Complex own, Complex opposite) {
+ * length - k of either transform to twice frequency k of the other, with the backward one's
+ * conjugated. */
+FORMULA Complex untangled(Line line, int frequency, Complex own, Complex opposite) {
     opposite = complex_conjugate(opposite);
     butterfly2(&own, &opposite);
-    const Complex root = ((const Complex *)pass->roots)[frequency];
-    return complex_plus(own, complex_turned(complex_times(opposite, root)));
+    return complex_plus(own, complex_turned(complex_times(opposite, line.roots[frequency])));
 }
 
-FORMULA void write_mode_of_reals(const Pass *pass, int line, int mode, Complex own,
-                                 Complex opposite) {
-    write_mode(pass, line, mode, complex_scaled((real)0.5, untangled(pass, mode, own, opposite)));
+FORMULA void store_mode(const Pass *pass, Line line, int mode) {
+    Complex value = line_get(line, line.order[mode < pass->length ? mode : 0]);
+    if (pass->of_reals) {
+        const Complex opposite = line_get(line, line.order[mode > 0 ? pass->length - mode : 0]);
+        value = complex_scaled((real)0.5, untangled(line, mode, value, opposite));
+    }
+    ((Complex *)pass->to)[mode_index(pass, line.index, mode)] = value;
 }
 
-FORMULA Complex read_mode_of_reals(const Pass *pass, int line, int frequency) {
-    return untangled(pass, frequency, complex_conjugate(read_mode(pass, line, frequency)),
-                     complex_conjugate(read_mode(pass, line, pass->length - frequency)));
+FORMULA void filter_mode(Line line, int mode, real factor) {
+    line_set(line, line.order[mode], complex_scaled(factor, line_get(line, line.order[mode])));
+}
+
+/* For each frequency up to half the length. */
+FORMULA void untangle_modes(const Pass *pass, Line line, int low) {
+    const int high = pass->length - low;
+    const Complex lower = complex_conjugate(line_get(line, line.order[low]));
+    const Complex higher = complex_conjugate(line_get(line, line.order[high]));
+    line_set(line, line.order[high], complex_conjugate(untangled(line, high, higher, lower)));
+    line_set(line, line.order[low], complex_conjugate(untangled(line, low, lower, higher)));
+}
+
+FORMULA void store_element(const Pass *pass, Line line, int element) {
+    ((Complex *)pass->to)[element_index(pass, line.index, element)] = line_get(line, element);
 }

@@ -72,6 +72,7 @@ static void plan_filter(Mesh *mesh, const MeshSettings *settings) {
     }
     const int count = fft->passes[2].lines * fft->modes[2];
     modes->filter = device_reserve(device, NULL, (size_t)count * fft_real_size(fft), 0);
+    modes->filter_slopes = device_reserve(device, NULL, (size_t)count * fft_real_size(fft), 0);
     device->run(device, fft->kernels->fill_filter, modes, count);
     DEVICE_ZERO(device, modes->totals, MESH_TOTALS);
 }

@@ -27,7 +27,7 @@ typedef struct Stage {
     int root_step;
 } Stage;
 
-enum { MOST_STAGES = 8, DROPPED = -1 };
+enum { MOST_STAGES = 8 };
 
 /* Element e of line l is at offset + l * stride: the ranks that sent its pieces each sent all
  * lines. */
@@ -49,8 +49,8 @@ typedef struct Pass {
     int stage_count;
     Stage stages[MOST_STAGES];
     void *roots; /* exp(-2 pi i k / n), for all n points of the axis */
-    /* After the forward stages: each element's mode or DROPPED, or for reals each mode's element.
-     */
+    /* Where the forward stages leave each mode, and then those that are dropped. A last entry names
+     * a spare element. */
     int *order;
     Segment *segments; /* NULL if lines are in one piece */
 

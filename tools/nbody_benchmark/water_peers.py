@@ -69,7 +69,7 @@ def gromacs(program: str, directory: Path, water: Water) -> float:
 def write_for_lammps(directory: Path, water: Water) -> None:
     count = len(water.positions)
     oxygens = range(1, count, 3)
-    sections = {
+    sections: dict[str, Sequence[Sequence[float]]] = {
         "Masses": [(1, MASSES[0]), (2, MASSES[1])],
         "Atoms # full": [
             (atom + 1, atom // 3 + 1, 2 if atom % 3 else 1, CHARGES[atom % 3], *at)

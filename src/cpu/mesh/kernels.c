@@ -19,7 +19,7 @@ static void transform(Device *device, const Pass *pass) {
 SIMD_VERSIONS(spread_planes, (const Spreading *spreading, Share planes), (spreading, planes));
 
 /* Each thread has planes of its own, and looks at all particles. So nothing needs to be atomic. */
-static void spread(Device *device, const Spreading *spreading) {
+static void spread(Device *device, Spreading *spreading) {
     const Cpu *cpu = (Cpu *)device;
 #pragma omp parallel for num_threads(cpu->threads)
     for (int thread = 0; thread < cpu->threads; thread++)

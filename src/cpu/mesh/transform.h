@@ -20,6 +20,14 @@ FORMULA void set_lane(Lanes *lanes, int lane, Complex value) {
     lanes->im[lane] = value.im;
 }
 
+FORMULA void copy_lanes(Lanes *to, const Lanes *from, bool swapped) {
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++) {
+        to->re[lane] = (swapped ? from->im : from->re)[lane];
+        to->im[lane] = (swapped ? from->re : from->im)[lane];
+    }
+}
+
 FORMULA void multiply_by_roots(const Pass *pass, Lanes *lanes, int radix, int root) {
     UNROLLED
     for (int k = 1; k < radix; k++) {
@@ -41,7 +49,7 @@ FORMULA void run_butterflies(const Pass *pass, const Stage *stage, Lanes *elemen
         Lanes lanes[LARGEST_RADIX];
         UNROLLED
         for (int k = 0; k < radix; k++)
-            lanes[k] = elements[place.first + k * gap];
+            copy_lanes(&lanes[k], &elements[place.first + k * gap], backward);
         if (backward && gap > 1)
             multiply_by_roots(pass, lanes, radix, place.root);
 #pragma GCC unroll 1
@@ -59,7 +67,7 @@ FORMULA void run_butterflies(const Pass *pass, const Stage *stage, Lanes *elemen
             multiply_by_roots(pass, lanes, radix, place.root);
         UNROLLED
         for (int k = 0; k < radix; k++)
-            elements[place.first + k * gap] = lanes[k];
+            copy_lanes(&elements[place.first + k * gap], &lanes[k], backward);
     }
 }
 
@@ -73,59 +81,68 @@ FORMULA void run_stages(const Pass *pass, Lanes *elements, bool backward) {
     }
 }
 
-FORMULA void load_elements(const Pass *pass, Lanes *elements, int first, int lanes) {
-    for (int lane = 0; lane < lanes; lane++) {
-        for (int e = 0; e < pass->length; e++)
-            set_lane(&elements[e], lane, read_element(pass, first + lane, e));
-        for (int e = 0; e < pass->length && pass->sums; e++)
-            clear_sums(pass, first + lane, e);
+/* The lines that a thread holds. */
+typedef struct Bundle {
+    Lanes elements[FFT_LONGEST + 1];
+    int first, count;
+} Bundle;
+
+#define EACH_LINE(line, pass, bundle)                                                              \
+    for (Line line = {(real *)(bundle)->elements, 2 * LANES, (bundle)->first, (pass)->roots,       \
+                      (pass)->order};                                                              \
+         (line).index < (bundle)->first + (bundle)->count; (line).index++, (line).first++)
+
+FORMULA void load_elements(const Pass *pass, Bundle *bundle) {
+    const Complex *from = pass->sums ? pass->sums : pass->from;
+    EACH_LINE(line, pass, bundle) {
+        for (int e = 0; e < pass->length; e++) {
+            line_set(line, e, from[element_index(pass, line.index, e)]);
+            if (pass->sums)
+                convert_sums(pass, line, e);
+        }
     }
 }
 
-FORMULA void store_modes(const Pass *pass, const Lanes *elements, int first, int lanes) {
-    const int *order = pass->order;
-    for (int k = 0; k < (pass->of_reals ? pass->modes : pass->length); k++)
-        for (int lane = 0; lane < lanes; lane++)
-            if (pass->of_reals)
-                write_mode_of_reals(pass, first + lane, k, lane_of(&elements[order[k]], lane),
-                                    lane_of(&elements[order[pass->length - k]], lane));
-            else
-                write_mode(pass, first + lane, order[k], lane_of(&elements[k], lane));
-}
-
-FORMULA void load_modes(const Pass *pass, Lanes *elements, int first, int lanes) {
-    const int *order = pass->order;
-    for (int k = 0; k < pass->length; k++)
-        for (int lane = 0, line = first; lane < lanes; lane++, line++)
-            if (pass->of_reals)
-                set_lane(&elements[order[k]], lane, read_mode_of_reals(pass, line, k));
-            else
-                set_lane(&elements[k], lane,
-                         filtered_mode(pass, line, order[k],
-                                       pass->kind == PASS_CONVOLVE
-                                           ? lane_of(&elements[k], lane)
-                                           : read_mode(pass, line, order[k])));
+FORMULA void prepare_modes(const Pass *pass, Bundle *bundle) {
+    for (int mode = 0; mode < pass->modes; mode++)
+        EACH_LINE(line, pass, bundle) {
+            const int index = mode_index(pass, line.index, mode);
+            if (pass->kind == PASS_BACKWARD)
+                line_set(line, line.order[mode], ((const Complex *)pass->from)[index]);
+            if (pass->filter)
+                filter_mode(line, mode, ((const real *)pass->filter)[index]);
+        }
+    for (int dropped = pass->modes; dropped <= pass->length; dropped++)
+        bundle->elements[pass->order[dropped]] = (Lanes){0};
+    for (int low = 0; pass->of_reals && low <= pass->length / 2; low++)
+        EACH_LINE(line, pass, bundle) {
+            untangle_modes(pass, line, low);
+        }
 }
 
 FORMULA void transform_lines(const Pass *shared_pass, int first) {
     const Pass copy = *shared_pass; /* which no store can change */
     const Pass *pass = &copy;
-    const int lanes = pass->lines - first < LANES ? pass->lines - first : LANES;
-    Lanes elements[FFT_LONGEST];
-    if (lanes < LANES)
-        memset(elements, 0, (size_t)pass->length * sizeof *elements);
-    for (int backward = pass->kind == PASS_BACKWARD; backward <= (pass->kind != PASS_FORWARD);
-         backward++) {
-        if (backward)
-            load_modes(pass, elements, first, lanes);
-        else
-            load_elements(pass, elements, first, lanes);
-        run_stages(pass, elements, backward);
+    Bundle bundle;
+    bundle.first = first;
+    bundle.count = pass->lines - first < LANES ? pass->lines - first : LANES;
+    if (bundle.count < LANES)
+        memset(bundle.elements, 0, (size_t)pass->length * sizeof(Lanes));
+    if (pass->kind != PASS_BACKWARD) {
+        load_elements(pass, &bundle);
+        run_stages(pass, bundle.elements, false);
     }
-    if (pass->kind == PASS_FORWARD)
-        store_modes(pass, elements, first, lanes);
-    else
-        for (int lane = 0; lane < lanes; lane++)
-            for (int e = 0; e < pass->length; e++)
-                write_element(pass, first + lane, e, lane_of(&elements[e], lane));
+    if (pass->kind == PASS_FORWARD) {
+        for (int mode = 0; mode < pass->modes; mode++)
+            EACH_LINE(line, pass, &bundle) {
+                store_mode(pass, line, mode);
+            }
+        return;
+    }
+    prepare_modes(pass, &bundle);
+    run_stages(pass, bundle.elements, true);
+    EACH_LINE(line, pass, &bundle) {
+        for (int e = 0; e < pass->length; e++)
+            store_element(pass, line, e);
+    }
 }
