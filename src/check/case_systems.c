@@ -29,8 +29,28 @@ static void make_built_in_copper(const Comm *comm, Frame *frame) {
     crystal_heat(comm, frame);
 }
 
+/* A cube of ions, a unit of length apart. Its side is an even number. */
+static void make_rock_salt(const Comm *comm, Frame *frame) {
+    int64_t side = llround(cbrt((double)frame->parameters.particles));
+    frame_populate(comm, frame, (double)(side * side * side));
+    frame->periodic = true;
+    for (int k = 0; k < 3; k++)
+        frame->box.edges[k][k] = (double)side;
+    box_complete(&frame->box);
+    for (int64_t i = 0; i < frame->particles.count; i++) {
+        Particle *ion = &frame->particles.items[i];
+        ion->charge = 1;
+        for (int64_t k = 0, rest = ion->id; k < 3; k++, rest /= side) {
+            ion->position[k] = (double)(rest % side);
+            ion->charge *= rest % 2 ? -1 : 1;
+        }
+    }
+    frame_find_fields(comm, frame);
+}
+
 static const Generator *find_system(const Comm *comm, const char *name) {
     static const Generator own[] = {{"figure-eight", "gravity", NULL, make_figure_eight},
+                                    {"rock-salt", "lj", NULL, make_rock_salt},
                                     {"eam", "eam", NULL, make_built_in_copper}};
     for (size_t k = 0; k < sizeof own / sizeof own[0]; k++)
         if (strcmp(name, own[k].name) == 0)

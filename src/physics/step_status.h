@@ -9,6 +9,7 @@ typedef enum Fault {
     FAULT_SPEED,        /* more than a box length in one step, or out of gravity's range */
     FAULT_BEYOND_TABLE, /* a density past the embedding table */
     FAULT_CONSTRAINT,   /* a step that no turn of a rigid molecule can follow */
+    FAULT_MESH,         /* more charge on one point of the mesh than its sum holds */
     FAULT_COUNT,
     FAULT_NONE = FAULT_COUNT
 } Fault;
@@ -32,7 +33,9 @@ typedef struct StepStatus {
 #define NO_FAULT INT64_MIN
 
 FORMULA StepStatus status_quiet(void) {
-    StepStatus status = {LISTS_FRESH, {NO_FAULT, NO_FAULT, NO_FAULT, NO_FAULT, NO_FAULT}, 0, 0};
+    StepStatus status = {LISTS_FRESH, {0}, 0, 0};
+    for (int fault = 0; fault < FAULT_COUNT; fault++)
+        status.faulty[fault] = NO_FAULT;
     return status;
 }
 

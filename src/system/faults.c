@@ -148,6 +148,13 @@ void fail_on_fault(Engine *engine, int64_t step) {
         fail_beyond_table(engine, id, step);
     if (fault == FAULT_SPEED)
         fail_on_speed(engine, id, step);
+    if (fault == FAULT_MESH)
+        fail(engine->comm, in_input ? STATUS_BAD_INPUT : STATUS_FAILED,
+             "step %" PRId64
+             ": more like charges are near one point of the mesh than its sums hold; "
+             "spread them out%s",
+             step,
+             engine->model->precision == PRECISION_MIXED ? ", or use --precision double" : "");
     if (fault == FAULT_CONSTRAINT)
         fail_on_constraint(engine, id, step);
     if (fault == FAULT_OVERLAP && (in_input || gravity))

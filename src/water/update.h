@@ -167,7 +167,8 @@ FORMULA void measure_molecule(const Molecules *molecules, int i, const Molecule 
                               const Dynamics *dynamics, double terms[TOTAL_COUNT]) {
     double sums[SHORT_COUNT];
     for (int k = SHORT_COULOMB; k < SHORT_COUNT; k++)
-        sums[k] = molecules->short_sums.values[(size_t)k * molecules->short_sums.stride + (size_t)i];
+        sums[k] =
+            molecules->short_sums.values[(size_t)k * molecules->short_sums.stride + (size_t)i];
     if (molecule->rigid)
         measure_bonds(molecules, molecule, dynamics, sums);
     terms[TOTAL_POTENTIAL] = sums[SHORT_PAIR_ENERGY] + sums[SHORT_COULOMB];
@@ -285,12 +286,13 @@ FORMULA Dynamics dynamics_of(const Molecules *molecules, int i, const Molecule *
     return dynamics;
 }
 
-FORMULA Fault find_force_fault(const Atoms *atoms, const Dynamics *dynamics) {
+FORMULA Fault find_force_fault(const Molecules *molecules, int i, const Dynamics *dynamics) {
+    const Atoms *atoms = &molecules->atoms;
     double kick2 = 0;
     for (int site = 0; site < SITES; site++)
         kick2 += length_squared(dynamics->kicks.of[site]);
     if (!(kick2 < INFINITY))
-        return FAULT_OVERLAP;
+        return fabs(molecules->short_sums.values[i]) < INFINITY ? FAULT_MESH : FAULT_OVERLAP;
     bool kicks = atoms->update.second_kick || atoms->update.drift;
     return kicks && !(kick2 < constants_of(atoms)->largest_kick2) ? FAULT_KICK : FAULT_NONE;
 }
@@ -312,7 +314,7 @@ FORMULA void update_molecule(const Molecules *molecules, int i, bool with_energy
     if (with_energy && update->measure >= MEASURE_ENERGY)
         measure_molecule(molecules, i, &molecule, &dynamics, terms);
 
-    Fault fault = find_force_fault(atoms, &dynamics);
+    Fault fault = find_force_fault(molecules, i, &dynamics);
     if (fault == FAULT_NONE && update->drift) {
         fault = molecule.rigid ? advance_rigid(molecules, i, &dynamics, reference, &molecule)
                                : advance_free(atoms, i, &dynamics, reference, &molecule);

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from ewald import ewald, nearest, pairs_within
+from lammps import words
 from systems import as_matrix, write_input
 
 COULOMB = 14.3996454784  # eV A
@@ -197,3 +198,37 @@ def logged_tensor(results):
 
 def displacement(system, position):
     return nearest(position - system.position, as_matrix(system.edges))
+
+
+def lammps_script(directory, system, kspace):
+    """Writes a data file of pure water in a rectangular box, and gives the commands up to a run."""
+    count, waters = len(system.species), system.waters
+    lines = [f"\n{count} atoms\n{2 * waters} bonds\n{waters} angles"]
+    lines += ["2 atom types\n1 bond types\n1 angle types"]
+    lines += [f"0 {system.edges[k, k]:.17g} {axis}lo {axis}hi" for k, axis in enumerate("xyz")]
+    lines += ["\nAtoms\n"] + [
+        f"{i + 1} {i // 3 + 1} {system.species[i] + 1} {system.charge[i]} {words(row)}"
+        for i, row in enumerate(system.position)
+    ]
+    lines += ["\nVelocities\n"] + [f"{i + 1} {words(row)}" for i, row in enumerate(system.velocity)]
+    lines += ["\nBonds\n"]
+    lines += [f"{k + 1} 1 {k // 2 * 3 + 1} {k // 2 * 3 + 2 + k % 2}" for k in range(2 * waters)]
+    lines += ["\nAngles\n"]
+    lines += [f"{k + 1} 1 {3 * k + 2} {3 * k + 1} {3 * k + 3}" for k in range(waters)]
+    (directory / "data").write_text("\n".join(lines) + "\n")
+    return f"""units metal
+        atom_style full
+        read_data data
+        mass 1 {SPECIES[0, 1]}
+        mass 2 {SPECIES[1, 1]}
+        pair_style lj/cut/coul/long {system.cutoff}
+        pair_coeff * * 0 1
+        pair_coeff 1 1 {words(SPECIES[0, 2:])}
+        pair_modify tail yes
+        kspace_style {kspace}
+        bond_style zero
+        bond_coeff 1 1
+        angle_style zero
+        angle_coeff 1 109.47
+        neigh_modify delay 0 every 1 check yes
+        timestep 0.002""".splitlines()
