@@ -13,14 +13,14 @@ EACH_WATER_LOOP(WATER_LOOP)
 
 /* For Lennard-Jones at the default accuracy. */
 template <int Lanes, bool Mixture, int Width>
-__global__
-__launch_bounds__(PAIR_BLOCK) void tuned_pairs(const __grid_constant__ Molecules molecules) {
+__global__ __launch_bounds__(PAIR_BLOCK, NBODY_MIXED ? 5 : 2) void tuned_pairs(
+    const __grid_constant__ Molecules molecules) {
     sum_pairs_by_lanes<Lanes, Width, FEW_TERMS, false>(molecules, {STYLE_lj, Mixture});
 }
 
 template <int Lanes, int Width, bool Measure>
-__global__
-__launch_bounds__(PAIR_BLOCK) void general_pairs(const __grid_constant__ Molecules molecules) {
+__global__ __launch_bounds__(PAIR_BLOCK, NBODY_MIXED ? 5 : 2) void general_pairs(
+    const __grid_constant__ Molecules molecules) {
     sum_pairs_by_lanes<Lanes, Width, MOST_SPLITTING_TERMS, Measure>(
         molecules, constants_of(&molecules.atoms)->coefficients.style);
 }

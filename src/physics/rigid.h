@@ -115,7 +115,7 @@ FORMULA void normalise(double vector[3]) {
 }
 
 FORMULA double other_leg(double sine) {
-    return sqrt(fma(-sine, sine, 1));
+    return sqrt(fma(-sine, sine, 1.0));
 }
 
 /* SETTLE in a frame whose origin is the new centre of mass, whose z is normal to the old plane, and

@@ -233,7 +233,7 @@ FORMULA Fault advance_rigid(const Molecules *molecules, int i, const Dynamics *d
         for (int k = 0; k < 3; k++)
             drifted.of[site][k] = fma(dt, means.of[site][k], site > 0 ? bonds[site - 1][k] : 0);
     Triple settled = drifted;
-    double share = molecule->masses[1] / fma(2, molecule->masses[1], molecule->masses[0]);
+    double share = molecule->masses[1] / fma(2.0, molecule->masses[1], molecule->masses[0]);
     if (!settle(&molecules->shape, share, bonds[0], bonds[1], &settled))
         return FAULT_CONSTRAINT;
     for (int site = 0; site < SITES; site++)
