@@ -5,6 +5,7 @@ extern "C" {
 #include "physics/arithmetic.h"
 }
 
+#include <atomic>
 #include <stdio.h>
 
 #ifdef NBODY_NCCL
@@ -15,6 +16,7 @@ extern "C" {
 constexpr size_t STATIC_SHARED_BYTES = 12288;
 
 constexpr size_t UPLOAD_ROOM = 4 << 20;
+constexpr size_t SMALL_DOWNLOAD = 16 << 10;
 
 /* The kernels use __match_any_sync. CUDA 13 builds from 7.5 on. */
 constexpr int LEAST_CAPABILITY = 70;
@@ -97,15 +99,43 @@ static void upload(Device *device, void *to, const void *host, size_t bytes) {
     }
 }
 
-static void download(Device *device, void *host, const void *from, size_t bytes) {
+/* A kernel writes a few bytes to the host sooner than a copy engine does, and says when it is done
+ * with no call into the driver. */
+static __global__ void post_words(const unsigned *from, int count, unsigned *to,
+                                  volatile uint64_t *done, uint64_t serial) {
+    await_previous_kernel();
+    for (int k = int(threadIdx.x); k < count; k += BLOCK)
+        to[k] = from[k];
+    __threadfence_system();
+    __syncthreads();
+    if (threadIdx.x == 0)
+        *done = serial;
+}
+
+static void start_download(Device *device, void *host, const void *from, size_t bytes) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    if (bytes == 0)
-        return;
-    gpu_reserve_pinned(gpu, &gpu->downloads, &gpu->download_room, bytes);
-    CUDA_CHECK(gpu,
-               cudaMemcpyAsync(gpu->downloads, from, bytes, cudaMemcpyDeviceToHost, gpu->stream));
-    gpu_wait(gpu);
-    memcpy(host, gpu->downloads, bytes);
+    auto &download = gpu->download;
+    gpu_reserve_pinned(gpu, &download.pinned, &download.room, std::max(bytes, SMALL_DOWNLOAD));
+    download.host = host;
+    download.bytes = bytes;
+    bool small = bytes <= SMALL_DOWNLOAD && (bytes | uintptr_t(from)) % sizeof(unsigned) == 0;
+    if (!small)
+        CUDA_CHECK(gpu, cudaMemcpyAsync(download.pinned, from, bytes, cudaMemcpyDeviceToHost,
+                                        gpu->stream));
+    launch_kernel(gpu, gpu->stream, small, reinterpret_cast<const void *>(post_words), 1, BLOCK, 0,
+                  from, small ? int(bytes / sizeof(unsigned)) : 0, download.pinned, download.done,
+                  ++download.serial);
+}
+
+static void finish_download(Device *device) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    watchdog_note(gpu->comm, ACTIVITY_AWAITING_GPU);
+    while (*gpu->download.done != gpu->download.serial)
+        gpu->idle(gpu);
+    watchdog_note(gpu->comm, ACTIVITY_WORKING);
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (gpu->download.bytes > 0)
+        memcpy(gpu->download.host, gpu->download.pinned, gpu->download.bytes);
 }
 
 static void zero(Device *device, void *memory, size_t bytes) {
@@ -120,10 +150,9 @@ static void copy(Device *device, void *to, const void *from, size_t bytes) {
 
 static void run(Device *device, Loop loop, const void *arguments, int items) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    void *parameters[] = {const_cast<void *>(arguments), &items};
-    if (items > 0)
-        CUDA_CHECK(gpu, cudaLaunchKernel(reinterpret_cast<void *>(loop), (items - 1) / BLOCK + 1,
-                                         BLOCK, parameters, 0, gpu->stream));
+    launch_kernel(gpu, gpu->stream, KNOB("EARLY", 1), reinterpret_cast<const void *>(loop),
+                  (int64_t(items) + BLOCK - 1) / BLOCK, BLOCK, 0,
+                  *static_cast<const char *>(arguments), items);
 }
 
 static void idle(Device *device) {
@@ -264,8 +293,9 @@ static void require_sound_arithmetic(Gpu *gpu) {
 static void close(Device *device) {
     Gpu *gpu = static_cast<Gpu *>(device);
     device_release_arrays(gpu);
-    for (void *pinned : {gpu->mailbox, gpu->downloads, static_cast<void *>(gpu->uploads)})
+    for (void *pinned : {gpu->mailbox, gpu->download.pinned, static_cast<void *>(gpu->uploads)})
         CUDA_CHECK(gpu, cudaFreeHost(pinned));
+    CUDA_CHECK(gpu, cudaFree(gpu->scan_sums));
     for (cudaEvent_t event : gpu->stamps)
         CUDA_CHECK(gpu, cudaEventDestroy(event));
     CUDA_CHECK(gpu, cudaEventDestroy(gpu->foreground_done));
@@ -283,7 +313,8 @@ Device *gpu_open(const Comm *comm) {
     gpu->zero = zero;
     gpu->copy = copy;
     gpu->upload = upload;
-    gpu->download = download;
+    gpu->start_download = start_download;
+    gpu->finish_download = finish_download;
     gpu->run = run;
     gpu->idle = idle;
     gpu->stamp = stamp;
@@ -303,13 +334,18 @@ Device *gpu_open(const Comm *comm) {
     CUDA_CHECK(gpu, cudaGetDevice(&device));
     CUDA_CHECK(gpu,
                cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+    CUDA_CHECK(
+        gpu, cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device));
     gpu->shared_limit = size_t(shared) - STATIC_SHARED_BYTES;
     /* An early kernel must itself wait for the one before, which needs code for sm_90 on. */
     cudaFuncAttributes code;
     CUDA_CHECK(gpu, cudaFuncGetAttributes(&code, check_arithmetic));
     gpu->starts_kernels_early = code.ptxVersion >= 90;
     CUDA_CHECK(gpu, cudaMallocHost(&gpu->uploads, UPLOAD_ROOM));
-    CUDA_CHECK(gpu, cudaHostAlloc(&gpu->mailbox, MAILBOX_BYTES, cudaHostAllocMapped));
+    CUDA_CHECK(gpu,
+               cudaHostAlloc(&gpu->mailbox, MAILBOX_BYTES + sizeof(uint64_t), cudaHostAllocMapped));
+    gpu->download.done = static_cast<uint64_t *>(gpu->mailbox) + MAILBOX_BYTES / sizeof(uint64_t);
+    *gpu->download.done = 0;
     CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->foreground_done, cudaEventDisableTiming));
     CUDA_CHECK(gpu, cudaEventCreateWithFlags(&gpu->background_done, cudaEventDisableTiming));
     for (cudaEvent_t &event : gpu->stamps)

@@ -21,6 +21,13 @@ extern "C" {
 #include "gpu.h"
 }
 
+#include <stdlib.h>
+#define KNOB(name, usual)                                                                          \
+    ([] {                                                                                          \
+        static const int value = getenv(name) ? atoi(getenv(name)) : (usual);                      \
+        return value;                                                                              \
+    }())
+
 struct Gpu : Device {
     /* Everything runs on `stream`, except work that overlaps with an exchange. That goes on
      * `background`, whose lower priority lets the exchange in. */
@@ -29,8 +36,15 @@ struct Gpu : Device {
     cudaEvent_t stamps[DEVICE_STAMPS];
     size_t shared_limit; /* for one block */
     bool starts_kernels_early;
-    void *downloads; /* pinned */
-    size_t download_room;
+    int multiprocessors;
+    struct {
+        void *pinned, *host;
+        size_t room, bytes;
+        volatile uint64_t *done; /* pinned: the serial of the last small one that has arrived */
+        uint64_t serial;
+    } download;
+    unsigned long long *scan_sums;
+    unsigned scans;
     char *uploads; /* pinned; what upload() has queued since the last wait */
     size_t upload_bytes;
     unsigned idle_turns;
@@ -76,6 +90,34 @@ void launch_each(Gpu *gpu, int64_t count, void (*kernel)(Parameters...), Argumen
     launch_each(gpu, gpu->stream, count, kernel, arguments...);
 }
 
+template <class... Parameters>
+void launch_kernel(Gpu *gpu, cudaStream_t stream, bool early, const void *kernel, int64_t blocks,
+                   int threads, size_t shared_bytes, const Parameters &...arguments) {
+    cudaLaunchAttribute attribute = {cudaLaunchAttributeProgrammaticStreamSerialization, {}, {}};
+    attribute.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config = {unsigned(blocks), unsigned(threads),
+                                       shared_bytes,     stream,
+                                       &attribute,       early && gpu->starts_kernels_early};
+    const void *pointers[] = {&arguments...};
+    if (blocks > 0)
+        CUDA_CHECK(gpu, cudaLaunchKernelExC(&config, kernel, const_cast<void **>(pointers)));
+}
+
+/* For a kernel that calls await_previous_kernel(), and so may start while that one still runs. */
+template <class... Parameters, class... Arguments>
+void launch_early(Gpu *gpu, cudaStream_t stream, int64_t blocks, int threads, size_t shared_bytes,
+                  void (*kernel)(Parameters...), const Arguments &...arguments) {
+    launch_kernel<Parameters...>(gpu, stream, KNOB("EARLY", 1),
+                                 reinterpret_cast<const void *>(kernel), blocks, threads,
+                                 shared_bytes, arguments...);
+}
+
+template <class... Parameters, class... Arguments>
+void launch_each_early(Gpu *gpu, int64_t count, void (*kernel)(Parameters...),
+                       const Arguments &...arguments) {
+    launch_early(gpu, gpu->stream, (count + BLOCK - 1) / BLOCK, BLOCK, 0, kernel, arguments...);
+}
+
 template <class Kernel> void allow_all_shared_memory(Gpu *gpu, Kernel kernel) {
     CUDA_CHECK(gpu, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                          int(gpu->shared_limit)));
@@ -88,9 +130,10 @@ static __device__ __forceinline__ int item_index() {
 /* Compiles the function of one item `name` into the Loop each_`name`. */
 #define GPU_LOOP(Arguments, name)                                                                  \
     __global__ void each_##name(const __grid_constant__ Arguments arguments, int items) {          \
+        await_previous_kernel();                                                                   \
         if (item_index() < items)                                                                  \
             name(&arguments, item_index());                                                        \
     }
 
-/* Replaces counts by the sums of those before them. `space` is an array that this may grow. */
-void exclusive_scan(Gpu *gpu, char *&space, int *values, int count);
+/* Replaces counts by the sums of those before them. */
+void exclusive_scan(Gpu *gpu, int *values, int count);

@@ -4,6 +4,8 @@
 #include "device/device.h"
 #include "device/transport.h"
 
+#include <string.h>
+
 typedef enum GpuState { GPU_ABSENT, GPU_UNUSABLE, GPU_READY } GpuState;
 
 typedef struct GpuInfo {
@@ -17,6 +19,10 @@ typedef struct GpuInfo {
     int capability; /* 90 for sm_90 */
     int visible;    /* how many GPUs this rank sees */
 } GpuInfo;
+
+static inline bool gpus_are_same(const GpuInfo *a, const GpuInfo *b) {
+    return *a->name && *b->name && memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0;
+}
 
 /* Describes the visible GPU of that index, modulo their number. Works with no driver. */
 GpuInfo gpu_identify(int index);
@@ -34,6 +40,4 @@ double gpu_free_bytes(const Device *gpu);
 /* Collective. `used` is false on a lone rank that sends nothing, which is then spared NCCL's
  * set-up. */
 Transport *gpu_transport_create_nccl(Device *gpu, bool used);
-
-/* MPI, through pinned host memory. */
-Transport *gpu_transport_create_host(Device *gpu);
+Transport *gpu_transport_create_mpi(Device *gpu, const GpuInfo *card, bool cuda_aware);

@@ -34,11 +34,29 @@ static __device__ __forceinline__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
-/* items[one half of `pair`], in shared memory. A dot product unpacks and scales in one instruction,
- * and the asm keeps the load whole. */
-static __device__ __forceinline__ uint4 load_shared(const uint4 *items, unsigned pair, int half) {
-    unsigned address =
-        __dp2a_lo(pair, 16U << (8 * half), unsigned(__cvta_generic_to_shared(items)));
+/* The asm keeps the compiler from working this out again in every turn of a loop. */
+static __device__ __forceinline__ unsigned shared_address(const void *memory) {
+    unsigned address = unsigned(__cvta_generic_to_shared(memory));
+    asm volatile("" : "+r"(address));
+    return address;
+}
+
+/* That of the uint4 whose index is one half of `pair`. A dot product unpacks and scales at once. */
+static __device__ __forceinline__ unsigned address_in_shared(unsigned start, unsigned pair,
+                                                             int half) {
+    return __dp2a_lo(pair, 16U << (8 * half), start);
+}
+
+/* Into the same registers, and past the caches. */
+static __device__ __forceinline__ void load_once_if(bool wanted, const uint4 *from, uint4 &item) {
+    asm volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.cs.v4.u32 {%0, %1, %2, %3}, [%4]; }"
+        : "+r"(item.x), "+r"(item.y), "+r"(item.z), "+r"(item.w)
+        : "l"(from), "r"(int(wanted)));
+}
+
+/* The asm keeps the load whole. */
+static __device__ __forceinline__ uint4 load_shared(unsigned address) {
     uint4 item;
     asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(item.x), "=r"(item.y), "=r"(item.z), "=r"(item.w)
@@ -62,6 +80,12 @@ template <class T, class Combine> __device__ T warp_reduce(T value, Combine comb
 template <class T> __device__ T warp_sum(T value) {
     return warp_reduce(value, [](T a, T b) { return a + b; });
 }
+
+#if __CUDA_ARCH__ >= 800
+template <> inline __device__ unsigned warp_sum(unsigned value) {
+    return __reduce_add_sync(ALL_LANES, value);
+}
+#endif
 
 /* The sum over this lane and those below it. */
 static __device__ __forceinline__ int warp_running_sum(int value) {

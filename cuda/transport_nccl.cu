@@ -70,12 +70,24 @@ int start_wave(Nccl *self, const Exchange *exchange, int wave) {
 
 void start(Transport *transport, const Exchange *exchange) {
     Traced traced("nccl exchange");
+    if (Gpu *gpu = static_cast<Nccl *>(transport)->gpu; KNOB("WAY", 0) & 2)
+        CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
     for (int wave = 0; wave != INT_MAX;)
         wave = start_wave(static_cast<Nccl *>(transport), exchange, wave);
 }
 
 /* The stream's order already puts later work behind the exchange. */
 void finish(Transport *) {}
+
+void collect(Transport *transport, Collective kind, const void *send, void *receive, int words) {
+    Nccl *self = static_cast<Nccl *>(transport);
+    if (kind == GATHER_SHARES)
+        NCCL_AWAIT(self, ncclAllGather(send, receive, words, ncclInt64, self->communicator,
+                                       self->gpu->stream));
+    else
+        NCCL_AWAIT(self, ncclReduceScatter(send, receive, words, ncclInt64, ncclSum,
+                                           self->communicator, self->gpu->stream));
+}
 
 void close(Transport *transport) {
     Nccl *self = static_cast<Nccl *>(transport);
@@ -115,7 +127,7 @@ void connect(Nccl *self) {
 Transport *gpu_transport_create_nccl(Device *device, bool used) {
     Gpu *gpu = static_cast<Gpu *>(device);
     Nccl *self = ALLOCATE(gpu->comm, Nccl, 1);
-    *static_cast<Transport *>(self) = {start, finish, close};
+    *static_cast<Transport *>(self) = {start, finish, collect, close};
     self->gpu = gpu;
     if (!used)
         return self;

@@ -8,6 +8,7 @@ constexpr int LONGEST_TILE = 96;
 
 __global__ void count_by_bin(const __grid_constant__ Atoms atoms, int count, int *totals,
                              BinSlot *slots) {
+    await_previous_kernel();
     int atom = item_index();
     if (atom >= count)
         return;
@@ -18,6 +19,7 @@ __global__ void count_by_bin(const __grid_constant__ Atoms atoms, int count, int
 /* Leaves each atom's place among all in its slot's `offset`. */
 __global__ void fill_bins(const __grid_constant__ Atoms atoms, int count, const int *starts,
                           BinSlot *slots, float4 *points) {
+    await_previous_kernel();
     int atom = item_index();
     if (atom >= count)
         return;
@@ -28,21 +30,23 @@ __global__ void fill_bins(const __grid_constant__ Atoms atoms, int count, const 
     points[slot.offset] = {point.x, point.y, point.z, __int_as_float(atom)};
 }
 
-/* A warp cuts its column into equal tiles of whole warps, and again where one would be too long.
+/* A warp cuts its column into equal tiles of whole granules, and again where one would be too long.
  */
-__global__ void cut_columns(const Queued *queue, Binning binning, Columns columns,
+__global__ void cut_columns(const Queued *queue, int bins_along, Columns columns,
                             const int *column_starts, TileDraft *drafts, int *draft_count) {
+    await_previous_kernel();
     int column = int(blockIdx.x * (BLOCK / WARP) + threadIdx.x / WARP);
     if (column >= columns.total())
         return;
-    const int *starts = column_starts + column * binning.bins[0];
+    const int *starts = column_starts + column * bins_along;
     int begin = starts[0];
-    int end = starts[binning.bins[0]];
-    int64_t warps = (end - begin + WARP - 1) / WARP;
-    int pieces = (end - begin + BLOCK - 1) / BLOCK;
+    int end = starts[bins_along];
+    const int granule = columns.granule;
+    int64_t granules = (end - begin + granule - 1) / granule;
+    int pieces = (end - begin + columns.tile_atoms - 1) / columns.tile_atoms;
     for (int piece = int(threadIdx.x % WARP); piece < pieces; piece += WARP) {
-        int first = begin + WARP * int(warps * piece / pieces);
-        int piece_end = min(end, begin + WARP * int(warps * (piece + 1) / pieces));
+        int first = begin + granule * int(granules * piece / pieces);
+        int piece_end = min(end, begin + granule * int(granules * (piece + 1) / pieces));
         int piece_last_bin = queue[piece_end - 1].bin;
         while (first < piece_end) {
             int first_bin = queue[first].bin;
@@ -54,25 +58,47 @@ __global__ void cut_columns(const Queued *queue, Binning binning, Columns column
     }
 }
 
-} // namespace
-
-Columns plan_columns(const Binning &binning, int owned) {
-    Columns columns = {
-        {binning.bins[1] - 2 * STENCIL_ROWS, binning.bins[2] - 2 * STENCIL_ROWS}, {}, 0, 0};
+/* `neighbours` is the most that an atom had in the last lists. In a system that is not uniform,
+ * that says how dense most of the work is. */
+Columns plan_columns(const Binning &binning, int owned, int neighbours, int tile_atoms,
+                     int granule) {
+    Columns columns = {{binning.bins[1] - 2 * STENCIL_ROWS, binning.bins[2] - 2 * STENCIL_ROWS},
+                       {},
+                       0,
+                       0,
+                       tile_atoms,
+                       granule};
     double inner_bins =
         double(binning.bins[0] - 2 * BINS_PER_CUTOFF) * columns.rows[0] * columns.rows[1];
-    double bins_per_tile = BLOCK * inner_bins / std::max(owned, 1);
+    double per_bin = std::max(owned, 1) / inner_bins;
+    double per_dense_bin = std::max(per_bin, 0.7 * neighbours / 4.19 * binning.bin_size[0] *
+                                                 binning.bin_size[1] * binning.bin_size[2]);
     /* A tile near to a cube has the smallest cache. */
-    double side = cbrt(bins_per_tile * binning.bin_size[0] / binning.bin_size[1]);
-    columns.widest = int(std::clamp(side, 1.0, double(WIDEST_COLUMN)));
+    double side = cbrt(tile_atoms / per_dense_bin * binning.bin_size[0] / binning.bin_size[1]);
+    columns.widest = int(std::clamp(side + 0.01 * KNOB("WIDEN", 0), 1.0, double(WIDEST_COLUMN)));
     double narrowest_area = 1;
     for (int k = 0; k < 2; k++) {
         columns.count[k] = (columns.rows[k] + columns.widest - 1) / columns.widest;
         narrowest_area *= columns.rows[k] / columns.count[k];
     }
-    columns.longest =
-        int(std::min(1.25 * bins_per_tile / narrowest_area + 3, double(LONGEST_TILE)));
+    columns.longest = int(std::min(1.25 * tile_atoms / per_bin / narrowest_area + 3,
+                                   double(KNOB("LONGEST", LONGEST_TILE))));
     return columns;
+}
+
+} // namespace
+
+void plan_tiles(Md *md, int owned) {
+    GpuMd *own = own_state(md);
+    int neighbours = own->built.needed.length;
+    int each = owned / gpu_of(md)->multiprocessors;
+    own->may_cache = md->fused && each >= KNOB("FEW", 64) && neighbours <= KNOB("LONG", 1024);
+    constexpr int WARPS = BLOCK / WARP;
+    int by_warp =
+        std::clamp((each / KNOB("TILES", 3) + WARPS - 1) / WARPS * WARPS, WARPS, KNOB("TMAX", 64));
+    own->columns =
+        plan_columns(md->atoms.binning, owned, neighbours,
+                     own->may_cache ? KNOB("TILE", BLOCK) : by_warp, own->may_cache ? WARP : WARPS);
 }
 
 void bin_atoms(Md *md) {
@@ -84,20 +110,22 @@ void bin_atoms(Md *md) {
         DEVICE_RESERVE(gpu, atoms.next_motion.values,
                        count * (sizeof(float4) + sizeof(BinSlot)) / sizeof(double)));
     own->bin_slots = reinterpret_cast<BinSlot *>(own->points + count);
-    launch_each(gpu, count, count_by_bin, atoms, count, own->bin_starts, own->bin_slots);
-    exclusive_scan(gpu, own->scan_space, own->bin_starts, binning_bin_count(&own->binning) + 1);
-    launch_each(gpu, count, fill_bins, atoms, count, own->bin_starts, own->bin_slots, own->points);
+    launch_each_early(gpu, count, count_by_bin, atoms, count, own->bin_starts, own->bin_slots);
+    exclusive_scan(gpu, own->bin_starts, binning_bin_count(&atoms.binning) + 1);
+    launch_each_early(gpu, count, fill_bins, atoms, count, own->bin_starts, own->bin_slots,
+                      own->points);
 }
 
 void draft_tiles(Md *md, int owned, const Queued *queue) {
     Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
     const Columns &columns = own->columns;
+    const int bins_along = md->atoms.binning.bins[0];
     int64_t most =
-        owned / BLOCK + int64_t(columns.total()) * (own->binning.bins[0] / columns.longest + 1);
+        owned / columns.tile_atoms + int64_t(columns.total()) * (bins_along / columns.longest + 1);
     own->tile_room = int(std::min<int64_t>(most, owned));
     DEVICE_RESERVE(gpu, own->tiles, own->tile_room);
     DEVICE_RESERVE(gpu, own->drafts, own->tile_room);
-    launch_each(gpu, int64_t(columns.total()) * WARP, cut_columns, queue, own->binning, columns,
-                own->column_starts, own->drafts, own->draft_count);
+    launch_each_early(gpu, int64_t(columns.total()) * WARP, cut_columns, queue, bins_along, columns,
+                      own->column_starts, own->drafts, own->draft_count);
 }

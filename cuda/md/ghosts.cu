@@ -5,8 +5,8 @@ __global__ void find_ghosts_by_warp(const __grid_constant__ Atoms atoms, int cou
     __shared__ Region regions[WARP];
     int i = item_index();
     double fractions[3];
-    reference_fractions(&atoms.box, atoms.references[min(i, count - 1)], fractions);
-    bool near_face = i < count && !region_holds(&atoms.core, fractions);
+    await_previous_kernel();
+    bool near_face = i < count && may_be_ghost(&atoms, i, fractions);
     for (int first = 0; first < atoms.swap_count && __syncthreads_or(near_face); first += WARP) {
         int swaps = min(WARP, atoms.swap_count - first);
         if (int(threadIdx.x) < swaps)

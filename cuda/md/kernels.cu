@@ -17,16 +17,17 @@ struct SortArrays {
 
     static constexpr size_t EACH = sizeof(BinSlot) + sizeof(Queued) + 1;
 
-    explicit SortArrays(const Md *md)
+    SortArrays(const Md *md, int count)
         : slots(static_cast<BinSlot *>(md->atoms.lists.entries)),
-          queue(reinterpret_cast<Queued *>(slots + own_state(md)->sort_room)),
-          rows(reinterpret_cast<uint8_t *>(queue + own_state(md)->sort_room)) {}
+          queue(reinterpret_cast<Queued *>(slots + count)),
+          rows(reinterpret_cast<uint8_t *>(queue + count)) {}
 };
 
-__global__ void count_by_column(const __grid_constant__ Atoms atoms, int first, int end,
-                                Columns columns, int *totals, SortArrays arrays) {
-    int i = first + item_index();
-    if (i >= end)
+__global__ void count_by_column(const __grid_constant__ Atoms atoms, int count, Columns columns,
+                                int *totals, SortArrays arrays) {
+    await_previous_kernel();
+    int i = item_index();
+    if (i >= count)
         return;
     const Binning *binning = &atoms.binning;
     BinPoint point = binning_point(binning, next_reference(&atoms, i));
@@ -43,6 +44,7 @@ __global__ void count_by_column(const __grid_constant__ Atoms atoms, int first, 
 }
 
 __global__ void line_up(SortArrays arrays, int count, const int *starts, int bins_along) {
+    await_previous_kernel();
     int i = item_index();
     if (i >= count)
         return;
@@ -57,6 +59,7 @@ __global__ void line_up(SortArrays arrays, int count, const int *starts, int bin
 __global__ __launch_bounds__(BLOCK) void move_to_tiles(const __grid_constant__ Atoms atoms,
                                                        const Queued *queue, const TileDraft *drafts,
                                                        const int *draft_count) {
+    await_previous_kernel();
     if (int(blockIdx.x) >= *draft_count)
         return;
     const TileDraft draft = drafts[blockIdx.x];
@@ -68,62 +71,31 @@ __global__ __launch_bounds__(BLOCK) void move_to_tiles(const __grid_constant__ A
         move_atom(&atoms, source, index);
 }
 
-int column_bin_count(const GpuMd *own) {
-    return own->columns.total() * own->binning.bins[0];
-}
-
-void prepare_sort(Md *md, int present) {
-    Device *device = md->engine.device;
-    GpuMd *own = own_state(md);
-    own->sort_room = present + present / 64 + 4096;
-    md->atoms.lists.entries =
-        device_reserve(device, md->atoms.lists.entries, own->sort_room * SortArrays::EACH, 0);
-    int column_bins = column_bin_count(own);
-    DEVICE_ZERO(device, own->counters, column_bins + binning_bin_count(&own->binning) + 3);
-    own->column_starts = own->counters;
-    own->draft_count = own->column_starts + column_bins + 1;
-    own->bin_starts = own->draft_count + 1;
-}
-
-void count_atoms(Md *md, cudaStream_t stream, int first, int end) {
-    launch_each(gpu_of(md), stream, end - first, count_by_column, md->atoms, first, end,
-                own_state(md)->columns, own_state(md)->column_starts, SortArrays(md));
-}
-
-/* While the migrants travel, the others are counted for the last rebuild's bins, which are nearly
- * always the next ones too. */
-void begin_sort(Md *md) {
-    Gpu *gpu = gpu_of(md);
-    prepare_sort(md, md->atoms.counts.owned);
-    CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
-    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
-    count_atoms(md, gpu->background, 0, md->atoms.counts.owned);
-    CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
-    own_state(md)->sort_has_begun = true;
-}
-
 void sort(Md *md, int present, int owned) {
     Traced traced("sort");
     Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
-    const Columns columns = plan_columns(md->atoms.binning, owned);
-    const bool goes_on = own->sort_has_begun && present <= own->sort_room &&
-                         binnings_are_equal(&md->atoms.binning, &own->binning) &&
-                         columns.count[0] == own->columns.count[0] &&
-                         columns.count[1] == own->columns.count[1];
-    if (std::exchange(own->sort_has_begun, false))
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
-    own->binning = md->atoms.binning;
-    own->columns = columns;
-    if (!goes_on)
-        prepare_sort(md, present);
-    count_atoms(md, gpu->stream, goes_on ? md->atoms.counts.owned : 0, present);
-    exclusive_scan(gpu, own->scan_space, own->column_starts, column_bin_count(own) + 1);
-    const SortArrays arrays(md);
-    launch_each(gpu, present, line_up, arrays, present, own->column_starts, own->binning.bins[0]);
+    const Binning &binning = md->atoms.binning;
+    plan_tiles(md, owned);
+    constexpr int TALLY_INTS = sizeof(ListTally) / sizeof(int);
+    int column_bins = own->columns.total() * binning.bins[0];
+    DEVICE_ZERO(gpu, own->counters,
+                size_t(TALLY_INTS) + column_bins + binning_bin_count(&binning) + 3);
+    own->list_tally = reinterpret_cast<ListTally *>(own->counters);
+    own->column_starts = own->counters + TALLY_INTS;
+    own->draft_count = own->column_starts + column_bins + 1;
+    own->bin_starts = own->draft_count + 1;
+    md->atoms.lists.entries =
+        device_reserve(gpu, md->atoms.lists.entries, present * SortArrays::EACH, 0);
+
+    const SortArrays arrays(md, present);
+    launch_each_early(gpu, present, count_by_column, md->atoms, present, own->columns,
+                      own->column_starts, arrays);
+    exclusive_scan(gpu, own->column_starts, column_bins + 1);
+    launch_each_early(gpu, present, line_up, arrays, present, own->column_starts, binning.bins[0]);
     draft_tiles(md, owned, arrays.queue);
-    launch_each(gpu, int64_t(own->tile_room) * BLOCK, move_to_tiles, md->atoms, arrays.queue,
-                own->drafts, own->draft_count);
+    launch_each_early(gpu, int64_t(own->tile_room) * BLOCK, move_to_tiles, md->atoms, arrays.queue,
+                      own->drafts, own->draft_count);
 }
 
 void set_constants(Md *md) {
@@ -148,7 +120,6 @@ const MdKernels *WITH_PRECISION(gpu_md_kernels)() {
                                       sizeof(FixedPosition),
                                       sizeof(GpuMd),
                                       WITH_PRECISION(gpu_compute),
-                                      begin_sort,
                                       true, /* posts_status */
                                       0,    /* padding */
                                       best_skin,

@@ -1,424 +1,52 @@
-/* Neighbour lists, one block for each tile. A kernel that lacks room says how much it needs and is
- * run again, so a list is never cut short. */
-#include "md/state.cuh"
-
-#include <cuda_fp16.h>
+/* Neighbour lists. A kernel that lacks room says how much it needs and is run again, so a list is
+ * never cut short. */
+#include "md/search.cuh"
+#include <stdio.h>
 
 namespace {
 
-constexpr int ROW_SPAN = 2 * STENCIL_ROWS + 1;
-
-/* Candidates are tested in runs, each giving a word: the hits above, the run's start below. */
-constexpr int RUN = 16;
-constexpr int MOST_CACHED = 0xffff - RUN;
-
-struct Search {
-    Binning binning;
-    Columns columns;
-    AtomCounts counts;
-    const int *bin_starts;
-    const float4 *points;
-    const BinSlot *bin_slots;
-    const uint64_t *packed_references;
-    const TileDraft *drafts;
-    const int *draft_count;
-    Tile *tiles;
-    int tile_room;
-    NeighbourLists lists;
-    int *caches;
-    ListSizes room;
-    ListTally *tally;
-};
-
-__device__ bool is_received(const Search &search, int atom) {
-    return unsigned(atom - search.counts.owned) < unsigned(search.counts.received);
-}
-
-__device__ void file_tile(const Search &search, Tile tile, bool boundary) {
-    int offset = atomicAdd(&search.tally->tiles[boundary ? PART_BOUNDARY : PART_INTERIOR], 1);
-    search.tiles[boundary ? search.tile_room - 1 - offset : offset] = tile;
-}
-
-/* All lanes of a warp call this. Most find the maximum there already, and skip the atomic. */
-__device__ void note_need(int *needed, int mine) {
-    int most = warp_max(mine);
-    if (threadIdx.x % WARP == 0 && most > *static_cast<volatile int *>(needed))
-        atomicMax(needed, most);
-}
-
-/* The bins that a tile's particles can reach. */
-struct Stencil {
-    int first[3], size[3];
-
-    __device__ Stencil(const Search &search, const TileDraft &draft) {
-        const Columns &columns = search.columns;
-        first[0] = max(draft.first_bin - BINS_PER_CUTOFF, 0);
-        size[0] = min(draft.last_bin + BINS_PER_CUTOFF + 1, search.binning.bins[0]) - first[0];
-        const int column[2] = {draft.column % columns.count[0], draft.column / columns.count[0]};
-        for (int side = 0; side < 2; side++) {
-            int row = columns.first_row(side, column[side]);
-            first[side + 1] = row - STENCIL_ROWS;
-            size[side + 1] = columns.first_row(side, column[side] + 1) - row + 2 * STENCIL_ROWS;
-        }
-    }
-
-    __device__ int rows() const {
-        return size[1] * size[2];
-    }
-};
-
-/* The layout of the cached search's shared memory. */
-struct SharedLayout {
-    int cache_room, table_width;
-    size_t table_bytes, bytes;
-
-    __host__ __device__ SharedLayout(const Columns &columns, const ListSizes &room) {
-        int side = columns.widest + 2 * STENCIL_ROWS;
-        cache_room = (room.cache + RUN + 7) / 8 * 8;
-        /* Twice an odd number, so that rows start in different banks. */
-        table_width = (columns.longest + 2 * BINS_PER_CUTOFF + 2) / 4 * 4 + 2;
-        table_bytes = size_t(side * side * table_width) * sizeof(uint16_t);
-        bytes = 3 * cache_room * sizeof(__half) + table_bytes +
-                size_t(room.masks + 1) * BLOCK * sizeof(uint32_t);
-    }
-};
-
-/* Points on the cache in half precision, from its centre. Twice as many fit an instruction, and
- * `limit` is widened by their error, so the worst they do is list a pair too many. */
-struct HalfPoints {
-    __half *along[3];
-    float centre[3];
-    __half2 minus_limit;
-
-    __device__ void set(int at, float4 point) const {
-        along[0][at] = __float2half(point.x - centre[0]);
-        along[1][at] = __float2half(point.y - centre[1]);
-        along[2][at] = __float2half(point.z - centre[2]);
-    }
-
-    /* A byte of -1 for each of the four places from `at` on that is in range of `own`. */
-    __device__ int test_four(const __half2 own[3], int at) const {
-        __half2 low = minus_limit;
-        __half2 high = minus_limit;
-        for (int k = 0; k < 3; k++) {
-            uint2 packed = *reinterpret_cast<const uint2 *>(along[k] + at);
-            __half2 apart_low = __hsub2(reinterpret_cast<__half2 &>(packed.x), own[k]);
-            __half2 apart_high = __hsub2(reinterpret_cast<__half2 &>(packed.y), own[k]);
-            low = __hfma2(apart_low, apart_low, low);
-            high = __hfma2(apart_high, apart_high, high);
-        }
-        return signs_of_halves(reinterpret_cast<int &>(low), reinterpret_cast<int &>(high));
-    }
-
-    __device__ unsigned test_eight(const __half2 own[3], int at) const {
-        const int low_weights = int(0xf8fcfeffU);  /* -1, -2, -4, -8 */
-        const int high_weights = int(0x80c0e0f0U); /* -16 to -128 */
-        return __dp4a(test_four(own, at + 4), high_weights,
-                      __dp4a(test_four(own, at), low_weights, 0));
-    }
-};
-
-/* In list cutoffs. Further from the centre, halves are too coarse. */
-constexpr float WIDEST_HALF_CACHE = 60;
-
-__device__ HalfPoints half_points_for(const Binning &binning, const Stencil &stencil,
-                                      __half *memory, int room) {
-    HalfPoints points;
-    float error2 = 0;
-    for (int k = 0; k < 3; k++) {
-        float half_width = 0.5F * float(stencil.size[k]) * binning.bin_size[k];
-        points.along[k] = memory + k * room;
-        points.centre[k] = float(stencil.first[k]) * binning.bin_size[k] + half_width;
-        /* Two roundings of half a unit in the last place, at the largest exponent. */
-        float error = 0x1p-10F * __uint_as_float(__float_as_uint(1.01F * half_width) & 0x7f800000);
-        error2 += error * error;
-    }
-    float limit = 1 + sqrtf(error2);
-    /* And the roundings of the test itself. */
-    points.minus_limit = __half2half2(__float2half_rd(-limit * limit * (1 + 0x1p-9F)));
-    return points;
-}
-
-/* Lays the stencil's rows end to end, after the padding atoms. Returns the cache's size. */
-__device__ int lay_out_rows(const Search &search, const Stencil &stencil, int *row_bins,
-                            int *row_slots, int *row_starts) {
-    int row = int(threadIdx.x);
-    if (row < stencil.rows()) {
-        int bin = stencil.first[0] + binning_row_start(&search.binning,
-                                                       stencil.first[1] + row % stencil.size[1],
-                                                       stencil.first[2] + row / stencil.size[1]);
-        row_bins[row] = bin;
-        row_slots[row] = search.bin_starts[bin];
-        row_starts[row + 1] = search.bin_starts[bin + stencil.size[0]] - row_slots[row];
-    }
-    __syncthreads();
-    if (threadIdx.x < WARP) {
-        int total = PADDING_ATOMS;
-        for (int first = 0; first < stencil.rows(); first += WARP) {
-            int sum =
-                warp_running_sum(first + row < stencil.rows() ? row_starts[first + row + 1] : 0);
-            row_starts[first + row + 1] = total + sum;
-            total += __shfl_sync(ALL_LANES, sum, WARP - 1);
-        }
-        if (row == 0)
-            row_starts[0] = PADDING_ATOMS;
-    }
-    __syncthreads();
-    return row_starts[stencil.rows()];
-}
-
-struct Hits {
-    int masks, length;
-};
-
-/* Writes one word for each run with a hit, BLOCK apart, as far as there is room. */
-__device__ Hits find_hits(const Search &search, const Stencil &stencil, const HalfPoints &cached,
-                          const uint16_t *table, int table_width, float4 point, int self,
-                          uint32_t *words) {
-    const Binning *binning = &search.binning;
-    __half2 own[3];
-    for (int k = 0; k < 3; k++)
-        own[k] = __half2half2(cached.along[k][self]);
-    int first_y = binning_home_row(binning, 1, point.y) - STENCIL_ROWS;
-    int first_z = binning_home_row(binning, 2, point.z) - STENCIL_ROWS;
-    float gaps_y[ROW_SPAN];
-    for (int y = 0; y < ROW_SPAN; y++)
-        gaps_y[y] = binning_gap2(binning, 1, point.y, first_y + y);
-    float bin = point.x * binning->bins_per_length[0] - float(stencil.first[0]);
-    float last_bin = float(stencil.size[0] - 1);
-
-    Hits hits = {0, 0};
-#pragma unroll 1
-    for (int z = first_z; z < first_z + ROW_SPAN; z++) {
-        float spare_z = 1 - binning_gap2(binning, 2, point.z, z);
-        const uint16_t *rows =
-            table +
-            ((z - stencil.first[2]) * stencil.size[1] + first_y - stencil.first[1]) * table_width;
-#pragma unroll
-        for (int y = 0; y < ROW_SPAN; y++) {
-            if (gaps_y[y] >= spare_z)
-                continue;
-            float half_row = float_quick_root(spare_z - gaps_y[y]) * binning->bins_per_length[0];
-            int first = rows[y * table_width + int(fmaxf(bin - half_row, 0))];
-            int end = rows[y * table_width + int(fminf(bin + half_row, last_bin)) + 1];
-            unsigned wanted = ~0U << (first % 4);
-            for (int at = first & ~3; at < end; at += RUN, wanted = ~0U) {
-                unsigned mask = cached.test_eight(own, at);
-                if (at + 8 < end)
-                    mask |= cached.test_eight(own, at + 8) << 8;
-                /* These shifts give 0 from 32 bits on. */
-                mask &= wanted & ~__funnelshift_lc(0, ~0U, end - at) &
-                        ~__funnelshift_lc(0, 1, self - at);
-                words[min(hits.masks, search.room.masks) * BLOCK] = mask << RUN | at;
-                hits.masks += mask != 0;
-                hits.length += __popc(mask);
-            }
-        }
-    }
-    return hits;
-}
-
-/* Unpacks the words in step with the other lanes, so that a warp stores whole lines. */
-__device__ void write_list(const Search &search, int i, Hits hits, uint32_t *words) {
-    /* After the last hit, this word yields the padding's share of the last group. */
-    words[hits.masks * BLOCK] = ~0U << RUN;
-    unsigned padding = padding_for(search.packed_references[i]);
-    uint4 *groups = static_cast<uint4 *>(search.lists.entries) + i;
-    uint32_t word = *words;
-    for (int left = hits.length; left > 0; left -= GROUP_ENTRIES) {
-        unsigned entries[GROUP_ENTRIES];
-        for (int k = 0; k < GROUP_ENTRIES; k++) {
-            int bit = 31 - __clz(int(word));
-            entries[k] = k < left ? word + bit - RUN : padding;
-            word ^= 1U << bit;
-            if (word < 1U << RUN)
-                word = *(words += BLOCK);
-        }
-        auto pair = [&](int k) { return __byte_perm(entries[k], entries[k + 1], 0x5410); };
-        *groups = {pair(0), pair(2), pair(4), pair(6)};
-        groups += search.lists.entry_stride;
-    }
-    search.lists.lengths[i] = hits.length;
-}
-
-__global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__ Search search) {
-    if (int(blockIdx.x) >= *search.draft_count)
-        return;
-    extern __shared__ uint4 memory[];
-    __shared__ int row_bins[BLOCK], row_slots[BLOCK], row_starts[BLOCK + 1];
-    __shared__ unsigned long long cache_first;
-    const TileDraft draft = search.drafts[blockIdx.x];
-    const Stencil stencil(search, draft);
-    const SharedLayout layout(search.columns, search.room);
-    const HalfPoints cached = half_points_for(
-        search.binning, stencil, reinterpret_cast<__half *>(memory), layout.cache_room);
-    uint16_t *table = reinterpret_cast<uint16_t *>(cached.along[2] + layout.cache_room);
-    uint32_t *words = reinterpret_cast<uint32_t *>(table + layout.table_bytes / 2) + threadIdx.x;
-    bool active = int(threadIdx.x) < draft.count;
-    int i = draft.first + int(threadIdx.x);
-    BinSlot bin_slot = search.bin_slots[active ? i : draft.first];
-    float4 point = search.points[bin_slot.offset];
-
-    int cache_count = lay_out_rows(search, stencil, row_bins, row_slots, row_starts);
-    if (threadIdx.x == 0) {
-        cache_first = atomicAdd(&search.tally->needed.all_caches, cache_count);
-        atomicMax(&search.tally->needed.cache, cache_count);
-    }
-    __syncthreads();
-    if (cache_count > search.room.cache || cache_first + cache_count > search.room.all_caches)
-        return;
-
-    /* A quarter of a warp takes a row, with several loads in flight for each lane. */
-    constexpr int ROW_LANES = 8;
-    constexpr int DEPTH = 5;
-    int *cache = search.caches + cache_first;
-    bool boundary = false;
-    bool images = false;
-    for (int row = threadIdx.x / ROW_LANES; row < stencil.rows(); row += BLOCK / ROW_LANES) {
-        const int slot_to_cache = row_starts[row] - row_slots[row];
-        const int row_end = row_starts[row + 1];
-        int bin = int(threadIdx.x % ROW_LANES);
-        for (int at = row_starts[row] + bin; at < row_end || bin <= stencil.size[0];) {
-            int starts[DEPTH];
-            float4 others[DEPTH];
-            for (int k = 0; k < DEPTH; k++) {
-                starts[k] = __ldg(
-                    &search.bin_starts[row_bins[row] + min(bin + k * ROW_LANES, stencil.size[0])]);
-                others[k] = __ldg(
-                    &search.points[at + k * ROW_LANES < row_end ? at + k * ROW_LANES - slot_to_cache
-                                                                : 0]);
-            }
-            for (int k = 0; k < DEPTH; k++, at += ROW_LANES, bin += ROW_LANES) {
-                if (bin <= stencil.size[0])
-                    table[row * layout.table_width + bin] = uint16_t(starts[k] + slot_to_cache);
-                if (at >= row_end)
-                    continue;
-                int atom = __float_as_int(others[k].w);
-                cached.set(at, others[k]);
-                cache[at] = atom;
-                boundary |= is_received(search, atom);
-                images |= atom >= search.counts.owned + search.counts.received;
-            }
-        }
-    }
-    boundary = __syncthreads_or(boundary);
-    images = __syncthreads_or(images);
-    if (threadIdx.x == 0)
-        file_tile(search,
-                  {cache_first, images, draft.first, uint16_t(draft.count), uint16_t(cache_count)},
-                  boundary);
-
-    Hits hits = {0, 0};
-    if (active) {
-        int row =
-            (binning_index(&search.binning, 2, point.z, 0) - stencil.first[2]) * stencil.size[1] +
-            binning_index(&search.binning, 1, point.y, 0) - stencil.first[1];
-        int self = bin_slot.offset - row_slots[row] + row_starts[row];
-        hits = find_hits(search, stencil, cached, table, layout.table_width, point, self, words);
-        if (hits.masks <= search.room.masks && hits.length <= search.room.length)
-            write_list(search, i, hits, words);
-    }
-    note_need(&search.tally->needed.masks, hits.masks);
-    note_need(&search.tally->needed.length, hits.length);
-}
-
-__global__ void build_uncached(const __grid_constant__ Search search) {
-    if (int(blockIdx.x) >= *search.draft_count)
-        return;
-    const Binning *binning = &search.binning;
-    const TileDraft draft = search.drafts[blockIdx.x];
-    int length = 0;
-    bool boundary = false;
-    if (int(threadIdx.x) < draft.count) {
-        int i = draft.first + int(threadIdx.x);
-        float4 own = search.points[search.bin_slots[i].offset];
-        BinPoint point = {own.x, own.y, own.z};
-        int *list = static_cast<int *>(search.lists.entries) + i;
-        for (int row = 0; row < ROW_SPAN * ROW_SPAN; row++) {
-            int y = binning_home_row(binning, 1, point.y) - STENCIL_ROWS + row % ROW_SPAN;
-            int z = binning_home_row(binning, 2, point.z) - STENCIL_ROWS + row / ROW_SPAN;
-            float gap2 =
-                binning_gap2(binning, 1, point.y, y) + binning_gap2(binning, 2, point.z, z);
-            if (gap2 >= 1)
-                continue;
-            BinSpan bins =
-                binning_stencil_row(binning, binning_row_start(binning, y, z), point.x, gap2);
-            int end = search.bin_starts[bins.end];
-            for (int slot = search.bin_starts[bins.first]; slot < end; slot++) {
-                float4 other = search.points[slot];
-                int atom = __float_as_int(other.w);
-                if (atom == i || !points_within_cutoff(point, other.x, other.y, other.z))
-                    continue;
-                if (length < search.room.length)
-                    list[length * search.lists.entry_stride] = atom;
-                length++;
-                boundary |= is_received(search, atom);
-            }
-        }
-        search.lists.lengths[i] = length;
-    }
-    note_need(&search.tally->needed.length, length);
-    boundary = __syncthreads_or(boundary);
-    if (threadIdx.x == 0)
-        file_tile(search, {0, true, draft.first, uint16_t(draft.count), 0}, boundary);
-}
-
-bool cache_fits(const Gpu *gpu, const GpuMd *own) {
-    const Binning &binning = own->binning;
-    const Columns &columns = own->columns;
+Search prepare_search(Md *md, bool cached) {
+    Gpu *gpu = gpu_of(md);
+    GpuMd *own = own_state(md);
+    NeighbourLists &lists = md->atoms.lists;
     const ListSizes &room = own->list_room;
-    float width = std::max(float(columns.longest + 2 * BINS_PER_CUTOFF) * binning.bin_size[0],
-                           float(columns.widest + 2 * STENCIL_ROWS) *
-                               std::max(binning.bin_size[1], binning.bin_size[2]));
-    return width < 2 * WIDEST_HALF_CACHE && room.cache <= MOST_CACHED &&
-           SharedLayout(columns, room).bytes <= gpu->shared_limit &&
-           room.cache * own->cached_atom_bytes <= gpu->shared_limit;
+    size_t rows = (md->atoms.counts.owned + WARP - 1) / WARP * WARP;
+    lists.atom_stride = cached ? 1 : room.length;
+    lists.entry_stride = cached ? rows : 1;
+    lists.entries = device_reserve(
+        gpu, lists.entries, rows * room.length * (cached ? sizeof(uint16_t) : sizeof(int)), 0);
+    if (cached)
+        DEVICE_RESERVE(gpu, own->caches, room.all_caches);
+    return {md->atoms,   own->columns,     own->bin_starts, own->points,    own->bin_slots,
+            own->drafts, own->draft_count, own->tiles,      own->tile_room, own->caches,
+            room,        own->list_tally};
 }
 
 void try_lists(Md *md) {
     Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
-    NeighbourLists &lists = md->atoms.lists;
-    const ListSizes &room = own->list_room;
-    own->cached = md->fused && cache_fits(gpu, own);
-    size_t entry_size = own->cached ? sizeof(uint16_t) : sizeof(int);
-    lists.atom_stride = 1;
-    lists.entry_stride = (md->atoms.counts.owned + WARP - 1) / WARP * WARP;
-    lists.entries =
-        device_reserve(gpu, lists.entries, lists.entry_stride * room.length * entry_size, 0);
-    DEVICE_ZERO(gpu, own->list_tally, 1);
-    if (own->cached)
-        DEVICE_RESERVE(gpu, own->caches, room.all_caches);
-    const Search search = {own->binning,
-                           own->columns,
-                           md->atoms.counts,
-                           own->bin_starts,
-                           own->points,
-                           own->bin_slots,
-                           md->atoms.packed_references,
-                           own->drafts,
-                           own->draft_count,
-                           own->tiles,
-                           own->tile_room,
-                           lists,
-                           own->caches,
-                           room,
-                           own->list_tally};
-    if (own->cached)
-        build_cached<<<own->tile_room, BLOCK, SharedLayout(own->columns, room).bytes,
-                       gpu->stream>>>(search);
-    else
-        build_uncached<<<own->tile_room, BLOCK, 0, gpu->stream>>>(search);
-    CUDA_CHECK(gpu, cudaGetLastError());
+    own->cached = own->may_cache &&
+                  launch_cached_search(gpu, prepare_search(md, true), own->cached_atom_bytes);
+    if (!own->cached)
+        launch_search_by_warp(gpu, prepare_search(md, false));
     DEVICE_DOWNLOAD(gpu, &own->built, own->list_tally, 1);
+}
+
+template <class T> T room_for(T needed, T granule) {
+    return (needed + needed / 32 + granule - 1) / granule * granule;
 }
 
 /* True if there was too little. */
 template <class T> bool grow(T &room, T needed, T granule) {
     if (needed <= room)
         return false;
-    room = (needed + needed / 32 + granule - 1) / granule * granule;
+    room = room_for(needed, granule);
     return true;
+}
+
+/* Shared memory that is no longer needed costs speed. */
+void shrink(int &room, int needed, int granule) {
+    room = std::min(room, room_for(needed + needed / 5, granule));
 }
 
 } // namespace
@@ -428,19 +56,27 @@ void gpu_build_lists(Md *md) {
     GpuMd *own = own_state(md);
     ListSizes &room = own->list_room;
     const ListSizes &needed = own->built.needed;
-    if (room.length == 0) {
-        room.length = GROUP_ENTRIES;
-        allow_all_shared_memory(gpu_of(md), build_cached);
-    }
+    room.length = std::max(room.length, GROUP_ENTRIES);
     own->built = {};
     if (md->atoms.counts.owned == 0)
         return;
     bin_atoms(md);
-    for (bool again = true; again;) {
+    for (;;) {
         try_lists(md);
-        again = grow(room.all_caches, needed.all_caches, 1ULL);
+        bool again = grow(room.all_caches, needed.all_caches, 1ULL);
         again |= grow(room.cache, needed.cache, 32);
         again |= grow(room.masks, needed.masks, 1);
         again |= grow(room.length, needed.length, GROUP_ENTRIES);
+        if (!again)
+            break;
+        gpu_of(md)->zero(gpu_of(md), own->list_tally, sizeof(ListTally));
     }
+    if (KNOB("SHOW", 0) && md->engine.rebuilds % KNOB("SHOW", 0) == 0)
+        printf("lists cached %d tiles %d+%d of %d widest %d longest %d cache %d/%d all %llu masks "
+               "%d/%d length %d/%d\n",
+               own->cached, own->built.tiles[0], own->built.tiles[1], own->tile_room,
+               own->columns.widest, own->columns.longest, needed.cache, room.cache,
+               needed.all_caches, needed.masks, room.masks, needed.length, room.length);
+    shrink(room.cache, needed.cache, 32);
+    shrink(room.masks, needed.masks, 1);
 }

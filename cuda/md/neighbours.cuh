@@ -19,20 +19,26 @@ __host__ __device__ constexpr bool reads_flags(Style style) {
     return style.mixture || style.interaction == STYLE_eam;
 }
 
-/* Positions in shared memory. get() takes one of the two entries packed in a word. */
+/* Positions in shared memory. get() takes what find() makes of one of the two entries in a word. */
 #if NBODY_MIXED
 template <bool WithFlags> struct PositionCache {
     static constexpr size_t ATOM_BYTES = sizeof(uint4);
     uint4 *positions;
+    unsigned start;
 
-    __device__ PositionCache(uint4 *memory, int) : positions(memory) {}
+    __device__ PositionCache(uint4 *memory, int)
+        : positions(memory), start(shared_address(memory)) {}
 
     __device__ void put(int at, const FixedPosition &atom) const {
         positions[at] = {atom.flags, atom.at[0], atom.at[1], atom.at[2]};
     }
 
-    __device__ FixedPosition get(unsigned pair, int half) const {
-        const uint4 item = load_shared(positions, pair, half);
+    __device__ unsigned find(unsigned pair, int half) const {
+        return address_in_shared(start, pair, half);
+    }
+
+    __device__ FixedPosition get(unsigned address) const {
+        const uint4 item = load_shared(address);
         return {item.x, {item.y, item.z, item.w}};
     }
 };
@@ -55,8 +61,11 @@ template <bool WithFlags> struct PositionCache {
             tails[at] = {atom.at[2]};
     }
 
-    __device__ FixedPosition get(unsigned pair, int half) const {
-        unsigned at = half ? pair >> 16 : pair & 0xffff;
+    __device__ unsigned find(unsigned pair, int half) const {
+        return half ? pair >> 16 : pair & 0xffff;
+    }
+
+    __device__ FixedPosition get(unsigned at) const {
         ulonglong2 head = heads[at];
         Tail tail = tails[at];
         FixedPosition atom = {0, {head.x, head.y, tail.x}};
@@ -67,21 +76,25 @@ template <bool WithFlags> struct PositionCache {
 };
 #endif
 
+/* An image is its source, shifted. */
+template <bool Images> __device__ SendEntry source_of(const Atoms &atoms, int atom) {
+    return Images && atom >= atoms.stored ? atoms.send_list[atoms.sent + atom - atoms.stored]
+                                          : SendEntry{atom, -1};
+}
+
 /* An atom's list in its tile's cache. */
 template <bool WithFlags> struct CachedNeighbours {
     PositionCache<WithFlags> cache;
     const uint4 *groups;
     size_t stride;
-    int length; /* with the padding */
+    int length;
     uint4 first_group;
 
     /* All threads of the block take part, and must meet at a barrier before for_each(). */
     __device__ CachedNeighbours(const Atoms &atoms, const Caches &caches, const Tile &tile, int i,
                                 bool active, uint4 *memory)
         : cache(memory, caches.room), groups(static_cast<const uint4 *>(atoms.lists.entries) + i),
-          stride(atoms.lists.entry_stride),
-          length(active ? (__ldcs(&atoms.lists.lengths[i]) + GROUP_ENTRIES - 1) & -GROUP_ENTRIES
-                        : 0),
+          stride(atoms.lists.entry_stride), length(active ? __ldcs(&atoms.lists.lengths[i]) : 0),
           first_group(__ldcs(groups)) {
         if (threadIdx.x < PADDING_ATOMS)
             cache.put(int(threadIdx.x), fixed_padding(int(threadIdx.x)));
@@ -106,9 +119,7 @@ template <bool WithFlags> struct CachedNeighbours {
             SendEntry entries[DEPTH];
             FixedPosition positions[DEPTH];
             for (int k = 0; k < DEPTH; k++)
-                entries[k] = Images && next[k] >= atoms.stored
-                                 ? atoms.send_list[atoms.sent + next[k] - atoms.stored]
-                                 : SendEntry{next[k], -1};
+                entries[k] = source_of<Images>(atoms, next[k]);
             const int at = first;
             first += DEPTH * BLOCK;
             load_numbers();
@@ -125,45 +136,99 @@ template <bool WithFlags> struct CachedNeighbours {
         } while (first < count);
     }
 
-    /* The next group loads while this one is worked on. */
-    template <class Visit> __device__ void for_each(Visit visit) const {
+    /* All lanes of a warp call this. It visits some padding too, and returns how many in all. The
+     * next group loads while this one is worked on, and the warp's last is taken pair by pair. */
+    template <class Visit> __device__ int for_each(Visit visit) const {
         const uint4 *next = groups;
         uint4 group = first_group;
-        for (int left = length; left > 0; left -= GROUP_ENTRIES) {
+        int left = length;
+        for (int rest = max(length - (warp_max(length) & -GROUP_ENTRIES), 0); left > rest;
+             left -= GROUP_ENTRIES) {
             const unsigned pairs[] = {group.x, group.y, group.z, group.w};
-            if (left > GROUP_ENTRIES)
-                group = __ldcs(next += stride);
+            unsigned found[GROUP_ENTRIES];
+            for (int k = 0; k < GROUP_ENTRIES; k++)
+                found[k] = cache.find(pairs[k / 2], k % 2);
+            load_once_if(left > GROUP_ENTRIES, next += stride, group);
 #pragma unroll
             for (int k = 0; k < GROUP_ENTRIES; k++)
-                visit(cache.get(pairs[k / 2], k % 2));
+                visit(cache.get(found[k]));
         }
+#pragma unroll 1
+        for (; left > 0; left -= 2, group = {group.y, group.z, group.w, 0}) {
+            visit(cache.get(cache.find(group.x, 0)));
+            visit(cache.get(cache.find(group.x, 1)));
+        }
+        return length - left;
     }
 };
 
-/* A list of either kind, with its positions straight from memory. Slow, and small in code. */
-struct FetchedNeighbours {
+/* A list of atom numbers, or a part of one, shared among the lanes of a warp. */
+template <bool Images> struct WarpNeighbours {
     const Atoms &atoms;
-    const int *cache; /* null if the lists are not cached */
-    int atom;
+    const int *list;
     int length;
 
-    __device__ FetchedNeighbours(const Atoms &all, const Caches &caches, const Tile &tile, int i,
-                                 bool active)
-        : atoms(all), cache(caches.room > 0 ? caches.atoms + tile.cache_first : nullptr), atom(i),
-          length(active ? all.lists.lengths[i] : 0) {}
+    /* Each lane has `Depth` loads in flight. */
+    template <int Depth, bool Whole, class Visit>
+    __device__ void visit_some(int first, Visit visit) const {
+        SendEntry entries[Depth];
+        FixedPosition positions[Depth];
+        for (int k = 0; k < Depth; k++)
+            entries[k].source = Whole || first + k * WARP < length ? list[first + k * WARP] : 0;
+        for (int k = 0; k < Depth; k++)
+            entries[k] = source_of<Images>(atoms, entries[k].source);
+        for (int k = 0; k < Depth; k++)
+            positions[k] = static_cast<const FixedPosition *>(atoms.neighbours)[entries[k].source];
+        for (int k = 0; k < Depth; k++)
+            if (Images)
+                positions[k] = shifted_by_swap(&atoms, positions[k], entries[k].swap);
+        for (int k = 0; k < Depth; k++)
+            if (Whole || first + k * WARP < length)
+                visit(positions[k]);
+    }
 
     template <class Visit> __device__ void for_each(Visit visit) const {
-        const uint16_t *places =
-            static_cast<const uint16_t *>(atoms.lists.entries) + size_t(atom) * GROUP_ENTRIES;
-#pragma unroll 1
-        for (int k = 0; k < length; k++) {
-            int within = k % GROUP_ENTRIES;
-            visit(cache
-                      ? position_of(&atoms,
-                                    cache[places[(k - within) * atoms.lists.entry_stride + within]])
-                      : neighbour_of(&atoms, atom, k));
+        constexpr int DEPTH = NBODY_MIXED ? 4 : 2;
+        const int lane = int(threadIdx.x % WARP);
+        int first = 0;
+        for (; first + DEPTH * WARP <= length; first += DEPTH * WARP) {
+            /* Lists of this kind are mostly long, and lie end to end. */
+            prefetch(list + first + DEPTH * lane + 2 * DEPTH * WARP);
+            visit_some<DEPTH, true>(first + lane, visit);
         }
+        if (first < length)
+            visit_some<DEPTH, false>(first + lane, visit);
     }
 };
+
+/* Part of the list of a tile's atom. */
+template <class Visit>
+__device__ void for_each_by_warp(const Atoms &atoms, const Tile &tile, int i, int first, int length,
+                                 Visit visit) {
+    const int *list =
+        static_cast<const int *>(atoms.lists.entries) + i * atoms.lists.atom_stride + first;
+    if (tile.has_images)
+        WarpNeighbours<true>{atoms, list, length}.for_each(visit);
+    else
+        WarpNeighbours<false>{atoms, list, length}.for_each(visit);
+}
+
+/* A list of either kind, for one thread. Slow, and small in code. */
+template <class Visit>
+__device__ void for_each_alone(const Atoms &atoms, const Caches &caches, const Tile &tile, int i,
+                               Visit visit) {
+    const uint16_t *places =
+        static_cast<const uint16_t *>(atoms.lists.entries) + size_t(i) * GROUP_ENTRIES;
+#pragma unroll 1
+    for (int k = 0; k < atoms.lists.lengths[i]; k++) {
+        int within = k % GROUP_ENTRIES;
+        visit(caches.room > 0
+                  ? position_of(
+                        &atoms,
+                        caches.atoms[tile.cache_first +
+                                     places[(k - within) * atoms.lists.entry_stride + within]])
+                  : neighbour_of(&atoms, i, k));
+    }
+}
 
 } // namespace

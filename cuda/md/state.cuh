@@ -3,7 +3,10 @@
  * Rows of bins are bundled into columns, and each column is cut along x into tiles: up to BLOCK
  * atoms in a compact box. Owned atoms are ordered by tile, and row by row within it. A block of
  * threads takes a tile. It caches every position near that box in shared memory, so lists hold
- * 16-bit places in the cache. Where a cache would not fit, lists hold atom numbers instead. */
+ * 16-bit places in the cache, and each thread takes an atom.
+ *
+ * Where atoms are too few to fill the GPU that way, or a cache would not fit, lists hold atom
+ * numbers instead, and a whole warp takes one atom after another. */
 #pragma once
 
 #include "device.cuh"
@@ -17,8 +20,9 @@ constexpr int WIDEST_COLUMN = 8;
 /* The inner rows of bins along y and z, spread evenly over columns. */
 struct Columns {
     int rows[2], count[2];
-    int widest;  /* in rows */
-    int longest; /* the most bins along x that one tile may span */
+    int widest;              /* in rows */
+    int longest;             /* the most bins along x that one tile may span */
+    int tile_atoms, granule; /* a tile has up to the first, if it can a multiple of the second */
 
     __host__ __device__ int total() const {
         return count[0] * count[1];
@@ -45,9 +49,15 @@ struct alignas(8) Queued {
 };
 
 struct alignas(16) Tile {
-    uint64_t cache_first : 63, has_images : 1;
+    uint64_t cache_first;
     int first;
-    uint16_t count, cache_count;
+    uint16_t cache_count;
+    uint8_t last; /* one less than the atoms */
+    bool has_images;
+
+    __device__ int count() const {
+        return last + 1;
+    }
 };
 
 /* A tile before its lists are built. */
@@ -71,15 +81,12 @@ struct ListTally {
 };
 
 struct GpuMd {
-    Binning binning; /* that `columns` and the counters are for */
     Columns columns;
-    int *counters; /* the next three, to be zeroed in one go */
+    int *counters; /* the next four, to be zeroed in one go */
+    ListTally *list_tally;
     int *column_starts, *draft_count, *bin_starts;
-    char *scan_space;
 
     /* The sort's arrays lie where the old lists were, and the search's in the next motions. */
-    int sort_room; /* atoms */
-    bool sort_has_begun;
     float4 *points; /* by bin, with the atom's number in w */
     BinSlot *bin_slots;
 
@@ -88,9 +95,9 @@ struct GpuMd {
     int tile_room;
     int *caches; /* the atom at each place of each cache */
     size_t cached_atom_bytes;
-    ListTally *list_tally, built;
+    ListTally built;
     ListSizes list_room;
-    bool cached;
+    bool may_cache, cached;
 };
 
 static inline GpuMd *own_state(const Md *md) {
@@ -105,7 +112,7 @@ static inline Gpu *gpu_of(const Md *md) {
 __global__ void find_ghosts_by_warp(const __grid_constant__ Atoms atoms, int count);
 
 /* bins.cu */
-Columns plan_columns(const Binning &binning, int owned);
+void plan_tiles(Md *md, int owned);
 void draft_tiles(Md *md, int owned, const Queued *queue);
 void bin_atoms(Md *md);
 

@@ -28,7 +28,7 @@ static void move(Rig *rig, Path path) {
     if (path == PATH_UPLOAD)
         device->upload(device, rig->outgoing, rig->host, BLOCK_BYTES);
     else if (path == PATH_DOWNLOAD)
-        device->download(device, rig->host, rig->outgoing, BLOCK_BYTES);
+        device_download(device, rig->host, rig->outgoing, BLOCK_BYTES);
     else if (path == PATH_COPY)
         device->copy(device, rig->incoming, rig->outgoing, BLOCK_BYTES);
     else if (path == PATH_REDUCTION)
@@ -47,7 +47,7 @@ static double seconds_to_move(Rig *rig, Path path, int repeats) {
         for (int repeat = 0; repeat < repeats; repeat++)
             move(rig, path);
         uint64_t awaited = 0;
-        rig->device->download(rig->device, &awaited, rig->outgoing, sizeof awaited);
+        device_download(rig->device, &awaited, rig->outgoing, sizeof awaited);
         best = fmin(best, (clock_seconds() - started) / repeats);
     }
     return best;
@@ -93,7 +93,7 @@ static int plan_ring(Rig *rig, int receiver, int64_t words) {
 
 static void check_delivery(Rig *rig, int sender) {
     const Comm *comm = rig->comm;
-    rig->device->download(rig->device, rig->host, rig->incoming, BLOCK_BYTES);
+    device_download(rig->device, rig->host, rig->incoming, BLOCK_BYTES);
     int wrong = 0;
     for (int word = 0; word < BLOCK_WORDS && sender != NO_RANK; word++)
         wrong += rig->host[word] != test_word(sender, word);

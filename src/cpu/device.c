@@ -26,6 +26,10 @@ static void copy(Device *device, void *to, const void *from, size_t bytes) {
         memcpy(to, from, bytes);
 }
 
+static void finish_download(Device *device) {
+    (void)device;
+}
+
 static void run(Device *device, Loop loop, const void *arguments, int items) {
     enum { BLOCK = 256 };
     const Cpu *cpu = (Cpu *)device;
@@ -67,7 +71,8 @@ Device *cpu_open(const Comm *comm, int threads) {
                             .zero = zero,
                             .copy = copy,
                             .upload = copy,
-                            .download = copy,
+                            .start_download = copy,
+                            .finish_download = finish_download,
                             .run = run,
                             .mailbox = memory_allocate(comm, 1, MAILBOX_BYTES),
                             .stamp = stamp,

@@ -1,4 +1,4 @@
-/* What nbody needs of a CPU or a GPU. Calls take effect in order, and download() waits for them. */
+/* What nbody needs of a CPU or a GPU. Calls take effect in order, and a download waits for them. */
 #pragma once
 
 #include "base/comm.h"
@@ -10,7 +10,7 @@ typedef void (*Loop)(void);
 #define LOOP_MEMBER(name) Loop name;
 #define LOOP_ENTRY(name) (Loop) each_##name,
 
-enum { MAILBOX_BYTES = 1 << 14, MOST_ARRAYS = 64, DEVICE_STAMPS = 128 };
+enum { MAILBOX_BYTES = 1 << 15, MOST_ARRAYS = 64, DEVICE_STAMPS = 128 };
 
 typedef struct Device Device;
 struct Device {
@@ -21,7 +21,9 @@ struct Device {
     void (*zero)(Device *device, void *memory, size_t bytes);
     void (*copy)(Device *device, void *to, const void *from, size_t bytes);
     void (*upload)(Device *device, void *to, const void *host, size_t bytes);
-    void (*download)(Device *device, void *host, const void *from, size_t bytes);
+    /* `host` has the bytes after finish_download(), which waits for no later call. */
+    void (*start_download)(Device *device, void *host, const void *from, size_t bytes);
+    void (*finish_download)(Device *device);
 
     /* Items run in any order, each with a copy of `arguments` as they are now. */
     void (*run)(Device *device, Loop loop, const void *arguments, int items);
@@ -55,6 +57,11 @@ struct Device {
 void *device_reserve(Device *device, void *array, size_t bytes, size_t kept);
 void device_release_arrays(Device *device);
 
+static inline void device_download(Device *device, void *host, const void *from, size_t bytes) {
+    device->start_download(device, host, from, bytes);
+    device->finish_download(device);
+}
+
 /* These count in items of the array's type. */
 #define DEVICE_GROW(device, array, count, kept)                                                    \
     ((array) = (__typeof__(array))device_reserve(device, array, (size_t)(count) * sizeof *(array), \
@@ -66,4 +73,4 @@ void device_release_arrays(Device *device);
     (device)->upload(device, DEVICE_RESERVE(device, array, count), host,                           \
                      (size_t)(count) * sizeof *(array))
 #define DEVICE_DOWNLOAD(device, host, array, count)                                                \
-    (device)->download(device, host, array, (size_t)(count) * sizeof *(array))
+    device_download(device, host, array, (size_t)(count) * sizeof *(array))

@@ -78,6 +78,20 @@ static void mpi_finish(Transport *transport) {
     self->request_count = 0;
 }
 
+static void mpi_collect(Transport *transport, Collective kind, const void *send, void *receive,
+                        int words) {
+    const Comm *comm = ((MpiTransport *)transport)->comm;
+    MPI_Comm all = comm->channels->all;
+    MPI_Request request;
+    if (kind == GATHER_SHARES)
+        MPI_CHECK(comm, MPI_Iallgather(MPI_IN_PLACE, 0, MPI_INT64_T, receive, words, MPI_INT64_T,
+                                       all, &request));
+    else
+        MPI_CHECK(comm, MPI_Ireduce_scatter_block(send, receive, words, MPI_INT64_T, MPI_SUM, all,
+                                                  &request));
+    mpi_wait(comm, &request, 1);
+}
+
 static void mpi_destroy(Transport *transport) {
     free(((MpiTransport *)transport)->requests);
     free(transport);
@@ -85,7 +99,7 @@ static void mpi_destroy(Transport *transport) {
 
 Transport *transport_create_mpi(const Comm *comm) {
     MpiTransport *self = ALLOCATE(comm, MpiTransport, 1);
-    self->base = (Transport){mpi_start, mpi_finish, mpi_destroy};
+    self->base = (Transport){mpi_start, mpi_finish, mpi_collect, mpi_destroy};
     self->comm = comm;
     self->requests = ALLOCATE(comm, MPI_Request, 2 * (int64_t)comm->ranks);
     return &self->base;

@@ -31,16 +31,24 @@ typedef struct Exchange {
     size_t item_size;
 } Exchange;
 
+/* On one equal share of 64-bit words for each rank. */
+typedef enum Collective {
+    GATHER_SHARES, /* `send` is this rank's share, in its place in `receive`, which gets all */
+    SUM_SHARES     /* `send` has all shares, as integers; `receive` gets the sum of this rank's */
+} Collective;
+
 /* Buffers lie in the memory of the back end that the transport serves. Work given to that back
- * end after finish() sees the received data. One exchange is in flight at a time. */
+ * end after finish() or collect() sees the received data. One exchange is in flight at a time. */
 typedef struct Transport Transport;
 struct Transport {
     void (*start)(Transport *transport, const Exchange *exchange);
     void (*finish)(Transport *transport);
+    void (*collect)(Transport *transport, Collective kind, const void *send, void *receive,
+                    int words);
     void (*destroy)(Transport *transport);
 };
 
-/* MPI between host buffers. */
+/* MPI, between buffers that it can reach. */
 Transport *transport_create_mpi(const Comm *comm);
 
 void transport_exchange(Transport *transport, const Exchange *exchange);

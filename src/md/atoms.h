@@ -60,8 +60,8 @@ typedef struct Mailbox {
     struct {
         StepStatus status; /* if the notice is DETAILED */
         volatile uint64_t notice;
+        Totals totals;
     } slots[2];
-    Totals totals;
 } Mailbox;
 
 /* A step with no fault and no totals fits in its notice, one store that needs no fence. */
@@ -114,7 +114,7 @@ typedef struct Atoms {
     Cut *cuts;
     int *migrants, *free_slots;
     int slot_count, free_count;
-    int64_t *cursors; /* by rank, or by swap */
+    int64_t *cursors; /* by rank, by swap, or by cell of a squeeze */
     Swap *swaps;
     int swap_count;
     Region core;       /* as in the HaloPlan */
@@ -133,7 +133,7 @@ typedef struct Atoms {
     /* Room for the MdConstants of either precision. Kernels read them faster here than through a
      * pointer. */
     struct __attribute__((aligned(16))) {
-        uint64_t words[52];
+        uint64_t words[54];
     } constants;
 } Atoms;
 
@@ -154,14 +154,55 @@ FORMULA int64_t atom_id(const Atoms *atoms, int i) {
     return atoms->attributes[atoms->slot[i]].id;
 }
 
+/* In a sort, the migrants that have come are numbered after the owned atoms. */
+FORMULA const Migrant *migrant_at(const Atoms *atoms, int atom) {
+    return (const Migrant *)((const char *)atoms->receive_buffer +
+                             (size_t)(atom - atoms->counts.owned) * migrant_bytes(atoms));
+}
+
+FORMULA bool has_left(const Atoms *atoms, int atom) {
+    return atom < atoms->counts.owned && atoms->slot[atom] < 0;
+}
+
+FORMULA ReferencePosition next_reference(const Atoms *atoms, int atom) {
+    if (atom >= atoms->counts.owned)
+        return reference_position(migrant_at(atoms, atom)->particle.position,
+                                  migrant_at(atoms, atom)->forecast, atoms->lead);
+    double position[3];
+    planes_load(atoms->motion, POSITION, atom, position);
+    return reference_position(position, atoms->forecast[atom], atoms->lead);
+}
+
 /* Of owned atoms, ghosts and images alike, while the lists are built. */
-FORMULA BinPoint atom_bin_point(const Atoms *atoms, int atom) {
+FORMULA ReferencePosition atom_reference(const Atoms *atoms, int atom) {
     int ghost = atom - atoms->counts.owned;
     int image = ghost - atoms->counts.received;
-    return binning_point(&atoms->binning,
-                         ghost < 0   ? atoms->references[atom]
-                         : image < 0 ? ((const ReferencePosition *)atoms->receive_buffer)[ghost]
-                                     : atoms->ghost_references[atoms->sent + image]);
+    return ghost < 0   ? atoms->references[atom]
+           : image < 0 ? ((const ReferencePosition *)atoms->receive_buffer)[ghost]
+                       : atoms->ghost_references[atoms->sent + image];
+}
+
+FORMULA BinPoint atom_bin_point(const Atoms *atoms, int atom) {
+    return binning_point(&atoms->binning, atom_reference(atoms, atom));
+}
+
+/* Whether they are within the list cutoff, however squeezed the bins are. */
+FORMULA bool atoms_are_near(const Atoms *atoms, int atom, int other) {
+    const ReferencePosition a = atom_reference(atoms, atom);
+    const ReferencePosition b = atom_reference(atoms, other);
+    double apart[3];
+    for (int k = 0; k < 3; k++)
+        apart[k] = (double)(a.at[k] - b.at[k]) * atoms->binning.points_per_length;
+    return length_squared(apart) < 1;
+}
+
+/* Ghosts are counted before the sort, so that the host has the counts when it ends, and packed
+ * after it. Returns false for an atom that is no ghost anywhere. */
+FORMULA bool may_be_ghost(const Atoms *atoms, int i, double fractions[3]) {
+    reference_fractions(&atoms->box,
+                        atoms->packs_ghosts ? atoms->references[i] : next_reference(atoms, i),
+                        fractions);
+    return !region_holds(&atoms->core, fractions) && (atoms->packs_ghosts || !has_left(atoms, i));
 }
 
 FORMULA void pack_ghost(const Atoms *atoms, int i, int swap, int64_t place) {

@@ -26,6 +26,7 @@ void md_cut_box(Md *md, const WeightedPoint *points, int count) {
     md->halo_plan = halo_plan_create(comm, &md->decomposition, &atoms->box, md->list_cutoff,
                                      longest_lead(md->skin));
 
+    md->lists = LISTS_SCATTERED;
     int swaps = atoms->swap_count = md->halo_plan.swap_count;
     atoms->core = md->halo_plan.core;
     DEVICE_UPLOAD(device, atoms->cuts, md->decomposition.cuts, comm->ranks);
@@ -71,6 +72,7 @@ static double measure_imbalance(Md *md) {
 bool md_rebalance(Md *md) {
     if (!md->engine.has_peers)
         return false;
+    md_settle(&md->engine);
     timers_enter(md->engine.timers, PHASE_LISTS);
     double imbalance = measure_imbalance(md);
     md->best_imbalance = fmin(md->best_imbalance, imbalance);
@@ -79,7 +81,7 @@ bool md_rebalance(Md *md) {
     Workload load = sample_workload(md, POINTS_PER_CUT);
     TRANSFER(&md->engine, PHASE_MIGRATE, md_cut_box(md, load.points, load.count));
     free(load.points);
-    md_rebuild(md, true);
+    md_rebuild(md);
     md->best_imbalance = measure_imbalance(md);
     md->engine.rebalances++;
     return true;

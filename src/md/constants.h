@@ -11,9 +11,10 @@ typedef struct __attribute__((may_alias)) MdConstants {
     FixedGrid fixed_grid;
     Coefficients coefficients;
     double dt;
-    double half_impulse;  /* velocity times mass from one unit of force in half a step */
-    double largest_kick2; /* of a half kick */
-    double fastest2;      /* a faster atom could alias in the fixed-point range */
+    double half_impulse;     /* velocity times mass from one unit of force in half a step */
+    double common_half_kick; /* that over the common mass, if there is one */
+    double largest_kick2;    /* of a half kick */
+    double fastest2;         /* a faster atom could alias in the fixed-point range */
     double energy_per_mv2;
     float allowed_travel2; /* as list_age_of() takes it */
     float forecast_units;  /* that a unit velocity covers in a step */
@@ -49,6 +50,8 @@ static inline void md_set_constants(Md *md) {
     constants->energy_per_mv2 = model->units.energy_per_mv2;
     constants->half_impulse =
         0.5 * model->dt * constants->coefficients.force_unit / constants->energy_per_mv2;
+    if (md->atoms.common_mass > 0)
+        constants->common_half_kick = constants->half_impulse / md->atoms.common_mass;
     /* Verlet turns unstable well before acceleration times dt^2 is half a diameter. */
     double largest_kick = 0.25 * model->diameter / model->dt;
     constants->largest_kick2 = largest_kick * largest_kick;

@@ -89,23 +89,15 @@ FORMULA void pack_migrant(const Atoms *atoms, int item) {
         ((uint64_t *)(packed + 1))[k] = atom_cargo(atoms, slot)[k];
 }
 
-/* In a sort, the migrants that have come are numbered after the owned atoms. */
-FORMULA const Migrant *migrant_at(const Atoms *atoms, int atom) {
-    return (const Migrant *)((const char *)atoms->receive_buffer +
-                             (size_t)(atom - atoms->counts.owned) * migrant_bytes(atoms));
-}
-
-FORMULA bool has_left(const Atoms *atoms, int atom) {
-    return atom < atoms->counts.owned && atoms->slot[atom] < 0;
-}
-
-FORMULA ReferencePosition next_reference(const Atoms *atoms, int atom) {
-    if (atom >= atoms->counts.owned)
-        return reference_position(migrant_at(atoms, atom)->particle.position,
-                                  migrant_at(atoms, atom)->forecast, atoms->lead);
-    double position[3];
-    planes_load(atoms->motion, POSITION, atom, position);
-    return reference_position(position, atoms->forecast[atom], atoms->lead);
+FORMULA void count_in_cells(const Atoms *atoms, int item) {
+    const Binning *binning = &atoms->binning;
+    int atom = item * atoms->sample_stride;
+    const ReferencePosition reference = next_reference(atoms, atom);
+    for (int k = 0; k < 3 && !has_left(atoms, atom); k++) {
+        const Squeeze *squeeze = &binning->squeezes[k];
+        int cell = squeeze_cell(squeeze, binning_along(binning, k, reference));
+        atomic_add_wide(&atoms->cursors[squeeze->first + cell], 1);
+    }
 }
 
 /* Migrants take the slots that others freed, and then fresh ones. */
@@ -134,8 +126,7 @@ FORMULA void move_atom(const Atoms *atoms, int from, int to) {
 /* Advances a swap's cursor for each of its ghosts. */
 FORMULA void find_ghosts(const Atoms *atoms, int i) {
     double fractions[3];
-    reference_fractions(&atoms->box, atoms->references[i], fractions);
-    if (region_holds(&atoms->core, fractions))
+    if (!may_be_ghost(atoms, i, fractions))
         return;
     for (int swap = 0; swap < atoms->swap_count; swap++)
         if (region_holds(&atoms->swaps[swap].region, fractions))

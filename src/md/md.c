@@ -65,7 +65,7 @@ void md_load(Md *md, Particles *particles) {
     }
     md_accept_order(md, count);
     DEVICE_ZERO(engine->device, atoms->forecast, count);
-    md_rebuild(md, true);
+    md_rebuild(md);
     md_rebalance(md);
 }
 
@@ -105,6 +105,7 @@ Engine *md_create(Engine shared, Parameters *parameters) {
         (EngineMethods){start, md_step, md_settle, NULL, md_count_pairs, download, destroy};
     md->kernels = model->precision == PRECISION_MIXED ? device->md_mixed : device->md_double;
     md->own = memory_allocate(comm, 1, md->kernels->own_size);
+    md->engine.delivers_late = md->kernels->posts_status;
     md->best_imbalance = 1;
     md_list_forces(md, parameters->kernel == KERNEL_PLAIN);
 

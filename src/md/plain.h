@@ -25,14 +25,23 @@ FORMULA FixedPosition neighbour_of(const Atoms *atoms, int i, int k) {
     return position_of(atoms, ((const int *)lists->entries)[at]);
 }
 
-FORMULA ForceSums sum_pairs(const Atoms *atoms, int i) {
+FORMULA void add_pair_widely(const Atoms *atoms, const FixedPosition *own,
+                             const FixedPosition *other, WidePairs *wide) {
     const Coefficients *coefficients = &constants_of(atoms)->coefficients;
+    /* Atoms that do not interact even one grid point apart may also coincide. */
+    if (separation_of(own, other).length2 == 0 &&
+        pair_terms(coefficients, coefficients->style, own, other, 1).size == 0)
+        return;
+    const PairFactors factors = pair_factors(coefficients, coefficients->style, own, other);
+    wide_pairs_add(wide, coefficients, &factors, atoms->update.measure >= MEASURE_ENERGY);
+}
+
+FORMULA ForceSums sum_pairs(const Atoms *atoms, int i) {
     const FixedPosition own = position_of(atoms, i);
     WidePairs wide = {{{0, 0}}, false};
     for (int k = 0; k < atoms->lists.lengths[i]; k++) {
         const FixedPosition other = neighbour_of(atoms, i, k);
-        const PairFactors factors = pair_factors(coefficients, coefficients->style, &own, &other);
-        wide_pairs_add(&wide, coefficients, &factors, atoms->update.measure >= MEASURE_ENERGY);
+        add_pair_widely(atoms, &own, &other, &wide);
     }
     return wide_pairs_result(&wide);
 }

@@ -68,15 +68,21 @@ void md_accept_order(Md *md, int owned) {
     DEVICE_RESERVE(device, atoms->forecast, owned);
 }
 
-/* Turns the counts in the cursors into where each starts. Returns those, and the end. */
-static int64_t *read_cursors(Md *md, int count) {
+/* The cursors hold `count` counts. The second call turns them into where each starts, and leaves
+ * those and the end in what the first returned. */
+static int64_t *start_reading_cursors(Md *md, int count) {
+    Device *device = md->engine.device;
     int64_t *starts = ALLOCATE(md->engine.comm, int64_t, count + 1);
-    DEVICE_DOWNLOAD(md->engine.device, starts + 1, md->atoms.cursors, count);
+    device->start_download(device, starts + 1, md->atoms.cursors, (size_t)count * sizeof *starts);
+    return starts;
+}
+
+static void finish_reading_cursors(Md *md, int64_t *starts, int count) {
+    md->engine.device->finish_download(md->engine.device);
     for (int k = 0; k < count; k++)
         starts[k + 1] += starts[k];
     md_checked_count(md, starts[count]);
     DEVICE_UPLOAD(md->engine.device, md->atoms.cursors, starts, count);
-    return starts;
 }
 
 static void exchange(Md *md, Pattern *pattern, bool any_partners, const int64_t *counts,
@@ -94,16 +100,16 @@ static void exchange(Md *md, Pattern *pattern, bool any_partners, const int64_t 
 
 /* Unless the lists are scattered, an atom is less than a lead, half the skin and a cutoff outside
  * its region, and all ranks within that distance are neighbours. */
-static void migrate(Md *md, bool any_partners) {
+static void migrate(Md *md) {
     Device *device = md->engine.device;
     Atoms *atoms = &md->atoms;
     int ranks = md->engine.comm->ranks;
     DEVICE_RESERVE(device, atoms->migrants, atoms->counts.owned);
     DEVICE_ZERO(device, atoms->cursors, ranks + 1);
     MD_RUN(md, find_migrant, atoms->counts.owned);
-    if (md->kernels->begin_sort && !any_partners)
-        md->kernels->begin_sort(md);
-    int64_t *counts = read_cursors(md, ranks);
+    int64_t *counts = start_reading_cursors(md, ranks);
+    md_settle(&md->engine);
+    finish_reading_cursors(md, counts, ranks);
     int count = (int)counts[ranks];
     for (int rank = 0; rank < ranks; rank++)
         counts[rank] = counts[rank + 1] - counts[rank];
@@ -113,29 +119,52 @@ static void migrate(Md *md, bool any_partners) {
         device_reserve(device, atoms->send_buffer, (size_t)count * migrant_bytes(atoms), 0);
     MD_RUN(md, pack_migrant, count);
     atoms->free_count += count;
-    exchange(md, &md->migration, any_partners, counts, atoms->send_buffer, migrant_bytes(atoms));
+    exchange(md, &md->migration, md->lists == LISTS_SCATTERED, counts, atoms->send_buffer,
+             migrant_bytes(atoms));
     free(counts);
 }
 
-static void sort_atoms(Md *md) {
+/* The bins are only a hint, so they may serve while the atoms move a few skins. */
+static void plan_bins(Md *md, int present, int owned) {
+    enum { REBUILDS_PER_PLAN = 4, SAMPLED_ATOMS = 1 << 14 };
+    if (md->lists != LISTS_SCATTERED && md->engine.rebuilds % REBUILDS_PER_PLAN != 0)
+        return;
+    const Comm *comm = md->engine.comm;
+    Device *device = md->engine.device;
     Atoms *atoms = &md->atoms;
-    int present = md_checked_count(md, atoms->counts.owned + md->migration.receive_total);
-    int owned = present - (int)md->migration.send_total;
-    atoms->binning = binning_plan(&atoms->box, &md->halo_plan.span, md->list_cutoff, owned);
-    md_reserve_next(md, owned);
-    md->kernels->sort(md, present, owned);
-    md_accept_order(md, owned);
+    Binning *binning = &atoms->binning;
+    double *cell_edges = binning->cell_edges;
+    *binning = binning_plan(&atoms->box, &md->halo_plan.span, md->list_cutoff, owned);
+    binning->cell_edges = cell_edges;
+    if (!binning->squeezed)
+        return;
+    int count = binning_edge_count(binning);
+    int64_t *counts = ALLOCATE(comm, int64_t, count);
+    double *edges = ALLOCATE(comm, double, count);
+    DEVICE_ZERO(device, atoms->cursors, count);
+    atoms->sample_stride = present / SAMPLED_ATOMS + 1;
+    MD_RUN(md, count_in_cells, present / atoms->sample_stride);
+    DEVICE_DOWNLOAD(device, counts, atoms->cursors, count);
+    binning_squeeze(comm, binning, owned, counts, edges);
+    DEVICE_UPLOAD(device, binning->cell_edges, edges, count);
+    free(edges);
+    free(counts);
 }
 
-static void exchange_ghosts(Md *md) {
+static int64_t *count_ghosts(Md *md, int present) {
+    Atoms *atoms = &md->atoms;
+    DEVICE_ZERO(md->engine.device, atoms->cursors, atoms->swap_count);
+    atoms->packs_ghosts = false;
+    MD_RUN(md, find_ghosts, present);
+    return start_reading_cursors(md, atoms->swap_count);
+}
+
+static void exchange_ghosts(Md *md, int64_t *starts) {
     const Comm *comm = md->engine.comm;
     const HaloPlan *plan = &md->halo_plan;
     Device *device = md->engine.device;
     Atoms *atoms = &md->atoms;
-    DEVICE_ZERO(device, atoms->cursors, plan->swap_count);
-    atoms->packs_ghosts = false;
-    MD_RUN(md, find_ghosts, atoms->counts.owned);
-    int64_t *starts = read_cursors(md, plan->swap_count);
+    finish_reading_cursors(md, starts, plan->swap_count);
     int all = (int)starts[plan->swap_count];
     DEVICE_RESERVE(device, atoms->send_list, all);
     DEVICE_RESERVE(device, atoms->ghost_references, all);
@@ -172,13 +201,21 @@ static void reserve_ghosts(Md *md) {
             force->reserve(md, bytes);
 }
 
-void md_rebuild(Md *md, bool any_partners) {
+/* The step before may still run, and is settled where the host has to wait anyway. */
+void md_rebuild(Md *md) {
     timers_enter(md->engine.timers, PHASE_LISTS);
     if (md->engine.has_peers)
-        migrate(md, any_partners);
-    sort_atoms(md);
-    exchange_ghosts(md);
+        migrate(md);
+    int present = md_checked_count(md, md->atoms.counts.owned + md->migration.receive_total);
+    int owned = present - (int)md->migration.send_total;
+    plan_bins(md, present, owned);
+    int64_t *ghost_counts = count_ghosts(md, present);
+    md_reserve_next(md, owned);
+    md->kernels->sort(md, present, owned);
+    md_accept_order(md, owned);
+    exchange_ghosts(md, ghost_counts);
     reserve_ghosts(md);
+    md_settle(&md->engine);
     md->kernels->build_lists(md);
     md->lists = LISTS_FRESH;
     md->rebuilt_at = md->engine.step;

@@ -35,6 +35,7 @@ typedef struct Force {
     X(sample_atom)                                                                                 \
     X(find_migrant)                                                                                \
     X(pack_migrant)                                                                                \
+    X(count_in_cells)                                                                              \
     X(shift_swap)                                                                                  \
     X(pack_halo)                                                                                   \
     X(plain_embed)                                                                                 \
@@ -53,9 +54,8 @@ typedef struct MdKernels {
 
     /* The rest is tuning. compute() fuses the last loop of a step with the update. */
     void (*compute)(Md *md, Sum sum, Part part);
-    void (*begin_sort)(Md *md); /* while migrants travel; or NULL */
-    bool posts_status;          /* by itself, from a fused update */
-    int padding;                /* 0, or images are stored, with this many atoms after them */
+    bool posts_status; /* by itself, from a fused update */
+    int padding;       /* 0, or images are stored, with this many atoms after them */
     /* In diameters: the fastest for that many atoms on a rank. */
     double (*best_skin)(const Force *force, int64_t atoms);
     double host_bytes, host_bytes_per_neighbour; /* of an atom */
@@ -81,6 +81,7 @@ struct Md {
     int64_t rebuilt_at; /* a step */
     uint64_t read;      /* the serial of the last status taken from the mailbox */
     bool in_flight;     /* the ranks have not agreed on the last step's status yet */
+    Measure measuring;  /* what that step measures */
     bool shared;        /* this rank has posted its part of that */
 
     Scaling chain_scaling; /* with which the chain ends `chain_step` */
@@ -114,12 +115,11 @@ void md_end_update(Md *md);
 bool md_status_is_ready(const Md *md);
 StepStatus md_read_status(Md *md);
 void md_share_status(Md *md);
-void md_agree_on_status(Md *md, int64_t step);
+void md_agree_on_status(Md *md, int64_t step, Measure measure);
 void md_settle(Engine *engine);
-void md_collect_totals(Md *md, Measure measure);
 
 /* rebuild.c. md_accept() swaps the two copies after an update, md_accept_order() after a sort. */
-void md_rebuild(Md *md, bool any_partners);
+void md_rebuild(Md *md);
 void md_reserve_next(Md *md, int owned);
 void md_accept(Md *md);
 void md_accept_order(Md *md, int owned);

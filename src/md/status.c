@@ -22,7 +22,8 @@ void md_end_update(Md *md) {
     if (md->fused && md->kernels->posts_status && atoms->counts.owned > 0)
         return;
     if (atoms->update.measure) {
-        DEVICE_DOWNLOAD(device, &atoms->mailbox->totals, &atoms->tally->totals, 1);
+        DEVICE_DOWNLOAD(device, &atoms->mailbox->slots[atoms->serial % 2].totals,
+                        &atoms->tally->totals, 1);
         device->zero(device, &atoms->tally->totals, sizeof(Totals));
     }
     StepStatus *status = &atoms->mailbox->slots[atoms->serial % 2].status;
@@ -54,24 +55,26 @@ void md_share_status(Md *md) {
     md->shared = true;
 }
 
-void md_agree_on_status(Md *md, int64_t step) {
+void md_agree_on_status(Md *md, int64_t step, Measure measure) {
+    Engine *engine = &md->engine;
     if (!md->shared)
         md_share_status(md);
     md->shared = false;
-    engine_await_status(&md->engine, step);
+    engine_await_status(engine, step);
+    if (!measure)
+        return;
+    int count = totals_measured(measure);
+    memcpy(&engine->totals, &md->atoms.mailbox->slots[md->read % 2].totals,
+           (size_t)count * sizeof(ExactSum));
+    TRANSFER(engine, PHASE_REDUCE, exact_sums_reduce(engine->comm, engine->totals.sums, count));
 }
 
 void md_settle(Engine *engine) {
     Md *md = (Md *)engine;
     if (!md->in_flight)
         return;
-    md_agree_on_status(md, engine->step - 1);
+    md_agree_on_status(md, engine->step - 1, md->measuring);
     md->lists = (ListAge)engine->status.lists;
     md->in_flight = false;
-}
-
-void md_collect_totals(Md *md, Measure measure) {
-    md->engine.totals = md->atoms.mailbox->totals;
-    TRANSFER(&md->engine, PHASE_REDUCE,
-             exact_sums_reduce(md->engine.comm, md->engine.totals.sums, totals_measured(measure)));
+    engine_deliver(engine, md->atoms.serial > md->read);
 }

@@ -5,9 +5,9 @@ enum { REBUILDS_PER_BALANCE = 10 };
 
 /* Forces, and velocity Verlet as md/update.h has it. It counts only after md_accept(). */
 static void launch(Md *md, Update update, bool reuses_forces) {
-    if (md->lists >= LISTS_STALE) {
+    if (md->lists >= (md->in_flight ? LISTS_AGEING : LISTS_STALE)) {
         if (++md->engine.rebuilds % REBUILDS_PER_BALANCE != 0 || !md_rebalance(md))
-            md_rebuild(md, md->lists == LISTS_SCATTERED); /* migrate, sort, ghosts, lists */
+            md_rebuild(md); /* migrate, sort, ghosts, lists */
     }
     md_begin_update(md, update);
     const Force *forces = reuses_forces ? KEPT_FORCES : md->forces;
@@ -26,6 +26,15 @@ static void launch(Md *md, Update update, bool reuses_forces) {
 
 /* A step is launched before the ranks have agreed on the one before it. So that reduction hides
  * behind the forces, and a GPU never waits for the host. */
+static void launch_ahead(Md *md, Update update, bool reuses_forces) {
+    launch(md, update, reuses_forces);
+    md_settle(&md->engine);
+    if (md->lists >= LISTS_STALE) { /* the launch used stale lists, which is rare */
+        md_read_status(md);
+        launch(md, update, reuses_forces);
+    }
+}
+
 void md_step(Engine *engine, Update update) {
     Md *md = (Md *)engine;
     bool reuses_forces = md_apply_chain(md, &update);
@@ -33,28 +42,16 @@ void md_step(Engine *engine, Update update) {
         md_measure(md, update);
         return;
     }
-    if (md->lists == LISTS_AGEING) /* a launch ahead would probably be wasted */
-        md_settle(engine);
-    launch(md, update, reuses_forces);
-    md_settle(engine);
-    if (md->lists >= LISTS_STALE) { /* the launch used stale lists, which is rare */
-        md_read_status(md);
-        launch(md, update, reuses_forces);
-    }
+    launch_ahead(md, update, reuses_forces);
     md_accept(md);
     engine->step++;
     engine->lagging = md->in_flight = true;
-    if (update.measure) {
-        md_settle(engine);
-        md_collect_totals(md, update.measure);
-    } else if (md_status_is_ready(md)) {
+    md->measuring = update.measure;
+    if (md_status_is_ready(md))
         md_share_status(md);
-    }
 }
 
 void md_measure(Md *md, Update update) {
-    md_settle(&md->engine);
-    launch(md, update, false);
-    md_agree_on_status(md, update.step);
-    md_collect_totals(md, update.measure);
+    launch_ahead(md, update, false);
+    md_agree_on_status(md, update.step, update.measure);
 }

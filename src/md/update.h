@@ -123,7 +123,8 @@ FORMULA void update_atom(const Atoms *atoms, int i, const ForceSums *sums, bool 
     AtomState state = atom_state(atoms, i);
     uint64_t reference = atoms->packed_references[i];
     double mass = atom_mass(atoms, i);
-    double kick_per_unit = constants->half_impulse / mass;
+    double kick_per_unit =
+        atoms->common_mass > 0 ? constants->common_half_kick : constants->half_impulse / mass;
     double kick[3];
     for (int k = 0; k < 3; k++)
         kick[k] = sums->values[SUM_FORCE + k] * kick_per_unit;
@@ -144,7 +145,8 @@ FORMULA void update_atom(const Atoms *atoms, int i, const ForceSums *sums, bool 
         fault = advance_atom(atoms, i, mass, kick, reference, &state);
     else
         planes_store(atoms->force, 0, i, &sums->values[SUM_FORCE]);
-    atom_store_next(atoms, i, &state);
+    if (update->measure != MEASURE_KINETIC) /* which another update follows */
+        atom_store_next(atoms, i, &state);
     if (fault != FAULT_NONE)
         status_note_fault(&atoms->tally->status, fault, atom_id(atoms, i));
 }

@@ -4,15 +4,26 @@
 static const double LN2_HIGH = 0x1.62e42feep-1;
 static const double LN2_LOW = 0x1.a39ef35793c76p-33;
 
+/* Horner's rule for the exponential, from one order down. It is monotonic in `series`. */
+static double sum_series(double series, double value, int order) {
+    for (; order > 0; order--)
+        series = 1 + series * value / order;
+    return series;
+}
+
 double portable_exp(double value) {
+    /* A GPU waits for the thermostat's. Where bounds on the higher orders give one result, that is
+     * the result of them all. */
+    if (fabs(value) < 0x1p-9) {
+        double low = sum_series(1 - fabs(value), value, 4);
+        if (low == sum_series(1 + fabs(value), value, 4))
+            return low;
+    }
     if (!(fabs(value) < 700))
         return value < 0 ? 0 : value * INFINITY;
     double twos = rint(value / LN2_HIGH);
     double rest = (value - twos * LN2_HIGH) - twos * LN2_LOW;
-    double series = 1;
-    for (int order = 14; order > 0; order--)
-        series = 1 + series * rest / order;
-    return ldexp(series, (int)twos);
+    return ldexp(sum_series(1, rest, 14), (int)twos);
 }
 
 double portable_log(double value) {

@@ -25,6 +25,7 @@ double exact_sum_value(const ExactSum *sum) {
     }
     double value = 0;
     for (int k = 0; k < EXACT_SUM_LIMBS; k++)
-        value += ldexp((double)magnitude.limbs[k], LIMB_BITS * k - 1074);
+        if (magnitude.limbs[k] != 0)
+            value += ldexp((double)magnitude.limbs[k], LIMB_BITS * k - 1074);
     return negative ? -value : value;
 }

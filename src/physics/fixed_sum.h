@@ -25,10 +25,10 @@ FORMULA void quick_sum_add(QuickSum *sum, real a, real b) {
     sum->low += float_to_bits(low);
 }
 
-FORMULA double quick_sum_value(const QuickSum *sum, int terms) {
+FORMULA int64_t quick_sum_value(const QuickSum *sum, int terms) {
     int32_t high = (int32_t)(sum->high - (uint32_t)terms * float_to_bits(HIGH_ROUNDER));
     int32_t low = (int32_t)(sum->low - (uint32_t)terms * float_to_bits(LOW_ROUNDER));
-    return fma((double)high, 0x1p20, (double)low);
+    return (int64_t)high * (1 << 20) + low;
 }
 
 #else
@@ -41,8 +41,8 @@ FORMULA void quick_sum_add(QuickSum *sum, real a, real b) {
     sum->bits += double_to_bits(fma(a, b, DOUBLE_ROUNDER));
 }
 
-FORMULA double quick_sum_value(const QuickSum *sum, int terms) {
-    return (double)(int64_t)(sum->bits - (uint64_t)terms * double_to_bits(DOUBLE_ROUNDER));
+FORMULA int64_t quick_sum_value(const QuickSum *sum, int terms) {
+    return (int64_t)(sum->bits - (uint64_t)terms * double_to_bits(DOUBLE_ROUNDER));
 }
 
 #endif
@@ -52,13 +52,18 @@ typedef struct WideSum {
     int64_t high, low;
 } WideSum;
 
-FORMULA void wide_sum_add(WideSum *sum, double a, double b) {
+FORMULA void wide_sum_add_integer(WideSum *sum, int64_t term) {
     const int64_t base = (int64_t)1 << 48;
+    int64_t low = sum->low + term;
+    sum->low = low & (base - 1);
+    sum->high += (low - sum->low) / base;
+}
+
+FORMULA void wide_sum_add(WideSum *sum, double a, double b) {
     double high = fma(a, b * 0x1p-48, DOUBLE_ROUNDER);
     double rest = fma(high - DOUBLE_ROUNDER, -0x1p48, DOUBLE_ROUNDER);
-    int64_t low = sum->low + rounded_integer(fma(a, b, rest));
-    sum->low = low & (base - 1);
-    sum->high += rounded_integer(high) + (low - sum->low) / base;
+    wide_sum_add_integer(sum, rounded_integer(fma(a, b, rest)));
+    sum->high += rounded_integer(high);
 }
 
 FORMULA double wide_sum_value(const WideSum *sum) {

@@ -31,10 +31,8 @@ typedef struct PairFactors {
     real size;
 } PairFactors;
 
-FORMULA PairFactors pair_factors(const Coefficients *coefficients, Style style,
-                                 const FixedPosition *self, const FixedPosition *other) {
-    Separation apart = separation_of(self, other);
-    PairTerms terms = pair_terms(coefficients, style, self, other, apart.length2);
+FORMULA PairFactors factors_of(const Coefficients *coefficients, Separation apart,
+                               PairTerms terms) {
     real force = terms.force_over_distance;
     real virial = force * coefficients->virial_scale;
     real x = virial * apart.x;
@@ -45,6 +43,13 @@ FORMULA PairFactors pair_factors(const Coefficients *coefficients, Style style,
          apart.z, apart.y, apart.z, apart.z},
         terms.size};
     return factors;
+}
+
+FORMULA PairFactors pair_factors(const Coefficients *coefficients, Style style,
+                                 const FixedPosition *self, const FixedPosition *other) {
+    Separation apart = separation_of(self, other);
+    return factors_of(coefficients, apart,
+                      pair_terms(coefficients, style, self, other, apart.length2));
 }
 
 FORMULA int sums_wanted(bool measure) {
@@ -72,7 +77,7 @@ FORMULA bool quick_pairs_in_range(const QuickPairs *quick, const Coefficients *c
 FORMULA ForceSums quick_pairs_result(const QuickPairs *quick, int pairs, bool measure) {
     ForceSums sums = {{0}, false};
     for (int k = 0; k < sums_wanted(measure); k++)
-        sums.values[k] = quick_sum_value(&quick->sums[k], pairs);
+        sums.values[k] = (double)quick_sum_value(&quick->sums[k], pairs);
     return sums;
 }
 
@@ -90,6 +95,12 @@ FORMULA void wide_pairs_add(WidePairs *wide, const Coefficients *coefficients,
     }
     for (int k = 0; k < sums_wanted(measure); k++)
         wide_sum_add(&wide->sums[k], factors->left[k], factors->right[k]);
+}
+
+/* A list of more than QUICK_SUM_TERMS is summed quickly in parts, which this adds up. */
+FORMULA void wide_pairs_take(WidePairs *wide, const QuickPairs *quick, int pairs, bool measure) {
+    for (int k = 0; k < sums_wanted(measure); k++)
+        wide_sum_add_integer(&wide->sums[k], quick_sum_value(&quick->sums[k], pairs));
 }
 
 FORMULA ForceSums wide_pairs_result(const WidePairs *wide) {

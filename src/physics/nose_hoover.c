@@ -16,12 +16,15 @@ static double twice_link_energy(const Chain *chain, const Model *model, int link
     return link_mass(model, link) * chain->velocities[link] * chain->velocities[link];
 }
 
-static void push_link(Chain *chain, const Model *model, int link, double time) {
+/* What the next link takes of this one's velocity in half of `time`. */
+static double drag_on(const Chain *chain, int link, double time) {
+    return link + 1 < CHAIN_LINKS ? portable_exp(-0.5 * time * chain->velocities[link + 1]) : 1;
+}
+
+static void push_link(Chain *chain, const Model *model, int link, double time, double drag) {
     double twice_kinetic =
         link == 0 ? 2 * chain->kinetic : twice_link_energy(chain, model, link - 1);
     double push = (twice_kinetic - link_target(model, link)) / link_mass(model, link);
-    double drag =
-        link + 1 < CHAIN_LINKS ? portable_exp(-0.5 * time * chain->velocities[link + 1]) : 1;
     chain->velocities[link] = (chain->velocities[link] * drag + push * time) * drag;
 }
 
@@ -43,15 +46,18 @@ double chain_half_step(Chain *chain, const Model *model) {
     double time = 0.5 * model->dt / SUBSTEPS;
     double factor = 1;
     for (int substep = 0; substep < SUBSTEPS; substep++) {
-        for (int link = CHAIN_LINKS - 1; link >= 0; link--)
-            push_link(chain, model, link, 0.5 * time);
+        double drags[CHAIN_LINKS];
+        for (int link = CHAIN_LINKS - 1; link >= 0; link--) {
+            drags[link] = drag_on(chain, link, 0.5 * time);
+            push_link(chain, model, link, 0.5 * time, drags[link]);
+        }
         double scale = portable_exp(-time * chain->velocities[0]);
         factor *= scale;
         chain->kinetic *= scale * scale;
         for (int link = 0; link < CHAIN_LINKS; link++)
             chain->positions[link] += time * chain->velocities[link];
         for (int link = 0; link < CHAIN_LINKS; link++)
-            push_link(chain, model, link, 0.5 * time);
+            push_link(chain, model, link, 0.5 * time, drags[link]);
     }
     return factor;
 }

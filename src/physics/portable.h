@@ -69,15 +69,21 @@ FORMULA int64_t rounded_integer(double biased) {
 }
 
 /* 1 / value, correctly rounded for normal results. The GPU's form is three instructions; the
- * start-up check proves it against division for every mantissa. */
-FORMULA float float_reciprocal(float value) {
+ * start-up check proves it against division for every mantissa. If not `wanted`, the result is
+ * under 2^-22 of that, or NaN for a value of 0: a GPU chooses for free, by aiming its Newton step
+ * at 0. */
+FORMULA float float_reciprocal_if(bool wanted, float value) {
 #ifdef __CUDA_ARCH__
     float estimate;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(value));
-    return fmaf(estimate, fmaf(-value, estimate, 1.0F), estimate);
+    return fmaf(estimate, fmaf(-value, estimate, wanted ? 1.0F : 0.0F), estimate);
 #else
-    return 1.0F / value;
+    return float_from_bits(float_to_bits(1.0F / value) & -(uint32_t)wanted);
 #endif
+}
+
+FORMULA float float_reciprocal(float value) {
+    return float_reciprocal_if(true, value);
 }
 
 /* A GPU approximates these two, so its last bits differ. */

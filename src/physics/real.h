@@ -24,10 +24,6 @@ FORMULA uint32_t real_magnitude(real value) {
     return float_to_bits(value);
 }
 
-FORMULA real real_reciprocal(real value) {
-    return float_reciprocal(value);
-}
-
 FORMULA real real_absolute(real value) {
     return fabsf(value);
 }
@@ -66,10 +62,6 @@ FORMULA real real_fma(real a, real b, real c) {
 
 FORMULA uint32_t real_magnitude(real value) {
     return double_upper_bits(value);
-}
-
-FORMULA real real_reciprocal(real value) {
-    return 1.0 / value;
 }
 
 FORMULA real real_absolute(real value) {
@@ -113,6 +105,15 @@ FORMULA real real_choose(bool condition, real if_true, real if_false) {
 #else
     coordinate mask = -(coordinate)condition;
     return real_from_bits((real_to_bits(if_true) & mask) | (real_to_bits(if_false) & ~mask));
+#endif
+}
+
+/* Of a positive value if `wanted`, and else so little that its cube rounds to 0 in any sum. */
+FORMULA real real_reciprocal_if(bool wanted, real value) {
+#if NBODY_MIXED
+    return fabsf(float_reciprocal_if(wanted, value));
+#else
+    return real_choose(wanted, 1 / value, 0);
 #endif
 }
 

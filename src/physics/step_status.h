@@ -16,7 +16,8 @@ typedef enum ListAge {
     LISTS_FRESH,
     LISTS_AGEING,   /* probably stale after one more step */
     LISTS_STALE,    /* an atom is half the skin from its reference position */
-    LISTS_SCATTERED /* one has gone a cutoff in one step, so any rank may own it now */
+    LISTS_SCATTERED /* one has gone a cutoff in one step, or the cuts have moved: any rank may own
+                       it */
 } ListAge;
 
 /* Threads and ranks combine these by taking the maximum of each word. */

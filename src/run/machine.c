@@ -10,6 +10,7 @@
 #include "physics/digest.h"
 #include "run/pci.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -92,6 +93,14 @@ static bool choose_nccl(Machine *machine, const Comm *comm, TransportChoice choi
     return built && !shared;
 }
 
+/* Open MPI and MPICH answer this when asked. Cray's is whatever the user has told it to be. */
+static bool mpi_is_cuda_aware(const Comm *comm) {
+    int (*query)(void) = NULL;
+    *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
+    return comm_reduce_integer(comm, REDUCE_MIN, query ? query() : cray && strcmp(cray, "1") == 0);
+}
+
 static void open_gpu(Machine *machine, const Comm *comm, const Parameters *parameters,
                      const GpuInfo *gpu) {
     bool nccl = choose_nccl(machine, comm, parameters->transport, gpu);
@@ -107,8 +116,10 @@ static void open_gpu(Machine *machine, const Comm *comm, const Parameters *param
         machine->transport =
             gpu_transport_create_nccl(machine->device, comm->ranks > 1 || parameters->loopback);
 #endif
-    if (!nccl)
-        machine->transport = gpu_transport_create_host(machine->device);
+    if (nccl)
+        return;
+    machine->cuda_aware_mpi = mpi_is_cuda_aware(comm);
+    machine->transport = gpu_transport_create_mpi(machine->device, gpu, machine->cuda_aware_mpi);
 }
 
 #endif

@@ -10,6 +10,7 @@ typedef struct Machine {
     Device *device;
     Transport *transport;
     bool gpu;
+    bool cuda_aware_mpi; /* is the transport */
 
     const char *device_name, *transport_name;
     char device_reason[MESSAGE_SIZE]; /* why, or on what */

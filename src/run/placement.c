@@ -13,10 +13,6 @@ Placement *placements_gather(const Comm *comm, const GpuInfo *gpu) {
     return all;
 }
 
-bool gpus_are_same(const GpuInfo *a, const GpuInfo *b) {
-    return *a->name && *b->name && memcmp(a->uuid, b->uuid, sizeof a->uuid) == 0;
-}
-
 const char *gpu_uuid_text(const GpuInfo *gpu, char text[UUID_TEXT_SIZE]) {
     int used = snprintf(text, UUID_TEXT_SIZE, "GPU");
     for (int k = 0; k < (int)sizeof gpu->uuid; k++) {

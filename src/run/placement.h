@@ -13,8 +13,6 @@ typedef struct Placement {
 /* Collective. The placements of all ranks; release with free(). */
 Placement *placements_gather(const Comm *comm, const GpuInfo *gpu);
 
-bool gpus_are_same(const GpuInfo *a, const GpuInfo *b);
-
 /* As nvidia-smi -L shows it. */
 enum { UUID_TEXT_SIZE = 41 };
 const char *gpu_uuid_text(const GpuInfo *gpu, char text[UUID_TEXT_SIZE]);

@@ -36,6 +36,20 @@ static void log_step(Run *run, int64_t step) {
     engine->device->trace(NULL);
 }
 
+/* A GPU takes the next step meanwhile, so up to a mean step's time belongs to the loop. */
+static void log_in_loop(void *context, int64_t step, bool behind_step) {
+    Run *run = context;
+    Timers *timers = &run->timers;
+    Phase phase = timers->current;
+    double before = timers->seconds[PHASE_OUTPUT];
+    log_step(run, step);
+    timers_enter(timers, phase);
+    double mean_step = timers_loop_seconds(timers) / (double)(step + 1 - run->first_timed_step);
+    double hidden = behind_step ? fmin(timers->seconds[PHASE_OUTPUT] - before, mean_step) : 0;
+    timers->seconds[PHASE_OUTPUT] -= hidden;
+    timers->seconds[PHASE_FORCES] += hidden;
+}
+
 static void advance_snapshot(Run *run) {
     if (!writer_can_advance(run->writer))
         return;
@@ -141,9 +155,9 @@ void run_step(Run *run, OutputsDue due) {
     }
     meters_begin_step(&run->meters, engine);
     bool log = due.log && run->last_logged_step != step;
+    engine->observer = log_in_loop;
+    engine->observer_context = run;
     engine_advance(engine, log ? &run->seen : NULL);
-    if (log)
-        log_step(run, step);
     run->interactions += engine->interactions;
     screen_progress(run);
 }

@@ -67,8 +67,15 @@ void screen_begin(Run *run) {
            parameter_format(parameters, parameter_find("precision"), precision), run->first_step,
            parameters->steps);
     printf("device     %s (%s)\n", machine->device_name, machine->device_reason);
-    printf("ranks      %d on %d node%s, over %s (%s)\n", run->comm->ranks, run->comm->nodes,
-           run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason);
+    printf("ranks      %d on %d node%s, over %s (%s%s)\n", run->comm->ranks, run->comm->nodes,
+           run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason,
+           machine->cuda_aware_mpi ? "; CUDA-aware" : "");
+    if (machine->gpu && run->meters.ranks_per_gpu > 1)
+        printf(
+            "           %d ranks take turns on one GPU, 3 to 50 times slower than one rank alone;\n"
+            "           start one rank for each GPU, or else CUDA MPS: nvidia-cuda-mps-control "
+            "-d\n",
+            run->meters.ranks_per_gpu);
     printf("output     %s\n", run->directory.home.path);
     if (run->directory.replacing)
         printf("           its results stay until this run, in %s, has a checkpoint\n",

@@ -57,7 +57,7 @@ static double move(const Partners *pair, Message message, bool send, bool receiv
     double posted = host_own_seconds();
     pair->transport->finish(pair->transport);
     char awaited = 0;
-    pair->device->download(pair->device, &awaited, pair->incoming, sizeof awaited);
+    device_download(pair->device, &awaited, pair->incoming, sizeof awaited);
     return posted;
 }
 
@@ -101,7 +101,7 @@ static void swap(const Partners *pair, int rank, const Particles *cargo, uint64_
     receive_large(pair, visit);
     if (rank > pair->partner)
         send_large(pair, visit);
-    pair->device->download(pair->device, pair->host, pair->incoming, pair->bytes);
+    device_download(pair->device, pair->host, pair->incoming, pair->bytes);
     visit->damaged = !checksum_holds(pair->host, checked, serial, pair->partner);
 }
 

@@ -67,10 +67,23 @@ void engine_advance(Engine *engine, Observables *seen) {
         fail_on_orbit(engine, engine->lost_orbit.id, step);
     bool due = guard_is_due(engine->restart, step);
     take_step(engine, seen ? MEASURE_ALL : due ? MEASURE_ENERGY : MEASURE_NOTHING, true);
-    if (seen)
-        *seen = judge(engine, step);
-    else if (due)
-        judge(engine, step);
+    engine->seen = seen;
+    engine->unjudged = seen || due;
+    if (due || (seen && !(engine->delivers_late && engine->observer))) {
+        engine_settle(engine);
+        engine_deliver(engine, false);
+    }
+}
+
+void engine_deliver(Engine *engine, bool behind_step) {
+    if (!engine->unjudged)
+        return;
+    engine->unjudged = false;
+    const Observables seen = judge(engine, engine->step - 1);
+    if (engine->seen)
+        *engine->seen = seen;
+    if (engine->seen && engine->observer)
+        engine->observer(engine->observer_context, engine->step - 1, behind_step);
 }
 
 Observables engine_observe(Engine *engine) {

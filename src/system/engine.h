@@ -56,6 +56,12 @@ struct Engine {
     Request agreed;       /* all ranks' so far; the caller clears it */
     LostOrbit lost_orbit; /* which only a run that takes a step fails for */
 
+    /* The last step may still be measuring, if the engine `delivers_late` and has an observer. */
+    bool delivers_late, unjudged;
+    Observables *seen;
+    void (*observer)(void *context, int64_t step, bool behind_step);
+    void *observer_context;
+
     StepStatus status;
     Totals totals;
     double thermostat_energy;
@@ -69,7 +75,8 @@ struct Engine {
 /* Takes the frame's particles, and measures the first step. */
 Observables engine_start(Engine *engine, Frame *frame);
 
-/* Moves on one step. With `seen`, also measures the step that it leaves. */
+/* Moves on one step. With `seen`, also measures the step that it leaves. An observer is called once
+ * `seen` is filled, which may be as late as the next call of the engine. */
 void engine_advance(Engine *engine, Observables *seen);
 
 /* Measures the present step and readies it for output, without moving. */
@@ -85,6 +92,9 @@ void engine_destroy(Engine *engine);
  * the forces. */
 void engine_post_status(Engine *engine, StepStatus mine);
 void engine_await_status(Engine *engine, int64_t step);
+
+/* For an engine that delivers late, when it has settled a step. */
+void engine_deliver(Engine *engine, bool behind_step);
 
 /* Counts the time of a statement that communicates under `phase`. */
 #define TRANSFER(engine, phase, ...)                                                               \

@@ -35,6 +35,10 @@ TEST(the_bins_follow_the_particles_not_the_volume) {
     Box box = {.edges = {{1e6, 0, 0}, {0, 1e6, 0}, {0, 0, 1}}};
     assert_true(box_complete(&box));
     Binning binning = binning_plan(&box, &(Region){{0, 0, 0}, {1, 1, 1}}, 3, 1000);
+    assert_true(binning.squeezed);
+    static int64_t counts[1 << 16];
+    static double edges[1 << 16];
+    binning_squeeze(NULL, &binning, 1000, counts, edges);
     assert_in_range(binning_bin_count(&binning), 1, 20000);
     assert_true(binning.bin_size[2] >= 0.5F);
 }

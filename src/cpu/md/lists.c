@@ -112,6 +112,15 @@ FORMULA void find_spans(const Binning *binning, const CpuMd *cpu, BinPoint point
         }
 }
 
+static int drop_distant(const Atoms *atoms, int self, int *list, int length) {
+    int kept = 0;
+    for (int k = 0; k < length; k++) {
+        list[kept] = list[k];
+        kept += atoms_are_near(atoms, self, list[k]);
+    }
+    return kept;
+}
+
 /* Returns 0, or the room that the list needs and did not have. */
 FORMULA int build_list(const Md *md, int self, SiftFunction *sift) {
     const Atoms *atoms = &md->atoms;
@@ -133,6 +142,8 @@ FORMULA int build_list(const Md *md, int self, SiftFunction *sift) {
     if (length > last_room)
         return length + LIST_GRANULE;
 
+    if (binning_squeezes_near(&atoms->binning, atoms->references[self]))
+        length = drop_distant(atoms, self, list, length);
     int padding = atoms->stored + padding_for(atoms->packed_references[self]);
     for (int k = 0; k < LIST_GRANULE; k++)
         list[length + k] = padding;

@@ -40,7 +40,7 @@ static inline void lj_coefficients(const Pair *pair, const PairUnits *units, Pai
 
 FORMULA PairTerms lj_terms(const PairCoefficients *pair, real distance2) {
     bool inside = distance2 < pair->cutoff2;
-    real ratio2 = real_choose(inside, pair->values[0] * real_reciprocal(distance2), 0);
+    real ratio2 = pair->values[0] * real_reciprocal_if(inside, distance2);
     real ratio4 = ratio2 * ratio2;
     real ratio6 = ratio4 * ratio2;
     PairTerms terms = {
