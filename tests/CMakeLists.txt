@@ -36,6 +36,9 @@ add_library(file_faults MODULE system/file_faults.c)
 target_compile_definitions(file_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(doze MODULE system/doze.c)
+target_compile_definitions(doze PRIVATE _GNU_SOURCE)
+
 add_library(send_faults MODULE system/send_faults.c)
 target_link_libraries(send_faults PRIVATE MPI::MPI_C)
 

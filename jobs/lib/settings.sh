@@ -79,6 +79,7 @@ if [[ ${BASH_SOURCE[0]} == "$0" ]]; then
     read_settings "$1"
     echo "file=$site_file"
     for name in "${!setting[@]}"; do
-        echo "$name=$(expanded_setting "$name" || echo "${setting[$name]}")"
+        printf '%s=' "$name"
+        expanded_setting "$name" || printf '%s\n' "${setting[$name]}"
     done
 fi

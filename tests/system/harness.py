@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import h5py
@@ -24,6 +25,10 @@ HYDRA = "hydra" in os.path.realpath(shutil.which(MPIRUN) or MPIRUN)
 REFERENCE = Path(os.environ.get("NBODY_REFERENCE", ROOT.parent / "shared/reference")).resolve()
 SANITIZED = os.environ.get("NBODY_SANITIZED") == "1"
 TIMEOUT = 300
+
+# A run of so many steps lasts until its test ends it, and on the CPU mostly sleeps; see doze.c.
+FOR_EVER = 10**9
+DOZING = f"LD_PRELOAD={BINARY.parent}/tests/libdoze.so"
 
 long_run = pytest.mark.skipif(
     SANITIZED, reason="too long under sanitizers; shorter runs cover its code"
@@ -194,6 +199,8 @@ class Nbody:
 
     def start(self, *words, ranks=1, hosts=None, wrapper=(), env=None):
         """With test `hosts`, `ranks` has the number on each."""
+        if FOR_EVER in words and self.device == "cpu" and "LD_PRELOAD" not in (env or {}):
+            wrapper = ["env", DOZING, *wrapper]
         if hosts:
             launcher = [*hosts[0].enter(self.directory), MPIRUN, *hosts.placing(*ranks)]
             # Open MPI's mpirun passes only its own variables to other hosts.
@@ -247,5 +254,12 @@ class Nbody:
         return stderr
 
     def melt(self, *options, cells=5, name="melt.h5"):
-        self.call("init", "lj", "--cells", cells, "-o", name, *options)
+        (self.directory / name).write_bytes(melt_bytes("--cells", cells, *options))
         return self.directory / name
+
+
+@cache
+def melt_bytes(*options):
+    with tempfile.TemporaryDirectory() as directory:
+        Nbody(directory).call("init", "lj", *options, "-o", "melt.h5")
+        return Path(directory, "melt.h5").read_bytes()

@@ -216,7 +216,8 @@ def test_of_two_inits_at_once_the_second_is_refused(nbody):
     fault = file_fault(nbody, "suspend", 1, "same.h5")
     slow = nbody.start("init", "lj", "--cells", 2, "-o", "same.h5", env=fault)
     os.waitpid(slow.pid, os.WUNTRACED)
-    winner = nbody.melt(cells=3, name="same.h5").read_bytes()
+    nbody.call("init", "lj", "--cells", 3, "-o", "same.h5")
+    winner = (nbody.directory / "same.h5").read_bytes()
     slow.send_signal(signal.SIGCONT)
     assert "same.h5 exists" in nbody.finish(slow, status=2).stderr
     assert [path.read_bytes() for path in nbody.directory.glob("same*")] == [winner]

@@ -42,7 +42,7 @@ def test_a_chain_ends_on_the_uninterrupted_hash(cluster_of, scheduler):
     cluster = cluster_of(scheduler)
     cluster.configure(queue="gpuq", group="g1", reserve=ALL_BUT_4_S)
     cluster.finish_in_job(2, OUT, *(A_SHORT_JOB if scheduler != "pbs" else ()))
-    run = [MELT, *ENDLESS, "--snapshot-every", 200]
+    run = [MELT, *ENDLESS, "--snapshot-every", 100]
     cluster.submit("--gpus", 2, "--walltime", "00:01:00", "-o", OUT, *run)
     chain = [cluster.run_next(), cluster.run_next()]
 

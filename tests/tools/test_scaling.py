@@ -10,7 +10,7 @@ from argparse import ArgumentTypeError
 import pytest
 from harness import BINARY, ROOT, Results, wait_until
 from nbody_scaling.cli import gpu_counts
-from schedulers.cluster import AWKWARD, ENDLESS, Cluster, small_melt
+from schedulers.cluster import AWKWARD, ENDLESS, Cluster
 
 SMALL = ("bench", "lj", "--cells", 4, "--steps", 10)
 
@@ -19,11 +19,6 @@ class Study(Cluster):
     def __init__(self, root, scheduler="none"):
         super().__init__(root, scheduler)
         self.path = self.directory / AWKWARD
-
-    def tool(self, name, *words):
-        """With no library, as on a login node."""
-        python, *rest = super().tool(name, *words)
-        return python, "-S", *rest
 
     def words(self, kind, gpus, repeats, *words):
         options = ["--site", self.site, "--gpus", gpus, "--repeats", repeats, "-o", self.path]
@@ -70,7 +65,7 @@ def test_a_vast_range_is_refused_at_once():
 
 
 def test_a_strong_study_and_its_arithmetic(study):
-    (study.directory / "<b>.h5").write_bytes(small_melt())
+    study.nbody.melt(cells=6, name="<b>.h5")
     assert study.begin("strong", 2, 2, "<b>.h5", "--steps", 5).stderr == ""
     expected = study.nbody.run("<b>.h5", "--steps", 5).hash
     assert study.column("hash") == [expected] * 4

@@ -3,24 +3,17 @@
 import shlex
 import subprocess
 import sys
-from functools import cache
-from pathlib import Path
 
 import h5py
-from harness import BINARY, MPI_SCRATCH, ROOT, Nbody, Results, environment, on_one_core
+from harness import BINARY, DOZING, FOR_EVER, ROOT, Nbody, Results, environment, on_one_core
 
 from . import stand_in
 
 AWKWARD = """it's "a" $HOME, `x` é"""
-ENDLESS = ("--steps", 10**9)
+ENDLESS = ("--steps", FOR_EVER)
 MELT, OUT = f"{AWKWARD}.h5", f"{AWKWARD}.out"
 ALL_BUT_4_S = "00:00:56"  # of a minute
 ON_LOOPBACK = {"OMPI_MCA_oob_tcp_if_include": "lo", "OMPI_MCA_btl_tcp_if_include": "lo"}
-
-
-@cache
-def small_melt():
-    return Nbody(Path(MPI_SCRATCH.name)).melt(cells=6).read_bytes()
 
 
 def write_command(directory, name, text):
@@ -38,19 +31,20 @@ class Cluster:
         for directory in (self.directory, self.scratch, self.spool):
             directory.mkdir()
         self.settings = {}
-        self.configure(scheduler=scheduler, device="cpu", program=BINARY, cores_per_node=4)
+        self.configure(scheduler=scheduler, device="cpu", cores_per_node=4)
         self.hosts = hosts
         network = hosts.environment if hosts else ON_LOOPBACK
         self.environment = environment(HOME=root, SCRATCH=self.scratch, **network, **variables)
         self.environment["PATH"] = f"{self.commands}:{self.environment['PATH']}"
         (self.spool / "kind").write_text(scheduler)
-        for name in ("qsub", "qstat"):
-            words = [sys.executable, "-S", stand_in.__file__, str(self.spool), name]
-            write_command(self.commands, name, f'exec {shlex.join(words)} "$@"')
+        words = [sys.executable, "-S", stand_in.__file__, str(self.spool)]
+        write_command(self.commands, "qsub", f'exec {shlex.join(words)} "$@"')
+        write_command(self.commands, "qstat", f"cd {shlex.quote(str(self.spool))}{stand_in.QSTAT}")
+        self.pretend(f'exec "{BINARY}" "$@"')
         self.nbody = Nbody(self.directory)
 
     def with_melt(self):
-        (self.directory / MELT).write_bytes(small_melt())
+        self.nbody.melt(cells=6, name=MELT)
         return self
 
     def on_first_host(self, directory):
@@ -59,7 +53,7 @@ class Cluster:
     def pretend(self, script, build=None):
         """Puts a script in nbody's place. `build` is what it prints for --version."""
         version = f"echo {shlex.quote(build)}" if build else f'"{BINARY}" --version'
-        text = f"[[ $1 == --version ]] && exec {version}\n{script}"
+        text = f"[[ $1 == --version ]] && exec {version}\nexport {shlex.quote(DOZING)}\n{script}"
         self.configure(program=write_command(self.commands, "nbody", text))
 
     def configure(self, **settings):
@@ -82,7 +76,8 @@ class Cluster:
         return Nbody.finish(self.start(*words, **variables), status)
 
     def tool(self, name, *words):
-        return sys.executable, ROOT / "tools" / name, *words
+        """With no library, as on a login node."""
+        return sys.executable, "-S", ROOT / "tools" / name, *words
 
     def submit(self, *words, **how):
         return self.call(*self.tool("nbody-submit", "--site", self.site, *words), **how)
@@ -111,11 +106,11 @@ class Cluster:
     def finish_in_job(self, number, output, *options):
         """Makes a chain that long on a machine of any speed, by lowering --steps in its last job.
 
-        The others get `options`. A thin skin slows them, which keeps the uninterrupted run short.
+        The others get `options`.
         """
         self.pretend(f"""
             logs=(nbody.o*)
-            ((${{#logs[@]}} < {number})) && exec "{BINARY}" "$@" --skin 0.001 {shlex.join(options)}
+            ((${{#logs[@]}} < {number})) && exec "{BINARY}" "$@" {shlex.join(options)}
             reached=$(tail -n 1 {shlex.quote(output)}/thermo.csv | cut -d, -f1)
             exec "{BINARY}" "$@" --steps $((reached + 40)) --walltime 600""")
 

@@ -42,6 +42,16 @@ OPTIONS = {"pbs": "-S -W -P -A", "torque": "-S -W -A", "nqsv": "-T -b --group"}
 ATTRIBUTES = {"N": "Job_Name", "A": "Account_Name", "M": "Mail_Users"}
 SECONDS_FROM_TERM_TO_KILL = {"pbs": 10, "torque": 2, "nqsv": 0}
 
+# A script that runs in the spool. Every job calls it, and Python would take ten times as long.
+QSTAT = r"""
+id=${*: -1} && number=${id%%.*}
+[[ -e busy ]] && rm busy && echo 'qstat: cannot connect to server (errno=15010)' >&2 && exit 1
+[[ $(<$number.json) =~ \"state\":\ \"(.) ]] && state=${BASH_REMATCH[1]}
+[[ $state == C && $(<kind) != torque ]] && echo "qstat: Unknown Job Id $id" >&2 && exit 1
+[[ $1 == -f ]] && echo "Job Id: $id" && exec cat $number.attributes
+echo "$id  nbody  user  00:00:00 $state batch"
+"""
+
 
 def parse_request(kind, words):
     parser = argparse.ArgumentParser(prog="qsub", allow_abbrev=False)
@@ -100,7 +110,7 @@ class Job:
     def attributes(self):
         # The server adds sums, and a site's hooks add resources that users may not set.
         listed = {**self.resources, "nodect": len(self.nodes()), "score_boost": 0}
-        shown = {name: self.request[option] for option, name in ATTRIBUTES.items()}
+        shown = {name: self.request.get(option) for option, name in ATTRIBUTES.items()}
         shown["Submit_arguments" if self.kind == "pbs" else "submit_args"] = self.request[
             "arguments"
         ]
@@ -140,6 +150,7 @@ class Job:
         """As a copy in the spool, from the home directory, with none of qsub's environment."""
         script = self.file.with_suffix(".SC")
         script.write_text(self.request["script"])
+        self.file.with_suffix(".attributes").write_text(self.attributes())
         self.set_state("R")
         with self.log("o").open("w") as stdout, self.log("e").open("w") as stderr:
             self.process = subprocess.Popen(
@@ -194,16 +205,5 @@ def qsub(spool, words):
     print(answer if kind == "nqsv" else f"{number}.server")
 
 
-def qstat(spool, words):
-    if (spool / "busy").exists():
-        (spool / "busy").unlink()
-        sys.exit("qstat: cannot connect to server (errno=15010)")
-    job = Job(spool, int(words[-1].split(".")[0]))
-    if job.request["state"] == "C" and job.kind != "torque":
-        sys.exit(f"qstat: Unknown Job Id {words[-1]}")
-    brief = f"{words[-1]}  nbody  user  00:00:00 {job.request['state']} batch"
-    print(f"Job Id: {words[-1]}\n{job.attributes()}" if "-f" in words else brief)
-
-
 if __name__ == "__main__":
-    {"qsub": qsub, "qstat": qstat}[sys.argv[2]](Path(sys.argv[1]), sys.argv[3:])
+    qsub(Path(sys.argv[1]), sys.argv[2:])
