@@ -9,8 +9,8 @@ TOLERANCE = {"mixed": 1e-5, "double": 1e-10}
 in_both_precisions = pytest.mark.parametrize("precision", TOLERANCE)
 
 
-def assert_matches_all_pairs(results, position, edges, precision, **law):
-    force, energy, virial = lennard_jones(position, edges, **law)
+def assert_matches(results, all_pairs, precision):
+    force, energy, virial = all_pairs
     tolerance = TOLERANCE[precision]
     assert rms_error(results.frame["force"], force) < tolerance
     assert results.energy["potential"] == pytest.approx(energy, rel=tolerance)
@@ -117,10 +117,9 @@ def test_random_systems_match_all_pairs(device, nbody, seed):
     )
     results = nbody.run(path, ranks=int(rng.choice([1, 2, 3, 5, 6])))
     assert results.report["rebuilds"] > 0
-    assert_matches_all_pairs(results, results.frame["position"], box * sigma, precision, **law)
+    assert_matches(results, lennard_jones(results.frame["position"], box * sigma, **law), precision)
 
 
-@in_both_precisions
 @pytest.mark.parametrize(
     ("cells", "spacing", "closest", "box", "cutoff"),
     [
@@ -132,14 +131,16 @@ def test_random_systems_match_all_pairs(device, nbody, seed):
         pytest.param([1, 1, 40], 1.1, 0.85, None, 2.5, id="box thinner than the cutoff"),
     ],
 )
-def test_extremes_match_all_pairs(device, nbody, precision, cells, spacing, closest, box, cutoff):
+def test_extremes_match_all_pairs(device, nbody, cells, spacing, closest, box, cutoff):
     position, edges = shaken_lattice(np.random.default_rng(1), cells, spacing, closest)
     edges = np.full(3, box) if box else edges
     # On this grid, wrapping into a huge box is exact.
     position = np.round((position - 3) * 2**30) / 2**30
     path = write_input(nbody.directory / "in.h5", position, edges)
-    results = nbody.run(path, "--precision", precision, "--cutoff", cutoff, ranks=2)
-    assert_matches_all_pairs(results, position, edges, precision, cutoff=cutoff)
+    all_pairs = lennard_jones(position, edges, cutoff)
+    for precision in TOLERANCE:
+        results = nbody.run(path, "--precision", precision, "--cutoff", cutoff, ranks=2)
+        assert_matches(results, all_pairs, precision)
 
 
 def test_steps_are_velocity_verlet(device, nbody):

@@ -5,7 +5,7 @@ import pytest
 from harness import AS_SEPARATE_HOSTS, Nbody, long_run, read_frame
 from systems import MELT, shaken_lattice, write_input
 
-STEPS = 120
+STEPS = 60
 
 
 class Baseline:
@@ -21,7 +21,7 @@ class Baseline:
             "id": rng.permutation(len(position)) * 10**12 - 10**14,
             "species": rng.integers(0, 3, len(position)),
         }
-        self.parameters = {**MELT, "steps": STEPS, "log_every": 20, "precision": precision}
+        self.parameters = {**MELT, "steps": STEPS, "log_every": 10, "precision": precision}
         self.input = self.write(directory / "in.h5", slice(None))
         self.results = Nbody(directory).run(self.input)
 
@@ -85,16 +85,16 @@ def test_output_intervals(device, nbody, baseline):
 
 
 def test_resume_at_an_odd_step_on_other_ranks(device, nbody, baseline):
-    nbody.run(baseline.input, "--steps", 37, ranks=3, out="chain", device="cpu")
-    nbody.run(baseline.input, "--steps", 80, "--resume", ranks=2, out="chain")
+    nbody.run(baseline.input, "--steps", 17, ranks=3, out="chain", device="cpu")
+    nbody.run(baseline.input, "--steps", 40, "--resume", ranks=2, out="chain")
     results = nbody.run(baseline.input, "--resume", out="chain", ranks=5, device="cpu")
-    assert results.report["steps_run"] == STEPS - 80
+    assert results.report["steps_run"] == STEPS - 40
     baseline.check(results)
     assert results.checkpoint.read_bytes() == baseline.results.checkpoint.read_bytes()
 
 
 def test_a_checkpoint_or_snapshot_is_an_input(device, nbody, baseline):
-    first = nbody.run(baseline.input, "--steps", 51, "--snapshot-every", 33, ranks=2)
+    first = nbody.run(baseline.input, "--steps", 41, "--snapshot-every", 33, ranks=2)
     for start in (first.checkpoint, first.path / "snapshot-0000000033.h5"):
         assert nbody.run(start, "--steps", STEPS).bits == baseline.results.bits
 

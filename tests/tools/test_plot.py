@@ -11,6 +11,7 @@ from harness import ROOT, need_libraries
 from nbody_common.command import Refusal
 from nbody_plot import snapshot
 from nbody_plot.snapshot import Snapshot
+from nbody_plot.thermo import read_thermo
 from systems import separations, write_input
 
 
@@ -34,7 +35,7 @@ def picture(path):
 
 def history(directory, text):
     """The axes by title."""
-    from nbody_plot.history import draw_history, read_thermo
+    from nbody_plot.history import draw_history
 
     (directory / "thermo.csv").write_text(text)
     figure = draw_history(directory, read_thermo(directory / "thermo.csv"), False)
@@ -100,16 +101,12 @@ def test_the_log_is_read_by_name_and_a_half_written_row_is_left_out(tmp_path):
 
 @pytest.mark.parametrize(("ending", "rows"), [("1,1,1,2", 1), ("1,1,1,2,", 2), ("1,1,1,2,7", 2)])
 def test_a_last_row_without_a_line_end_counts_if_its_numbers_are_complete(tmp_path, ending, rows):
-    from nbody_plot.history import read_thermo
-
     path = tmp_path / "thermo.csv"
     path.write_text(f"\ufefftime,kinetic,potential,total,msd\r\n0,1,1,2,0\r\n\r\n{ending}")
     assert read_thermo(path)["total"].tolist() == [2] * rows
 
 
 def test_a_long_log_takes_little_more_memory_than_its_numbers_and_keeps_its_spike(tmp_path):
-    from nbody_plot.history import read_thermo
-
     rows = [f"{k},{9 if k == 12_345 else 1},-4,-3{',0.123456789' * 12}\n" for k in range(20_000)]
     axes = history(tmp_path, "time,kinetic,potential,total" + ",other" * 12 + "\n" + "".join(rows))
     drawn = axes["Energies"].lines[0].get_xydata().tolist()
@@ -175,6 +172,21 @@ def test_g_of_r_from_a_sample_finds_the_shells_of_fcc(nbody):
     assert np.interp([0.6, 0.85, 1.1, 1.28], r, within) == pytest.approx([0, 12, 18, 42], rel=1e-3)
 
 
+def test_g_of_r_of_a_clump_in_a_thin_gas_is_estimated_from_a_share_of_its_pairs(
+    tmp_path, monkeypatch
+):
+    from nbody_plot import pairs
+
+    random, edges = np.random.default_rng(3), 100 * np.eye(3)
+    position = np.vstack([random.normal(50, 1, (800, 3)), random.uniform(0, 100, (200, 3))])
+    clump = Snapshot(write_input(tmp_path / "a.h5", position, edges))
+    _, whole = pairs.radial_distribution(clump, edges, 4)
+    monkeypatch.setattr(pairs, "MOST_PAIRS", 200_000)
+    _, estimate = pairs.radial_distribution(clump, edges, 4)
+    assert estimate[50:150] == pytest.approx(whole[50:150], rel=0.2)
+    assert not np.allclose(estimate, whole)
+
+
 def test_the_slice_goes_through_a_droplet_on_the_face_of_a_large_box(tmp_path):
     from nbody_plot.atoms import AtomPainter
 
@@ -198,6 +210,20 @@ def test_projected_density_is_that_of_a_plummer_sphere(tmp_path, monkeypatch):
         ring = (inner <= radius) & (radius < inner + 0.5)
         expected = 1 / (np.pi * (1 + radius[ring] ** 2) ** 2)
         assert density[ring].mean() == pytest.approx(expected.mean(), rel=0.05)
+
+
+def test_each_pixel_is_smoothed_as_by_scipys_filters(tmp_path):
+    from nbody_plot.density import NEIGHBOURS, PIXELS, Field, surface_density
+    from scipy.ndimage import gaussian_filter
+
+    # A crowd in one pixel, and a lone body near the rim.
+    position = np.array([[0.5, 0.5, 0]] * NEIGHBOURS + [[-310.5, 100.5, 0]])
+    path = write_input(tmp_path / "a.h5", position, None)
+    crowd, lone = np.zeros((2, PIXELS, PIXELS))
+    crowd[320, 320], lone[420, 9] = NEIGHBOURS, 1
+    expected = gaussian_filter(crowd, 1 / 2.5) + gaussian_filter(lone, 49 / 2.5)
+    density = surface_density(Snapshot(path), Field([0, 1], np.zeros(2), PIXELS))
+    assert np.abs(density - expected).max() < 1e-6 * expected.max()
 
 
 @pytest.mark.parametrize(("count", "mass"), [(1, 1), (3, 0), (3000, 1), (3000, 0)])

@@ -3,17 +3,15 @@
 import argparse
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from nbody_common.command import Parser, Refusal
 
-from nbody_plot.atoms import AtomPainter
-from nbody_plot.density import DensityPainter
-from nbody_plot.history import draw_history, read_thermo
-from nbody_plot.pictures import save_animation, save_picture
-from nbody_plot.snapshot import Snapshot
+from nbody_plot.snapshot import Array, Snapshot
+from nbody_plot.thermo import read_thermo
 
 Item = TypeVar("Item")
 
@@ -69,20 +67,36 @@ def _states(run: Path) -> dict[int, Path]:
 
 
 def _draw_states(paths: list[Path], options: argparse.Namespace, output: Path) -> None:
+    # Importing matplotlib and the parts of scipy takes longer than drawing a small system.
+    from nbody_plot.pictures import Painter, save_animation, save_picture
+
     axis = "xyz".index(options.axis)
-    last = Snapshot(paths[-1], options.species)
-    frames = [Snapshot(path, options.species) for path in _spaced_evenly(paths, options.frames)]
-    painter: AtomPainter | DensityPainter
+    read = partial(Snapshot, species=options.species)
+    last = read(paths[-1])
+    painter: Painter
     if last.edges is None:
+        from nbody_plot.density import DensityPainter
+
         painter = DensityPainter([last], axis, options.width)
     else:
+        from nbody_plot.atoms import AtomPainter
+
         painter = AtomPainter(last, last.edges, axis, options.width)
+    painter.show(last)
     name = options.run.stem if options.run.is_file() else f"step-{last.step}"
-    save_picture(painter.draw(last), output / f"{name}.png")
+    save_picture(painter.figure, output / f"{name}.png")
+    frames = _spaced_evenly(paths, options.frames)
     if len(frames) > 1:
-        if last.edges is None:
-            painter = DensityPainter(_spaced_evenly(frames, 5), axis, options.width)
-        save_animation(map(painter.draw, frames), output / "animation.gif")
+        painter = painter.for_animation(map(read, _spaced_evenly(frames, 5)))
+        save_animation(painter, last, map(read, frames), output / "animation.gif")
+
+
+def _draw_history(run: Path, thermo: dict[str, Array], paths: list[Path], output: Path) -> None:
+    from nbody_plot.history import draw_history
+    from nbody_plot.pictures import save_picture
+
+    is_metal = bool(paths) and Snapshot(paths[-1]).is_metal
+    save_picture(draw_history(run, thermo, is_metal), output / "history.png")
 
 
 def main(words: list[str]) -> None:
@@ -106,7 +120,6 @@ def main(words: list[str]) -> None:
     output.mkdir(parents=True, exist_ok=True)
     paths = list(states.values())
     if has_history:
-        is_metal = bool(paths) and Snapshot(paths[-1]).is_metal
-        save_picture(draw_history(run, thermo, is_metal), output / "history.png")
+        _draw_history(run, thermo, paths, output)
     if paths:
         _draw_states(paths, options, output)

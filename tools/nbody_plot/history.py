@@ -1,8 +1,6 @@
 """The course of a run: energies, drift, temperature, and time by phase."""
 
-import csv
 import json
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,38 +11,7 @@ from nbody_common.command import Refusal
 
 from nbody_plot.snapshot import Array
 
-REQUIRED = ("time", "kinetic", "potential", "total")
-OPTIONAL = ("temperature", "conserved")
-UNENDED = "..."
 STRETCHES = 2000  # several to a pixel
-
-
-def _numbers(rows: Iterable[list[str]], header: list[str], names: list[str]) -> Iterator[float]:
-    places = [header.index(name) for name in names]
-    for row in filter(any, rows):
-        # A live run may be in the middle of its last line.
-        if row[-1].endswith(UNENDED) and (len(row) < len(header) or len(row) - 1 in places):
-            return
-        if len(row) != len(header):
-            raise ValueError(f"it has {len(row)} fields, and the header has {len(header)}")
-        yield from [float(row[place]) for place in places]
-
-
-def read_thermo(path: Path) -> dict[str, Array]:
-    with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        marked = (line if line.endswith("\n") else line + UNENDED for line in lines)
-        rows = csv.reader(marked, skipinitialspace=True)
-        try:
-            header = [name.strip().lower() for name in next(filter(any, rows), REQUIRED)]
-            if missing := [name for name in REQUIRED if name not in header]:
-                raise ValueError(f"the header lacks a column '{missing[0]}' between commas")
-            names = [name for name in (*REQUIRED, *OPTIONAL) if name in header]
-            table = np.fromiter(_numbers(rows, header, names), float)
-        except (ValueError, csv.Error) as error:
-            raise Refusal(
-                f"{path}: line {rows.line_num}: {error}; use the file as nbody wrote it"
-            ) from error
-    return dict(zip(names, table.reshape(-1, len(names)).T, strict=True))
 
 
 def _plot(axes: Axes, time: Array, values: Array, **style: Any) -> None:
@@ -108,7 +75,9 @@ def _draw_phases(axes: Axes, phases: dict[str, list[float]]) -> None:
 def draw_history(directory: Path, thermo: dict[str, Array], is_metal: bool) -> Figure:
     phases, parameters = read_report(directory / "report.json")
     is_metal = is_metal or parameters.get("units") == "metal"
-    figure = Figure(figsize=(11, 7.5), dpi=110, layout="constrained")
+    figure = Figure(figsize=(11, 7.5), dpi=110)
+    # A layout engine would draw everything twice.
+    figure.subplots_adjust(0.095, 0.07, 0.975, 0.91, wspace=0.26, hspace=0.28)
     (energies, drift), (heat, costs) = figure.subplots(2, 2)
     time = thermo["time"]
     for name in ("kinetic", "potential", "total", "conserved"):

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 ROWS_AT_ONCE = 1_000_000
+SAMPLE = 50_000
 MOST_COMPRESSION = 1100  # deflate reaches 1032
 
 
@@ -26,7 +28,7 @@ class Particles:
     def __len__(self) -> int:
         return len(self.mass)
 
-    def __getitem__(self, which: Array) -> "Particles":
+    def __getitem__(self, which: Array | slice) -> "Particles":
         return Particles(self.position[which], self.mass[which], self.species[which])
 
     @staticmethod
@@ -36,6 +38,15 @@ class Particles:
             np.concatenate([part.mass for part in parts]),
             np.concatenate([part.species for part in parts]),
         )
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What one pass over a snapshot finds."""
+
+    count: int
+    kinds: Array  # of species
+    sample: Particles  # in random order, so that its head is a sample too
 
 
 @contextlib.contextmanager
@@ -111,41 +122,50 @@ class Snapshot:
             self.is_metal = "metal" in str(parameters.get("units"))
             self.length_unit = _unit_of(position)
 
+    def _read_block(self, start: int) -> Particles:
+        rows = slice(start, start + ROWS_AT_ONCE)
+        with _opened(self.path) as file:
+            group = file["particles/all"]
+            position = _read(group, "position", rows).astype(float, copy=False)
+            if not np.isfinite(position).all():
+                raise ValueError("a position is not finite")
+            count = len(position)
+            block = Particles(
+                position,
+                _read(group, "mass", rows) if "mass" in group else np.ones(count),
+                _read(group, "species", rows) if "species" in group else np.zeros(count, int),
+            )
+        return block[np.isin(block.species, self.species)] if self.species else block
+
+    @cached_property
+    def _only_block(self) -> Particles:
+        return self._read_block(0)
+
     def blocks(self) -> Iterator[Particles]:
         found = False
         for start in range(0, self.rows, ROWS_AT_ONCE):
-            rows = slice(start, start + ROWS_AT_ONCE)
-            with _opened(self.path) as file:
-                group = file["particles/all"]
-                position = _read(group, "position", rows).astype(float, copy=False)
-                if not np.isfinite(position).all():
-                    raise ValueError("a position is not finite")
-                count = len(position)
-                block = Particles(
-                    position,
-                    _read(group, "mass", rows) if "mass" in group else np.ones(count),
-                    _read(group, "species", rows) if "species" in group else np.zeros(count, int),
-                )
-            if self.species:
-                block = block[np.isin(block.species, self.species)]
-            found = found or len(block) > 0
-            yield block
+            block = self._read_block(start) if self.rows > ROWS_AT_ONCE else self._only_block
+            if len(block) > 0:
+                found = True
+                yield block
         if not found:
             raise Refusal(f"{self.path} has no such particles; check --species")
 
-    def sample(self, most: int) -> tuple[Particles, int]:
-        """At most `most` particles, each as likely as any other, and the number of them all."""
+    @cached_property
+    def survey(self) -> Survey:
+        """Each particle draws a number, and the sample is those with the lowest."""
         random = np.random.default_rng(0)
         kept: list[Particles] = []
-        keys, count = np.empty(0), 0
+        keys, count, kinds = np.empty(0), 0, []
         for block in self.blocks():
             count += len(block)
-            keys = np.concatenate([keys, random.random(len(block))])
-            lowest = (
-                np.argpartition(keys, most)[:most] if len(keys) > most else np.arange(len(keys))
-            )
-            kept, keys = [Particles.join([*kept, block])[lowest]], keys[lowest]
-        return kept[0], count
+            kinds.append(np.unique(block.species))
+            drawn = random.random(len(block))
+            near = np.flatnonzero(drawn < 1.1 * SAMPLE / count)  # spares sorting the rest
+            keys = np.concatenate([keys, drawn[near]])
+            lowest = np.argsort(keys)[:SAMPLE]
+            kept, keys = [Particles.join([*kept, block[near]])[lowest]], keys[lowest]
+        return Survey(count, np.unique(np.concatenate(kinds)), kept[0])
 
     @property
     def caption(self) -> str:
