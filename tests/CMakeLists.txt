@@ -36,6 +36,15 @@ add_library(file_faults MODULE system/file_faults.c)
 target_compile_definitions(file_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
+if(HDF5_C_LIBRARIES MATCHES "^/usr/lib/[^;]*/hdf5/serial/")
+    add_library(no_curl SHARED system/no_curl.c)
+    set_target_properties(no_curl PROPERTIES OUTPUT_NAME curl SOVERSION 4
+        LIBRARY_OUTPUT_DIRECTORY no_curl)
+    file(CONFIGURE OUTPUT no_curl.versions CONTENT "CURL_OPENSSL_4 {};")
+    target_link_options(no_curl PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/no_curl.versions)
+endif()
+
 add_library(doze MODULE system/doze.c)
 target_compile_definitions(doze PRIVATE _GNU_SOURCE)
 

@@ -73,6 +73,10 @@ ENVIRONMENT = {
     **ONE_THREAD,
 }
 
+# See no_curl.c. It is not for all programs: CMake and git need the real library.
+LIBRARY_PATH = [f"{BINARY.parent}/tests/no_curl", os.environ.get("LD_LIBRARY_PATH")]
+WITHOUT_CURL = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, LIBRARY_PATH))}
+
 # Open MPI 5 cannot be kept from remarking on a status that is not 0, nor MPICH on MPI_Abort.
 LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]*\n", re.M | re.S)
 
@@ -209,12 +213,12 @@ class Nbody:
             env = hosts.environment
         else:
             launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
-        if (sum(ranks) if hosts else ranks) > len(os.sched_getaffinity(0)):
-            launcher = [*on_one_core(), *launcher]
+            if ranks > len(os.sched_getaffinity(0)):
+                launcher = [*on_one_core(), *launcher]
         return subprocess.Popen(
             [str(word) for word in (*launcher, *wrapper, BINARY, *words)],
             cwd=self.directory,
-            env=environment(**(env or {})),
+            env=environment(**WITHOUT_CURL | (env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

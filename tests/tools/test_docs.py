@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import BINARY, ROOT, TIMEOUT, environment, need_libraries
+from harness import BINARY, ROOT, TIMEOUT, environment, need_libraries, on_one_core
 
 PAGES = [ROOT / "README.md", ROOT / "inputs/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = ["README.md", "running.md", "molecular-dynamics.md", "gravity.md", "same-bits.md"]
@@ -25,8 +25,8 @@ def test_examples_run(tmp_path, page):
     (tmp_path / "inputs").symlink_to(ROOT / "inputs")
     settings = environment(CUDA_VISIBLE_DEVICES="")
     settings["PATH"] = f"{BINARY.parent}:{ROOT / 'tools'}:{settings['PATH']}"
-    script = "".join(blocks(page, "sh"))
-    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=settings, timeout=TIMEOUT, check=True)
+    script = [*on_one_core(), "sh", "-ec", "".join(blocks(page, "sh"))]
+    subprocess.run(script, cwd=tmp_path, env=settings, timeout=TIMEOUT, check=True)
 
 
 def test_the_galaxy_picture_can_be_made_again(nbody):

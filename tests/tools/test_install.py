@@ -11,7 +11,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness import BINARY, MPIRUN, ROOT, Nbody, environment, need_libraries, program, skip_unless
+from harness import (
+    BINARY,
+    MPIRUN,
+    ROOT,
+    Nbody,
+    environment,
+    need_libraries,
+    on_one_core,
+    program,
+    skip_unless,
+)
 from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
@@ -95,7 +105,17 @@ def assert_works(prefix, directory):
     def user(*words):
         return shell(*words, cwd=directory, PATH=path)
 
-    user(MPIRUN, "-n", 4, "nbody", prefix / "share/nbody/inputs/melt.h5", *JOB, "-o", "melt")
+    user(
+        *on_one_core(),
+        MPIRUN,
+        "-n",
+        4,
+        "nbody",
+        prefix / "share/nbody/inputs/melt.h5",
+        *JOB,
+        "-o",
+        "melt",
+    )
     report = json.loads((directory / "melt/report.json").read_text())
     assert report["hash"] == Nbody(directory).run(ROOT / "inputs/melt.h5", *JOB).hash
 
@@ -123,7 +143,9 @@ def test_the_installation_verifies_itself_in_a_job(installed, tmp_path):
     write_command(tmp_path / "other", "mpirun", "echo Open MPI; echo HYDRA")
     job = [installed.prefix / "bin/nbody-submit", "--local", "--device", "cpu", "--gpus", 2]
     path = f"{tmp_path}/other:{os.environ['PATH']}"
-    log = shell(*job, "verify", "--junit", f"{AWKWARD}.xml", cwd=tmp_path, PATH=path)
+    log = shell(
+        *on_one_core(), *job, "verify", "--junit", f"{AWKWARD}.xml", cwd=tmp_path, PATH=path
+    )
     assert log.endswith(" passed, 0 failed\n")
     assert "2 cpu rank(s)" in (tmp_path / f"{AWKWARD}.xml").read_text()
 

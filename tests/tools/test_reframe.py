@@ -19,8 +19,9 @@ def reframe(directory, checks, **variables):
     settings = {"program": BINARY, "benchmark": BENCHMARK, "device": "cpu", "num_tasks": 2}
     options = [f"--setvar={name}={value}" for name, value in (settings | variables).items()]
     options += ["-C", "site.json", "-c", ROOT / "jobs/reframe", "--report-file=runs.json"]
+    options += ["--name", checks]
     done = subprocess.run(
-        [program("reframe"), *options, "--name", checks, "--exec-policy=serial", "--run"],
+        [program("reframe"), *options, "--exec-policy=serial", "--run"],
         cwd=directory,
         env=environment(HOME=directory),
         timeout=TIMEOUT,

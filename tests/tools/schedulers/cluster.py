@@ -5,7 +5,17 @@ import subprocess
 import sys
 
 import h5py
-from harness import BINARY, DOZING, FOR_EVER, ROOT, Nbody, Results, environment, on_one_core
+from harness import (
+    BINARY,
+    DOZING,
+    FOR_EVER,
+    ROOT,
+    WITHOUT_CURL,
+    Nbody,
+    Results,
+    environment,
+    on_one_core,
+)
 
 from . import stand_in
 
@@ -33,8 +43,8 @@ class Cluster:
         self.settings = {}
         self.configure(scheduler=scheduler, device="cpu", cores_per_node=4)
         self.hosts = hosts
-        network = hosts.environment if hosts else ON_LOOPBACK
-        self.environment = environment(HOME=root, SCRATCH=self.scratch, **network, **variables)
+        variables |= WITHOUT_CURL | (hosts.environment if hosts else ON_LOOPBACK)
+        self.environment = environment(HOME=root, SCRATCH=self.scratch, **variables)
         self.environment["PATH"] = f"{self.commands}:{self.environment['PATH']}"
         (self.spool / "kind").write_text(scheduler)
         words = [sys.executable, "-S", stand_in.__file__, str(self.spool)]

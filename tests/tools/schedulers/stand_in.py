@@ -123,7 +123,7 @@ class Job:
             )
         shown |= {f"Resource_List.{name}": value for name, value in listed.items()}
         lines = [f"{name} = {value}" for name, value in shown.items() if value is not None]
-        lines += [self.request["W"].replace("=", " = ")] if self.request["W"] else []
+        lines += [self.request["W"].replace("=", " = ")] if self.request.get("W") else []
         return "\n".join("    " + "\n\t".join(re.findall(".{1,40}", line)) for line in lines)
 
     def environment(self):
