@@ -70,8 +70,6 @@ int start_wave(Nccl *self, const Exchange *exchange, int wave) {
 
 void start(Transport *transport, const Exchange *exchange) {
     Traced traced("nccl exchange");
-    if (Gpu *gpu = static_cast<Nccl *>(transport)->gpu; KNOB("WAY", 0) & 2)
-        CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
     for (int wave = 0; wave != INT_MAX;)
         wave = start_wave(static_cast<Nccl *>(transport), exchange, wave);
 }

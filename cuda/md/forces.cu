@@ -24,7 +24,8 @@ struct Thread {
         : tile(
               launch.tiles[int(blockIdx.x) +
                            (int(blockIdx.x) < launch.interior_tiles ? 0 : launch.boundary_offset)]),
-          active(int(threadIdx.x) < tile.count()), i(tile.first + (active ? int(threadIdx.x) : 0)) {}
+          active(int(threadIdx.x) < tile.count()), i(tile.first + (active ? int(threadIdx.x) : 0)) {
+    }
 };
 
 __device__ FixedPosition own_position(const Launch &launch, const Thread &thread) {
@@ -237,10 +238,10 @@ void launch_tiles(Md *md, Sum sum, bool interior, bool boundary, cudaStream_t st
     Kernel kernel = kernel_for(constants_of(&md->atoms)->coefficients.style, sum, own->cached,
                                md->atoms.update.measure >= MEASURE_ENERGY);
     size_t shared_bytes = sum == SUM_NOTHING ? 0 : launch.caches.room * own->cached_atom_bytes;
-    /* An early block goes wherever there is room, so leave it just one place on each
-     * multiprocessor. */
-    if (shared_bytes > 0 && int(launch.blocks) <= gpu_of(md)->multiprocessors && KNOB("PAD", 1))
-        shared_bytes = std::max(shared_bytes, gpu_of(md)->shared_limit * 2 / 5);
+    /* Early blocks go wherever there is room first. So leave no more than an even share needs. */
+    int share = (int(launch.blocks) - 1) / gpu_of(md)->multiprocessors + 1;
+    if (shared_bytes > 0 && share < RESIDENT_BLOCKS && KNOB("PAD", 1))
+        shared_bytes = std::max(shared_bytes, gpu_of(md)->shared_limit * 9 / 8 / (share + 1));
     launch_kernel(
         gpu_of(md), stream, early && KNOB("EARLYF", 1), reinterpret_cast<const void *>(kernel),
         interior_tiles + (boundary ? counts[PART_BOUNDARY] : 0), BLOCK, shared_bytes, launch);
@@ -257,28 +258,16 @@ void WITH_PRECISION(gpu_prepare_forces)(Md *md) {
     allow_all_shared_memory(gpu_of(md), kernel_for(style, SUM_DENSITIES, true, false));
 }
 
-/* While a halo travels, the interior runs in the background. Anything but the last boundary that it
- * depends on has been waited for by the host. So one interior follows the other with no gap, since
- * the boundary tends to finish first. */
 void WITH_PRECISION(gpu_compute)(Md *md, Sum sum, Part part) {
     Traced traced(part == PART_INTERIOR ? "interior" : "boundary");
     Gpu *gpu = gpu_of(md);
-    const GpuMd *own = own_state(md);
-    const int way = KNOB("WAY", 0);
-    bool overlaps =
-        md->halo.peer_count > 0 &&
-        own->built.tiles[PART_INTERIOR] * own->columns.tile_atoms >= KNOB("OVERLAP", 30000);
-    if (!overlaps) {
-        if (part == PART_BOUNDARY)
-            launch_tiles(md, sum, true, true, gpu->stream, true);
-    } else if (part == PART_INTERIOR) {
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
+    bool &overlaps = own_state(md)->overlaps;
+    if (part == PART_BOUNDARY) {
+        launch_tiles(md, sum, !overlaps, true, gpu->stream, true);
+        if (std::exchange(overlaps, false))
+            CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
+    } else if (overlaps) {
         launch_tiles(md, sum, true, false, gpu->background, false);
         CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
-    } else {
-        launch_tiles(md, sum, false, true, gpu->stream, way & 1);
-        if (!(way & 2))
-            CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
     }
 }

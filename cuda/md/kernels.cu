@@ -1,5 +1,5 @@
 /* MD on the GPU, in one precision: the loops, and the sort that puts atoms in order of tile. */
-#include "md/state.cuh"
+#include "md/ghosts.cuh"
 
 extern "C" {
 #include "md/loops.h"
@@ -9,6 +9,11 @@ namespace {
 
 #define MD_LOOP(name) GPU_LOOP(Atoms, name)
 EACH_MD_LOOP(MD_LOOP)
+
+__global__ void each_find_ghosts(const __grid_constant__ Atoms atoms, int count) {
+    await_previous_kernel();
+    find_ghosts_by_warp(atoms, item_index(), item_index() < count);
+}
 
 struct SortArrays {
     BinSlot *slots;
@@ -23,12 +28,8 @@ struct SortArrays {
           rows(reinterpret_cast<uint8_t *>(queue + count)) {}
 };
 
-__global__ void count_by_column(const __grid_constant__ Atoms atoms, int count, Columns columns,
-                                int *totals, SortArrays arrays) {
-    await_previous_kernel();
-    int i = item_index();
-    if (i >= count)
-        return;
+__device__ void count_by_column(const Atoms &atoms, int i, const Columns &columns, int *totals,
+                                const SortArrays &arrays) {
     const Binning *binning = &atoms.binning;
     BinPoint point = binning_point(binning, next_reference(&atoms, i));
     if (has_left(&atoms, i)) {
@@ -41,6 +42,14 @@ __global__ void count_by_column(const __grid_constant__ Atoms atoms, int count, 
               binning_index(binning, 0, point.x, 0);
     arrays.slots[i] = {bin, atomicAdd(&totals[bin], 1)};
     arrays.rows[i] = uint8_t(z % WIDEST_COLUMN * WIDEST_COLUMN + y % WIDEST_COLUMN);
+}
+
+__global__ void count_atoms_and_ghosts(const __grid_constant__ Atoms atoms, int count,
+                                       Columns columns, int *totals, SortArrays arrays) {
+    await_previous_kernel();
+    if (item_index() < count)
+        count_by_column(atoms, item_index(), columns, totals, arrays);
+    find_ghosts_by_warp(atoms, item_index(), item_index() < count);
 }
 
 __global__ void line_up(SortArrays arrays, int count, const int *starts, int bins_along) {
@@ -71,8 +80,7 @@ __global__ __launch_bounds__(BLOCK) void move_to_tiles(const __grid_constant__ A
         move_atom(&atoms, source, index);
 }
 
-void sort(Md *md, int present, int owned) {
-    Traced traced("sort");
+void count_atoms(Md *md, int present, int owned) {
     Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
     const Binning &binning = md->atoms.binning;
@@ -87,11 +95,17 @@ void sort(Md *md, int present, int owned) {
     own->bin_starts = own->draft_count + 1;
     md->atoms.lists.entries =
         device_reserve(gpu, md->atoms.lists.entries, present * SortArrays::EACH, 0);
+    launch_each_early(gpu, present, count_atoms_and_ghosts, md->atoms, present, own->columns,
+                      own->column_starts, SortArrays(md, present));
+}
 
+void sort(Md *md, int present, int owned) {
+    Traced traced("sort");
+    Gpu *gpu = gpu_of(md);
+    GpuMd *own = own_state(md);
+    const Binning &binning = md->atoms.binning;
     const SortArrays arrays(md, present);
-    launch_each_early(gpu, present, count_by_column, md->atoms, present, own->columns,
-                      own->column_starts, arrays);
-    exclusive_scan(gpu, own->column_starts, column_bins + 1);
+    exclusive_scan(gpu, own->column_starts, own->columns.total() * binning.bins[0] + 1);
     launch_each_early(gpu, present, line_up, arrays, present, own->column_starts, binning.bins[0]);
     draft_tiles(md, owned, arrays.queue);
     launch_each_early(gpu, int64_t(own->tile_room) * BLOCK, move_to_tiles, md->atoms, arrays.queue,
@@ -103,25 +117,42 @@ void set_constants(Md *md) {
     WITH_PRECISION(gpu_prepare_forces)(md);
 }
 
+/* The interior waits for the packing too, or it would take the multiprocessors that NCCL needs. A
+ * small one hides less than its launch costs. */
+bool begin_overlap(Md *md) {
+    Gpu *gpu = gpu_of(md);
+    own_state(md)->overlaps = md->fused && md->atoms.counts.owned >= KNOB("OVERLAP", 100000);
+    if (own_state(md)->overlaps) {
+        CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
+        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
+    }
+    return own_state(md)->overlaps;
+}
+
 /* A rebuild has a fixed latency, so a small system does better with fewer and longer lists. */
 double best_skin(const Force *force, int64_t atoms) {
     if (force->loop_count > 1)
         return atoms < 100000 ? 0.3 : 0.2;
-    return atoms < 100000 ? 0.45 : atoms < 1000000 ? 0.35 : 0.28;
+    return atoms < 6000 ? 0.9 : atoms < 100000 ? 0.45 : 0.3;
 }
 
 } // namespace
 
 const MdKernels *WITH_PRECISION(gpu_md_kernels)() {
-    static const MdKernels kernels = {EACH_MD_LOOP(LOOP_ENTRY) Loop(find_ghosts_by_warp),
+    static const MdKernels kernels = {EACH_MD_LOOP(LOOP_ENTRY) count_atoms,
                                       sort,
+                                      Loop(each_find_ghosts),
                                       gpu_build_lists,
                                       set_constants,
                                       sizeof(FixedPosition),
+                                      sizeof(ShortPosition),
                                       sizeof(GpuMd),
                                       WITH_PRECISION(gpu_compute),
-                                      true, /* posts_status */
-                                      0,    /* padding */
+                                      gpu_await_lists,
+                                      begin_overlap,
+                                      KNOB("SHORT", 400000), /* least_to_shorten */
+                                      true,                  /* posts_status */
+                                      0,                     /* padding */
                                       best_skin,
                                       0,
                                       0};

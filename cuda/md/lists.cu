@@ -29,7 +29,7 @@ void try_lists(Md *md) {
                   launch_cached_search(gpu, prepare_search(md, true), own->cached_atom_bytes);
     if (!own->cached)
         launch_search_by_warp(gpu, prepare_search(md, false));
-    DEVICE_DOWNLOAD(gpu, &own->built, own->list_tally, 1);
+    gpu->start_download(gpu, &own->built, own->list_tally, sizeof(ListTally));
 }
 
 template <class T> T room_for(T needed, T granule) {
@@ -49,27 +49,72 @@ void shrink(int &room, int needed, int granule) {
     room = std::min(room, room_for(needed + needed / 5, granule));
 }
 
+__global__ void reorder(Atoms atoms, int mode, const Tile *tiles) {
+    const Tile tile = tiles[blockIdx.x];
+    if (int(threadIdx.x) >= tile.count())
+        return;
+    int i = tile.first + threadIdx.x, lane = threadIdx.x;
+    uint16_t *places = static_cast<uint16_t *>(atoms.lists.entries) + size_t(i) * 8;
+    auto at = [&](int k) -> uint16_t & {
+        return places[size_t(k / 8 * 8) * atoms.lists.entry_stride + k % 8];
+    };
+    int length = atoms.lists.lengths[i];
+    uint16_t by[8][40];
+    int n[8] = {};
+    for (int k = 0; k < length; k++) {
+        int p = at(k), c = (p - lane) & 7;
+        by[c][n[c]++] = p;
+    }
+    if (mode == 1) { /* class after class */
+        for (int c = 0, k = 0; c < 8; c++)
+            for (int j = 0; j < n[c]; j++)
+                at(k++) = by[c][j];
+    } else if (mode == 3) { /* slots; an empty class takes from the next */
+        for (int k = 0; k < length; k++) {
+            int c = k % 8;
+            while (n[c] == 0)
+                c = (c + 1) % 8;
+            at(k) = by[c][--n[c]];
+        }
+    }
+}
+
 } // namespace
 
 void gpu_build_lists(Md *md) {
     Traced traced("lists");
     GpuMd *own = own_state(md);
-    ListSizes &room = own->list_room;
-    const ListSizes &needed = own->built.needed;
-    room.length = std::max(room.length, GROUP_ENTRIES);
+    own->list_room.length = std::max(own->list_room.length, GROUP_ENTRIES);
     own->built = {};
-    if (md->atoms.counts.owned == 0)
+    own->building = md->atoms.counts.owned > 0;
+    if (!own->building)
         return;
     bin_atoms(md);
+    try_lists(md);
+}
+
+void gpu_await_lists(Md *md) {
+    Gpu *gpu = gpu_of(md);
+    GpuMd *own = own_state(md);
+    ListSizes &room = own->list_room;
+    const ListSizes &needed = own->built.needed;
+    if (!std::exchange(own->building, false))
+        return;
     for (;;) {
-        try_lists(md);
+        gpu->finish_download(gpu);
         bool again = grow(room.all_caches, needed.all_caches, 1ULL);
         again |= grow(room.cache, needed.cache, 32);
         again |= grow(room.masks, needed.masks, 1);
         again |= grow(room.length, needed.length, GROUP_ENTRIES);
         if (!again)
             break;
-        gpu_of(md)->zero(gpu_of(md), own->list_tally, sizeof(ListTally));
+        gpu->zero(gpu, own->list_tally, sizeof(ListTally));
+        try_lists(md);
+    }
+    if (KNOB("REORDER", 0)) {
+        reorder<<<own->built.tiles[0], BLOCK, 0, gpu_of(md)->stream>>>(
+            md->atoms, KNOB("REORDER", 0), own->tiles);
+        gpu_wait(gpu_of(md));
     }
     if (KNOB("SHOW", 0) && md->engine.rebuilds % KNOB("SHOW", 0) == 0)
         printf("lists cached %d tiles %d+%d of %d widest %d longest %d cache %d/%d all %llu masks "

@@ -97,7 +97,8 @@ struct GpuMd {
     size_t cached_atom_bytes;
     ListTally built;
     ListSizes list_room;
-    bool may_cache, cached;
+    bool may_cache, cached, building;
+    bool overlaps; /* the interior of the present loop runs in the background */
 };
 
 static inline GpuMd *own_state(const Md *md) {
@@ -108,9 +109,6 @@ static inline Gpu *gpu_of(const Md *md) {
     return static_cast<Gpu *>(md->engine.device);
 }
 
-/* ghosts.cu */
-__global__ void find_ghosts_by_warp(const __grid_constant__ Atoms atoms, int count);
-
 /* bins.cu */
 void plan_tiles(Md *md, int owned);
 void draft_tiles(Md *md, int owned, const Queued *queue);
@@ -118,6 +116,7 @@ void bin_atoms(Md *md);
 
 /* lists.cu */
 void gpu_build_lists(Md *md);
+void gpu_await_lists(Md *md);
 
 /* forces.cu */
 void gpu_prepare_forces_mixed(Md *md), gpu_prepare_forces_double(Md *md);

@@ -96,6 +96,8 @@ typedef struct Atoms {
     int sent;
     void *swap_shifts; /* a zero, then one for each swap */
     void *send_buffer, *receive_buffer;
+    void *short_ghosts; /* as they have come, if the present halo is `shortened` */
+    bool shortened;
 
     /* EAM's, between its two loops: positions with the embedding energy's slope in the flags. */
     void *embedded;

@@ -44,6 +44,7 @@ typedef struct Workload {
 
 static Workload sample_workload(Md *md, int most_points) {
     Atoms *atoms = &md->atoms;
+    md_await_lists(md);
     int stride = atoms->sample_stride = atoms->counts.owned / most_points + 1;
     Workload load = {.count = (atoms->counts.owned + stride - 1) / stride};
     load.points = ALLOCATE(md->engine.comm, WeightedPoint, load.count);

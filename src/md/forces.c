@@ -38,13 +38,21 @@ void md_start_halo(Md *md, const NeighbourLoop *loop) {
     if (!loop->ghost_field)
         return;
     Atoms *atoms = &md->atoms;
-    size_t size = md->kernels->fixed_size;
+    const MdKernels *kernels = md->kernels;
     timers_enter(md->engine.timers, has_halo(md, loop) ? PHASE_HALO : PHASE_FORCES);
     atoms->neighbours = *loop->ghost_field;
-    MD_RUN(md, pack_halo, atoms->sent + (md->kernels->padding ? atoms->counts.images : 0));
-    char *ghosts = (char *)atoms->neighbours + (size_t)atoms->counts.owned * size;
-    engine_start_exchange(&md->engine, &(Exchange){&md->halo, atoms->send_buffer, ghosts, size});
-    md->engine.device->overlapping = has_halo(md, loop);
+    atoms->shortened = md->shortens_ghosts && loop->ghost_field == &atoms->fixed;
+    MD_RUN(md, pack_halo, atoms->sent + (kernels->padding ? atoms->counts.images : 0));
+    if (!has_halo(md, loop))
+        return;
+    Exchange exchange = {&md->halo, atoms->send_buffer, atoms->short_ghosts, kernels->short_size};
+    if (!atoms->shortened) {
+        exchange.item_size = kernels->fixed_size;
+        exchange.receive =
+            (char *)atoms->neighbours + (size_t)atoms->counts.owned * exchange.item_size;
+    }
+    md->engine.device->overlapping = kernels->begin_overlap && kernels->begin_overlap(md);
+    engine_start_exchange(&md->engine, &exchange);
 }
 
 void md_finish_halo(Md *md, const NeighbourLoop *loop) {
@@ -52,12 +60,14 @@ void md_finish_halo(Md *md, const NeighbourLoop *loop) {
         return;
     timers_enter(md->engine.timers, PHASE_HALO);
     md->engine.transport->finish(md->engine.transport);
+    MD_RUN(md, unpack_halo, md->atoms.shortened ? md->atoms.counts.received : 0);
     md->engine.device->overlapping = false;
 }
 
 /* The plain loops take all atoms once the halo is there. */
 void md_compute(Md *md, const NeighbourLoop *loop, Part part) {
     timers_enter(md->engine.timers, PHASE_FORCES);
+    md_await_lists(md);
     if (md->fused)
         md->kernels->compute(md, loop->sum, part);
     else if (part == PART_BOUNDARY && loop->sum == SUM_DENSITIES)

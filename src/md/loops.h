@@ -2,6 +2,7 @@
 #pragma once
 
 #include "md/plain.h"
+#include "physics/short_position.h"
 
 FORMULA Particle particle_of(const Atoms *atoms, int i, int slot) {
     Particle particle;
@@ -145,7 +146,19 @@ FORMULA void shift_swap(const Atoms *atoms, int item) {
 FORMULA void pack_halo(const Atoms *atoms, int item) {
     FixedPosition *stored = (FixedPosition *)atoms->neighbours;
     const SendEntry entry = atoms->send_list[item];
-    int image = atoms->counts.owned + atoms->counts.received + item - atoms->sent;
-    *(item < atoms->sent ? (FixedPosition *)atoms->send_buffer + item : stored + image) =
-        shifted_by_swap(atoms, stored[entry.source], entry.swap);
+    const FixedPosition ghost = shifted_by_swap(atoms, stored[entry.source], entry.swap);
+    if (item >= atoms->sent)
+        stored[atoms->counts.owned + atoms->counts.received + item - atoms->sent] = ghost;
+    else if (atoms->shortened)
+        ((ShortPosition *)atoms->send_buffer)[item] = position_shortened(&ghost);
+    else
+        ((FixedPosition *)atoms->send_buffer)[item] = ghost;
+}
+
+FORMULA void unpack_halo(const Atoms *atoms, int item) {
+    int atom = atoms->counts.owned + item;
+    const FixedPosition reference =
+        fixed_at_reference(&constants_of(atoms)->fixed_grid, atom_reference(atoms, atom));
+    ((FixedPosition *)atoms->neighbours)[atom] =
+        position_restored(((const ShortPosition *)atoms->short_ghosts)[item], &reference);
 }

@@ -151,11 +151,11 @@ static void plan_bins(Md *md, int present, int owned) {
     free(counts);
 }
 
-static int64_t *count_ghosts(Md *md, int present) {
+static int64_t *count_ghosts(Md *md, int present, int owned) {
     Atoms *atoms = &md->atoms;
     DEVICE_ZERO(md->engine.device, atoms->cursors, atoms->swap_count);
     atoms->packs_ghosts = false;
-    MD_RUN(md, find_ghosts, present);
+    md->kernels->count_atoms(md, present, owned);
     return start_reading_cursors(md, atoms->swap_count);
 }
 
@@ -195,6 +195,9 @@ static void reserve_ghosts(Md *md) {
     atoms->fixed = device_reserve(device, atoms->fixed, bytes, (size_t)counts->owned * size);
     atoms->next_fixed = device_reserve(device, atoms->next_fixed, bytes, 0);
     atoms->send_buffer = device_reserve(device, atoms->send_buffer, (size_t)atoms->sent * size, 0);
+    if (md->shortens_ghosts)
+        atoms->short_ghosts = device_reserve(device, atoms->short_ghosts,
+                                             (size_t)counts->received * md->kernels->short_size, 0);
     DEVICE_RESERVE(device, atoms->lists.lengths, counts->owned);
     for (const Force *force = md->forces; force->loop_count > 0; force++)
         if (force->reserve)
@@ -209,7 +212,7 @@ void md_rebuild(Md *md) {
     int present = md_checked_count(md, md->atoms.counts.owned + md->migration.receive_total);
     int owned = present - (int)md->migration.send_total;
     plan_bins(md, present, owned);
-    int64_t *ghost_counts = count_ghosts(md, present);
+    int64_t *ghost_counts = count_ghosts(md, present, owned);
     md_reserve_next(md, owned);
     md->kernels->sort(md, present, owned);
     md_accept_order(md, owned);
@@ -219,4 +222,9 @@ void md_rebuild(Md *md) {
     md->kernels->build_lists(md);
     md->lists = LISTS_FRESH;
     md->rebuilt_at = md->engine.step;
+}
+
+void md_await_lists(Md *md) {
+    if (md->kernels->await_lists)
+        md->kernels->await_lists(md);
 }

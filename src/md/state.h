@@ -38,6 +38,7 @@ typedef struct Force {
     X(count_in_cells)                                                                              \
     X(shift_swap)                                                                                  \
     X(pack_halo)                                                                                   \
+    X(unpack_halo)                                                                                 \
     X(plain_embed)                                                                                 \
     X(plain_forces)                                                                                \
     X(plain_update)
@@ -45,17 +46,22 @@ typedef struct Force {
 /* For one device and one precision. */
 typedef struct MdKernels {
     EACH_MD_LOOP(LOOP_MEMBER)
-    Loop find_ghosts;
-    /* Calls move_atom() for those of `present` atoms that stay, in the order that suits it. */
+    /* Of `present` atoms, `owned` stay. The first calls find_ghosts() to count, and begins the
+     * sort. The second calls move_atom() in the order that suits it. */
+    void (*count_atoms)(Md *md, int present, int owned);
     void (*sort)(Md *md, int present, int owned);
+    Loop find_ghosts;
     void (*build_lists)(Md *md);
     void (*set_constants)(Md *md);
-    size_t fixed_size, own_size;
+    size_t fixed_size, short_size, own_size;
 
     /* The rest is tuning. compute() fuses the last loop of a step with the update. */
     void (*compute)(Md *md, Sum sum, Part part);
-    bool posts_status; /* by itself, from a fused update */
-    int padding;       /* 0, or images are stored, with this many atoms after them */
+    void (*await_lists)(Md *md);   /* if build_lists() returns early; or NULL */
+    bool (*begin_overlap)(Md *md); /* false if the interior is not to hide this halo; or NULL */
+    int64_t least_to_shorten;      /* atoms on a rank, from which short ghosts are faster */
+    bool posts_status;             /* by itself, from a fused update */
+    int padding;                   /* 0, or images are stored, with this many atoms after them */
     /* In diameters: the fastest for that many atoms on a rank. */
     double (*best_skin)(const Force *force, int64_t atoms);
     double host_bytes, host_bytes_per_neighbour; /* of an atom */
@@ -75,6 +81,7 @@ struct Md {
     Decomposition decomposition;
     HaloPlan halo_plan;
     Pattern migration, halo;
+    bool shortens_ghosts;
     double best_imbalance; /* just after the last cuts */
 
     ListAge lists;
@@ -120,6 +127,7 @@ void md_settle(Engine *engine);
 
 /* rebuild.c. md_accept() swaps the two copies after an update, md_accept_order() after a sort. */
 void md_rebuild(Md *md);
+void md_await_lists(Md *md);
 void md_reserve_next(Md *md, int owned);
 void md_accept(Md *md);
 void md_accept_order(Md *md, int owned);

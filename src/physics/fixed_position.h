@@ -72,9 +72,13 @@ FORMULA uint32_t fixed_top_bits(const FixedPosition *atom, int axis) {
     return (uint32_t)(atom->at[axis] >> (RANGE_BITS - 32));
 }
 
-FORMULA uint64_t reference_packed(const FixedGrid *fixed_grid, ReferencePosition position) {
+FORMULA FixedPosition fixed_at_reference(const FixedGrid *fixed_grid, ReferencePosition position) {
     const double at[3] = {position.at[0], position.at[1], position.at[2]};
-    const FixedPosition atom = fixed_at(fixed_grid, at, 0);
+    return fixed_at(fixed_grid, at, 0);
+}
+
+FORMULA uint64_t reference_packed(const FixedGrid *fixed_grid, ReferencePosition position) {
+    const FixedPosition atom = fixed_at_reference(fixed_grid, position);
     uint64_t reference = 0;
     for (int k = 0; k < 3; k++)
         reference |= (uint64_t)(fixed_top_bits(&atom, k) >> (32 - REFERENCE_BITS))

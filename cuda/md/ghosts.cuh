@@ -1,12 +1,13 @@
 /* find_ghosts() of md/loops.h, with one atomic for each warp and swap. */
+#pragma once
+
 #include "md/state.cuh"
 
-__global__ void find_ghosts_by_warp(const __grid_constant__ Atoms atoms, int count) {
+/* All threads of a block call this. */
+static __device__ __forceinline__ void find_ghosts_by_warp(const Atoms &atoms, int i, bool active) {
     __shared__ Region regions[WARP];
-    int i = item_index();
     double fractions[3];
-    await_previous_kernel();
-    bool near_face = i < count && may_be_ghost(&atoms, i, fractions);
+    bool near_face = active && may_be_ghost(&atoms, i, fractions);
     for (int first = 0; first < atoms.swap_count && __syncthreads_or(near_face); first += WARP) {
         int swaps = min(WARP, atoms.swap_count - first);
         if (int(threadIdx.x) < swaps)
