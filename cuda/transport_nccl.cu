@@ -77,6 +77,16 @@ void start(Transport *transport, const Exchange *exchange) {
 /* The stream's order already puts later work behind the exchange. */
 void finish(Transport *) {}
 
+void collect(Transport *transport, Collective kind, const void *send, void *receive, int words) {
+    Nccl *self = static_cast<Nccl *>(transport);
+    if (kind == GATHER_SHARES)
+        NCCL_AWAIT(self, ncclAllGather(send, receive, words, ncclInt64, self->communicator,
+                                       self->gpu->stream));
+    else
+        NCCL_AWAIT(self, ncclReduceScatter(send, receive, words, ncclInt64, ncclSum,
+                                           self->communicator, self->gpu->stream));
+}
+
 void close(Transport *transport) {
     Nccl *self = static_cast<Nccl *>(transport);
     gpu_wait(self->gpu);
@@ -115,7 +125,7 @@ void connect(Nccl *self) {
 Transport *gpu_transport_create_nccl(Device *device, bool used) {
     Gpu *gpu = static_cast<Gpu *>(device);
     Nccl *self = ALLOCATE(gpu->comm, Nccl, 1);
-    *static_cast<Transport *>(self) = {start, finish, close};
+    *static_cast<Transport *>(self) = {start, finish, collect, close};
     self->gpu = gpu;
     if (!used)
         return self;

@@ -1,5 +1,5 @@
 /* MD on the GPU, in one precision: the loops, and the sort that puts atoms in order of tile. */
-#include "md/state.cuh"
+#include "md/ghosts.cuh"
 
 extern "C" {
 #include "md/loops.h"
@@ -10,6 +10,11 @@ namespace {
 #define MD_LOOP(name) GPU_LOOP(Atoms, name)
 EACH_MD_LOOP(MD_LOOP)
 
+__global__ void each_find_ghosts(const __grid_constant__ Atoms atoms, int count) {
+    await_previous_kernel();
+    find_ghosts_by_warp(atoms, item_index(), item_index() < count);
+}
+
 struct SortArrays {
     BinSlot *slots;
     Queued *queue;
@@ -17,17 +22,14 @@ struct SortArrays {
 
     static constexpr size_t EACH = sizeof(BinSlot) + sizeof(Queued) + 1;
 
-    explicit SortArrays(const Md *md)
+    SortArrays(const Md *md, int count)
         : slots(static_cast<BinSlot *>(md->atoms.lists.entries)),
-          queue(reinterpret_cast<Queued *>(slots + own_state(md)->sort_room)),
-          rows(reinterpret_cast<uint8_t *>(queue + own_state(md)->sort_room)) {}
+          queue(reinterpret_cast<Queued *>(slots + count)),
+          rows(reinterpret_cast<uint8_t *>(queue + count)) {}
 };
 
-__global__ void count_by_column(const __grid_constant__ Atoms atoms, int first, int end,
-                                Columns columns, int *totals, SortArrays arrays) {
-    int i = first + item_index();
-    if (i >= end)
-        return;
+__device__ void count_by_column(const Atoms &atoms, int i, const Columns &columns, int *totals,
+                                const SortArrays &arrays) {
     const Binning *binning = &atoms.binning;
     BinPoint point = binning_point(binning, next_reference(&atoms, i));
     if (has_left(&atoms, i)) {
@@ -42,7 +44,16 @@ __global__ void count_by_column(const __grid_constant__ Atoms atoms, int first, 
     arrays.rows[i] = uint8_t(z % WIDEST_COLUMN * WIDEST_COLUMN + y % WIDEST_COLUMN);
 }
 
+__global__ void count_atoms_and_ghosts(const __grid_constant__ Atoms atoms, int count,
+                                       Columns columns, int *totals, SortArrays arrays) {
+    await_previous_kernel();
+    if (item_index() < count)
+        count_by_column(atoms, item_index(), columns, totals, arrays);
+    find_ghosts_by_warp(atoms, item_index(), item_index() < count);
+}
+
 __global__ void line_up(SortArrays arrays, int count, const int *starts, int bins_along) {
+    await_previous_kernel();
     int i = item_index();
     if (i >= count)
         return;
@@ -57,6 +68,7 @@ __global__ void line_up(SortArrays arrays, int count, const int *starts, int bin
 __global__ __launch_bounds__(BLOCK) void move_to_tiles(const __grid_constant__ Atoms atoms,
                                                        const Queued *queue, const TileDraft *drafts,
                                                        const int *draft_count) {
+    await_previous_kernel();
     if (int(blockIdx.x) >= *draft_count)
         return;
     const TileDraft draft = drafts[blockIdx.x];
@@ -68,62 +80,36 @@ __global__ __launch_bounds__(BLOCK) void move_to_tiles(const __grid_constant__ A
         move_atom(&atoms, source, index);
 }
 
-int column_bin_count(const GpuMd *own) {
-    return own->columns.total() * own->binning.bins[0];
-}
-
-void prepare_sort(Md *md, int present) {
-    Device *device = md->engine.device;
+void count_atoms(Md *md, int present, int owned) {
+    Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
-    own->sort_room = present + present / 64 + 4096;
-    md->atoms.lists.entries =
-        device_reserve(device, md->atoms.lists.entries, own->sort_room * SortArrays::EACH, 0);
-    int column_bins = column_bin_count(own);
-    DEVICE_ZERO(device, own->counters, column_bins + binning_bin_count(&own->binning) + 3);
-    own->column_starts = own->counters;
+    const Binning &binning = md->atoms.binning;
+    plan_tiles(md, owned);
+    constexpr int TALLY_INTS = sizeof(ListTally) / sizeof(int);
+    int column_bins = own->columns.total() * binning.bins[0];
+    DEVICE_ZERO(gpu, own->counters,
+                size_t(TALLY_INTS) + column_bins + binning_bin_count(&binning) + 3);
+    own->list_tally = reinterpret_cast<ListTally *>(own->counters);
+    own->column_starts = own->counters + TALLY_INTS;
     own->draft_count = own->column_starts + column_bins + 1;
     own->bin_starts = own->draft_count + 1;
-}
-
-void count_atoms(Md *md, cudaStream_t stream, int first, int end) {
-    launch_each(gpu_of(md), stream, end - first, count_by_column, md->atoms, first, end,
-                own_state(md)->columns, own_state(md)->column_starts, SortArrays(md));
-}
-
-/* While the migrants travel, the others are counted for the last rebuild's bins, which are nearly
- * always the next ones too. */
-void begin_sort(Md *md) {
-    Gpu *gpu = gpu_of(md);
-    prepare_sort(md, md->atoms.counts.owned);
-    CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
-    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
-    count_atoms(md, gpu->background, 0, md->atoms.counts.owned);
-    CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
-    own_state(md)->sort_has_begun = true;
+    md->atoms.lists.entries =
+        device_reserve(gpu, md->atoms.lists.entries, present * SortArrays::EACH, 0);
+    launch_each_early(gpu, present, count_atoms_and_ghosts, md->atoms, present, own->columns,
+                      own->column_starts, SortArrays(md, present));
 }
 
 void sort(Md *md, int present, int owned) {
     Traced traced("sort");
     Gpu *gpu = gpu_of(md);
     GpuMd *own = own_state(md);
-    const Columns columns = plan_columns(md->atoms.binning, owned);
-    const bool goes_on = own->sort_has_begun && present <= own->sort_room &&
-                         binnings_are_equal(&md->atoms.binning, &own->binning) &&
-                         columns.count[0] == own->columns.count[0] &&
-                         columns.count[1] == own->columns.count[1];
-    if (std::exchange(own->sort_has_begun, false))
-        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
-    own->binning = md->atoms.binning;
-    own->columns = columns;
-    if (!goes_on)
-        prepare_sort(md, present);
-    count_atoms(md, gpu->stream, goes_on ? md->atoms.counts.owned : 0, present);
-    exclusive_scan(gpu, own->scan_space, own->column_starts, column_bin_count(own) + 1);
-    const SortArrays arrays(md);
-    launch_each(gpu, present, line_up, arrays, present, own->column_starts, own->binning.bins[0]);
+    const Binning &binning = md->atoms.binning;
+    const SortArrays arrays(md, present);
+    exclusive_scan(gpu, own->column_starts, own->columns.total() * binning.bins[0] + 1);
+    launch_each_early(gpu, present, line_up, arrays, present, own->column_starts, binning.bins[0]);
     draft_tiles(md, owned, arrays.queue);
-    launch_each(gpu, int64_t(own->tile_room) * BLOCK, move_to_tiles, md->atoms, arrays.queue,
-                own->drafts, own->draft_count);
+    launch_each_early(gpu, int64_t(own->tile_room) * BLOCK, move_to_tiles, md->atoms, arrays.queue,
+                      own->drafts, own->draft_count);
 }
 
 void set_constants(Md *md) {
@@ -131,26 +117,42 @@ void set_constants(Md *md) {
     WITH_PRECISION(gpu_prepare_forces)(md);
 }
 
+/* The interior waits for the packing too, or it would take the multiprocessors that NCCL needs. A
+ * small one hides less than its launch costs. */
+bool begin_overlap(Md *md) {
+    Gpu *gpu = gpu_of(md);
+    own_state(md)->overlaps = md->fused && md->atoms.counts.owned >= KNOB("OVERLAP", 100000);
+    if (own_state(md)->overlaps) {
+        CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
+        CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
+    }
+    return own_state(md)->overlaps;
+}
+
 /* A rebuild has a fixed latency, so a small system does better with fewer and longer lists. */
 double best_skin(const Force *force, int64_t atoms) {
     if (force->loop_count > 1)
         return atoms < 100000 ? 0.3 : 0.2;
-    return atoms < 100000 ? 0.45 : atoms < 1000000 ? 0.35 : 0.28;
+    return atoms < 6000 ? 0.9 : atoms < 100000 ? 0.45 : 0.3;
 }
 
 } // namespace
 
 const MdKernels *WITH_PRECISION(gpu_md_kernels)() {
-    static const MdKernels kernels = {EACH_MD_LOOP(LOOP_ENTRY) Loop(find_ghosts_by_warp),
+    static const MdKernels kernels = {EACH_MD_LOOP(LOOP_ENTRY) count_atoms,
                                       sort,
+                                      Loop(each_find_ghosts),
                                       gpu_build_lists,
                                       set_constants,
                                       sizeof(FixedPosition),
+                                      sizeof(ShortPosition),
                                       sizeof(GpuMd),
                                       WITH_PRECISION(gpu_compute),
-                                      begin_sort,
-                                      true, /* posts_status */
-                                      0,    /* padding */
+                                      gpu_await_lists,
+                                      begin_overlap,
+                                      KNOB("SHORT", 400000), /* least_to_shorten */
+                                      true,                  /* posts_status */
+                                      0,                     /* padding */
                                       best_skin,
                                       0,
                                       0};
