@@ -92,7 +92,8 @@ void plan_tiles(Md *md, int owned) {
     GpuMd *own = own_state(md);
     int neighbours = own->built.needed.length;
     int each = owned / gpu_of(md)->multiprocessors;
-    own->may_cache = md->fused && each >= KNOB("FEW", 64) && neighbours <= KNOB("LONG", 1024);
+    own->may_cache = md->fused && !md->plain_lists && each >= KNOB("FEW", 64) &&
+                     neighbours <= KNOB("LONG", 1024);
     constexpr int WARPS = BLOCK / WARP;
     int by_warp =
         std::clamp((each / KNOB("TILES", 3) + WARPS - 1) / WARPS * WARPS, WARPS, KNOB("TMAX", 64));

@@ -45,14 +45,13 @@ void start_pairs(Water *water) {
     CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
     CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
     int ghost_sites = water_ghost_sites(water);
-    launch_each(gpu, gpu->background, ghost_sites, each_unpack_site, molecules, ghost_sites);
-    int64_t threads = int64_t(molecules.atoms.counts.owned) * LANES;
-    Kernel kernel =
-        molecules.width == SITES ? pair_kernel<SITES>(molecules) : pair_kernel<1>(molecules);
-    if (threads > 0)
-        kernel<<<unsigned((threads - 1) / PAIR_BLOCK + 1), PAIR_BLOCK, 0, gpu->background>>>(
-            molecules);
-    CUDA_CHECK(gpu, cudaGetLastError());
+    launch_early(gpu, gpu->background, (ghost_sites + BLOCK - 1) / BLOCK, BLOCK, 0,
+                 each_unpack_site, molecules, ghost_sites);
+    launch_early(
+        gpu, gpu->background,
+        (int64_t(molecules.atoms.counts.owned) * LANES + PAIR_BLOCK - 1) / PAIR_BLOCK, PAIR_BLOCK,
+        0, molecules.width == SITES ? pair_kernel<SITES>(molecules) : pair_kernel<1>(molecules),
+        molecules);
     CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
 }
 
@@ -60,6 +59,7 @@ template <bool WithEnergy>
 __global__
 __launch_bounds__(BLOCK) void update_molecules(const __grid_constant__ Molecules molecules) {
     double terms[TOTAL_COUNT] = {};
+    await_previous_kernel();
     if (item_index() < molecules.atoms.counts.owned)
         update_molecule(&molecules, item_index(), WithEnergy, terms);
     if (molecules.atoms.update.measure)
@@ -72,9 +72,9 @@ void update(Water *water) {
     Gpu *gpu = gpu_of(water->md);
     const Molecules &molecules = *water_arguments(water);
     CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
-    launch_each(gpu, molecules.atoms.counts.owned,
-                measures_pairs(&molecules) ? update_molecules<true> : update_molecules<false>,
-                molecules);
+    launch_each_early(gpu, molecules.atoms.counts.owned,
+                      measures_pairs(&molecules) ? update_molecules<true> : update_molecules<false>,
+                      molecules);
 }
 
 /* A rebuild has a fixed latency, and the skin costs only the cheap phase of the pairs. */

@@ -40,7 +40,7 @@ static __device__ __forceinline__ FixedPosition load_site(const FixedPosition *p
     FixedPosition site;
     for (int k = 0; k < PARTS; k++)
         reinterpret_cast<uint4 *>(&site)[k] =
-            __ldg(reinterpret_cast<const uint4 *>(plane + molecule) + k);
+            __ldca(reinterpret_cast<const uint4 *>(plane + molecule) + k);
     return site;
 }
 
@@ -138,6 +138,7 @@ __device__ __forceinline__ void sum_pairs_by_lanes(const Molecules &molecules, S
     const int padding = molecules.padding + padding_for(atoms.packed_references[i]);
     const int *list = list_of(&molecules, i) + self.lane;
     FixedPosition sites[SITES];
+    await_previous_kernel();
     sites_load(&molecules, i, Width, sites);
     self.target = target_of(&molecules.coulomb, sites, Width);
 

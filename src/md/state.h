@@ -76,6 +76,7 @@ struct Md {
     Atoms atoms;
     Force forces[MOST_FORCES + 1]; /* their terms add in this order; the last has no loops */
     bool fused;
+    bool plain_lists; /* rows of atom numbers, even if it is fused */
 
     double skin, list_cutoff;
     Decomposition decomposition;

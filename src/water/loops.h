@@ -37,7 +37,7 @@ FORMULA void unpack_site(const Molecules *molecules, int item) {
     int site = item % molecules->width;
     int image = ghost - atoms->counts.received;
     site_plane(molecules, site)[atoms->counts.owned + ghost] =
-        image < 0 ? ((const FixedPosition *)atoms->receive_buffer)[item]
+        image < 0 ? ((const FixedPosition *)molecules->received_sites)[item]
                   : ghost_site(molecules, atoms->sent + image, site);
 }
 

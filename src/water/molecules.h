@@ -61,7 +61,7 @@ typedef struct Molecules {
 
     /* FixedPositions in one plane for each site, with the charge in the flags: of the owned
      * molecules, the ghosts and the images, and then PADDING_ATOMS. */
-    void *sites;
+    void *sites, *received_sites;
     size_t site_stride;
     int padding;
     Planes short_sums;

@@ -31,10 +31,9 @@ typedef struct WaterKernels {
 } WaterKernels;
 
 struct Water {
-    MdKernels md_kernels; /* the device's, with water's lists and forces; MD points to these */
+    MdKernels md_kernels; /* the device's, with water's compute(); MD points to these */
     Md *md;
     const WaterKernels *kernels;
-    void (*build_md_lists)(Md *md);
     void (*destroy_md)(Engine *engine);
     bool plain;
     Molecules molecules;
@@ -64,4 +63,4 @@ static inline int water_ghost_sites(const Water *water) {
 
 /* step.c. MD's step and its rebuild call these. */
 void water_compute(Md *md, Sum sum, Part part);
-void water_build_lists(Md *md);
+void water_follow_sort(Md *md, size_t fixed_bytes);

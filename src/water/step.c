@@ -9,7 +9,7 @@ static void exchange_sites(Water *water) {
         return;
     TRANSFER(&md->engine, PHASE_HALO, WATER_RUN(water, pack_site, md->atoms.sent * width));
     engine_exchange(&md->engine, PHASE_HALO,
-                    &(Exchange){&md->halo, md->atoms.send_buffer, md->atoms.receive_buffer,
+                    &(Exchange){&md->halo, md->atoms.send_buffer, water->molecules.received_sites,
                                 (size_t)width * md->kernels->fixed_size});
 }
 
@@ -90,8 +90,8 @@ static void reserve_arrays(Water *water) {
     molecules->site_stride = ((size_t)molecules->padding + PADDING_ATOMS + 7) / 8 * 8;
     molecules->sites = device_reserve(device, molecules->sites, molecules->site_stride * bytes, 0);
     atoms->send_buffer = device_reserve(device, atoms->send_buffer, (size_t)atoms->sent * bytes, 0);
-    atoms->receive_buffer =
-        device_reserve(device, atoms->receive_buffer, (size_t)counts->received * bytes, 0);
+    molecules->received_sites =
+        device_reserve(device, molecules->received_sites, (size_t)counts->received * bytes, 0);
     md_reserve_planes(device, &molecules->short_sums, SHORT_COUNT, counts->owned);
     if (!water->mesh)
         return;
@@ -102,11 +102,11 @@ static void reserve_arrays(Water *water) {
         device_reserve(device, molecules->mesh_forces, points * water->kernels->force_size, 0);
 }
 
-/* Ends a rebuild. The engine counts atoms, and MD molecules. */
-void water_build_lists(Md *md) {
+/* The engine counts atoms, and MD molecules. */
+void water_follow_sort(Md *md, size_t fixed_bytes) {
+    (void)fixed_bytes;
     Water *water = water_of(md);
     Engine *engine = &md->engine;
-    water->build_md_lists(md);
     reserve_arrays(water);
     int rigid = engine->model->rigid_molecules > 0 ? md->atoms.counts.owned : 0;
     bool some_free = engine->model->rigid_molecules > 0 &&

@@ -145,14 +145,14 @@ static Molecules molecules_for(const Model *model) {
 static void take_over(Water *water, Md *md, double molecules_per_atom) {
     MdKernels *kernels = &water->md_kernels;
     *kernels = *md->kernels;
-    water->build_md_lists = kernels->build_lists;
     kernels->compute = water_compute;
-    kernels->build_lists = water_build_lists;
+    kernels->least_to_shorten = INT64_MAX;
     kernels->posts_status &= !water->plain;
     kernels->host_bytes_per_neighbour *= molecules_per_atom * molecules_per_atom;
     md->kernels = kernels;
-    md->forces[0] = (Force){.loops = {{SUM_FORCES, NULL}}, .loop_count = 1};
-    md->fused = true;
+    md->forces[0] =
+        (Force){.loops = {{SUM_FORCES, NULL}}, .loop_count = 1, .reserve = water_follow_sort};
+    md->fused = md->plain_lists = true;
     water->md = md;
     water->destroy_md = md->engine.methods.destroy;
     md->engine.methods.start = start;

@@ -49,7 +49,7 @@ static void append_values(const Fft *fft, Part part, FILE *file) {
     const int total = part.width * part.height * part.depth;
     double *whole = ALLOCATE(device->comm, double, total);
     void *values = ALLOCATE(device->comm, double, count_of(part));
-    device->download(device, values, fft->values, (size_t)count_of(part) * fft_real_size(fft));
+    device_download(device, values, fft->values, (size_t)count_of(part) * fft_real_size(fft));
     for (int i = 0; i < count_of(part); i++)
         whole[index_in_whole(part, i)] +=
             fft->host.mixed ? ((float *)values)[i] : ((double *)values)[i];

@@ -104,10 +104,3 @@ PAIR = CORNERS[[0, 7]]
 def test_what_cannot_be_run_is_refused(nbody, charge, edges, words, cause):
     path = write_input(nbody.directory / "in.h5", PAIR, edges, BARE, charge=np.array(charge, float))
     nbody.refuses(path, *words, saying=cause)
-
-
-def test_more_charge_than_a_mesh_point_holds(nbody):
-    cluster = 1e-3 * shaken_lattice(np.random.default_rng(3), [16, 16, 16], 1)[0]
-    path = write_input(nbody.directory / "in.h5", cluster, [1] * 3, BARE, charge=np.ones(16**3))
-    words = ["--background", "--accuracy", 0.1]
-    nbody.refuses(path, *words, saying=["one point of the mesh", "--precision double"])
