@@ -25,7 +25,7 @@ NORETURN static void fail_to_allocate(const Comm *comm, double bytes) {
 static void prefer_huge_pages(char *memory, size_t bytes) {
     const size_t huge = (size_t)1 << 21;
     size_t skipped = -(uintptr_t)memory % huge;
-    if (bytes > 8 * huge)
+    if (bytes > 2 * huge)
         madvise(memory + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
 }
 

@@ -9,6 +9,14 @@
 #define TARGET_AVX2
 #endif
 
+/* Before a short loop in which no turn reads what another writes. Left whole, it becomes one vector
+ * operation. */
+#ifdef __clang__
+#define AS_VECTOR _Pragma("clang loop vectorize(assume_safety) vectorize_width(8) unroll(disable)")
+#else
+#define AS_VECTOR _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
 /* Defines `name`_for[], indexed by Simd, from the always-inlined void function `name`. */
 #define SIMD_VERSIONS(name, parameters, arguments)                                                 \
     static void name##_baseline parameters {                                                       \

@@ -92,16 +92,26 @@ static inline Coefficients coefficients_for(const Model *model, double points_pe
     return all;
 }
 
-FORMULA PairTerms pair_terms(const Coefficients *all, Style style, const FixedPosition *self,
-                             const FixedPosition *other, real distance2) {
-    const PairCoefficients pair =
-        style.mixture && style.interaction != STYLE_eam
-            ? pair_coefficients_at(all->mixture, fixed_type(self, MOST_TYPES) * all->types +
-                                                     fixed_type(other, MOST_TYPES))
-            : all->pair;
+FORMULA int mixture_row(const Coefficients *all, const FixedPosition *self,
+                        const FixedPosition *other) {
+    return fixed_type(self, MOST_TYPES) * all->types + fixed_type(other, MOST_TYPES);
+}
+
+/* Of a pair style. */
+FORMULA PairTerms style_terms(Style style, const PairCoefficients *pair, real distance2) {
 #define TERMS_IF_CHOSEN(name)                                                                      \
     if (style.interaction == STYLE_##name)                                                         \
-        return name##_terms(&pair, distance2);
+        return name##_terms(pair, distance2);
     EACH_INTERACTION(TERMS_IF_CHOSEN, LEAVE_OUT)
-    return eam_terms(&all->eam, style.mixture, self, other, distance2);
+    const PairTerms none = {0, 0, 0, 0, 0};
+    return none;
+}
+
+FORMULA PairTerms pair_terms(const Coefficients *all, Style style, const FixedPosition *self,
+                             const FixedPosition *other, real distance2) {
+    if (style.interaction == STYLE_eam)
+        return eam_terms(&all->eam, style.mixture, self, other, distance2);
+    const PairCoefficients pair =
+        style.mixture ? all->mixture[mixture_row(all, self, other)] : all->pair;
+    return style_terms(style, &pair, distance2);
 }

@@ -127,15 +127,6 @@ FORMULA TablePoint eam_point(const EamSplines *splines, real distance2) {
     return point;
 }
 
-FORMULA Cubic cubic_at(const Cubic *table, int index) {
-#ifdef __CUDA_ARCH__
-    return table[index];
-#else
-    return (Cubic){{table_real(table, 4 * index), table_real(table, 4 * index + 1),
-                    table_real(table, 4 * index + 2), table_real(table, 4 * index + 3)}};
-#endif
-}
-
 FORMULA real cubic_value(Cubic cubic, real at) {
     return real_fma(real_fma(real_fma(cubic.c[3], at, cubic.c[2]), at, cubic.c[1]), at, cubic.c[0]);
 }
@@ -144,23 +135,25 @@ FORMULA real cubic_slope(Cubic cubic, real at) {
     return real_fma(real_fma(3 * cubic.c[3], at, 2 * cubic.c[2]), at, cubic.c[1]);
 }
 
-FORMULA int eam_table_start(const EamSplines *splines, bool alloy, const FixedPosition *row,
-                            const FixedPosition *column) {
-    return alloy ? (fixed_type(row, splines->types) * splines->types +
-                    fixed_type(column, splines->types)) *
-                       splines->intervals
-                 : 0;
+/* Where the tables have what `other` gives to `self`. */
+FORMULA int eam_row(const EamSplines *splines, bool alloy, const FixedPosition *self,
+                    const FixedPosition *other, TablePoint point) {
+    int table =
+        fixed_type(self, splines->types) * splines->types + fixed_type(other, splines->types);
+    return (alloy ? table * splines->intervals : 0) + point.interval;
 }
 
 /* In fixed-point units. */
+FORMULA int64_t eam_density_from(const EamSplines *splines, Cubic cubic, TablePoint point) {
+    real density = real_choose(point.inside, cubic_value(cubic, point.fraction), 0);
+    return rounded_integer(fma((double)density, splines->units_per_density, DOUBLE_ROUNDER));
+}
+
 FORMULA int64_t eam_density_term(const EamSplines *splines, bool alloy, const FixedPosition *self,
                                  const FixedPosition *other, real distance2) {
     TablePoint point = eam_point(splines, distance2);
-    real density = cubic_value(
-        cubic_at(splines->densities, eam_table_start(splines, alloy, self, other) + point.interval),
-        point.fraction);
-    return rounded_integer(fma((double)real_choose(point.inside, density, 0),
-                               splines->units_per_density, DOUBLE_ROUNDER));
+    return eam_density_from(splines,
+                            splines->densities[eam_row(splines, alloy, self, other, point)], point);
 }
 
 typedef struct Embedding {
@@ -187,20 +180,20 @@ FORMULA Embedding eam_embed(const EamSplines *splines, FixedPosition atom, int64
     return embedding;
 }
 
+/* The density that an atom gains from its neighbour, that which it gives, and their pair term. */
+typedef struct EamCubics {
+    Cubic gained, given, pair;
+} EamCubics;
+
 /* Both atoms come from eam_embed(). Swapping them gives the same bits, so momentum is conserved. */
-FORMULA PairTerms eam_terms(const EamSplines *splines, bool alloy, const FixedPosition *self,
-                            const FixedPosition *other, real distance2) {
-    TablePoint point = eam_point(splines, distance2);
-    int mine = eam_table_start(splines, alloy, self, other) + point.interval;
-    real gained = cubic_slope(cubic_at(splines->densities, mine), point.fraction);
-    real given = gained;
-    if (alloy)
-        given = cubic_slope(cubic_at(splines->densities,
-                                     eam_table_start(splines, alloy, other, self) + point.interval),
-                            point.fraction);
+FORMULA PairTerms eam_terms_from(const EamSplines *splines, const EamCubics *cubics,
+                                 TablePoint point, const FixedPosition *self,
+                                 const FixedPosition *other, real distance2) {
+    real gained = cubic_slope(cubics->gained, point.fraction);
+    real given = cubic_slope(cubics->given, point.fraction);
     real embedding = real_from_bits(self->flags) * gained + real_from_bits(other->flags) * given;
 
-    Cubic pair = cubic_at(splines->pairs, mine);
+    Cubic pair = cubics->pair;
     real per_length = point.inverse_distance * splines->points_per_length;
     real energy = cubic_value(pair, point.fraction) * per_length;
     real slope = real_fma(
@@ -213,4 +206,15 @@ FORMULA PairTerms eam_terms(const EamSplines *splines, bool alloy, const FixedPo
     PairTerms terms = {real_choose(point.inside, force, 0), real_choose(point.inside, energy, 0),
                        FIXED_ONE, 0, real_choose(point.inside, size, 0)};
     return terms;
+}
+
+FORMULA PairTerms eam_terms(const EamSplines *splines, bool alloy, const FixedPosition *self,
+                            const FixedPosition *other, real distance2) {
+    TablePoint point = eam_point(splines, distance2);
+    int mine = eam_row(splines, alloy, self, other, point);
+    const Cubic gained = splines->densities[mine];
+    const EamCubics cubics = {
+        gained, alloy ? splines->densities[eam_row(splines, true, other, self, point)] : gained,
+        splines->pairs[mine]};
+    return eam_terms_from(splines, &cubics, point, self, other, distance2);
 }

@@ -65,19 +65,3 @@ FORMULA PairTerms pair_terms_from(const PairCoefficients *pair, Distance distanc
                        real_choose(inside, real_choose(distance.zero, (real)INFINITY, size), 0)};
     return terms;
 }
-
-/* A GPU loads a table's entry whole. A CPU's compiler vectorises only loads of single reals. */
-FORMULA real table_real(const void *table, int index) {
-    return ((const real *)table)[index];
-}
-
-FORMULA PairCoefficients pair_coefficients_at(const PairCoefficients *table, int index) {
-#ifdef __CUDA_ARCH__
-    return table[index];
-#else
-#define REAL(k) table_real(table, index *(int)(sizeof *table / sizeof(real)) + (k))
-    return (PairCoefficients){
-        REAL(0), {REAL(1), REAL(2), REAL(3), REAL(4)}, REAL(5), REAL(6), REAL(7), REAL(8), REAL(9)};
-#undef REAL
-#endif
-}

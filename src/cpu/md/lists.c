@@ -92,10 +92,10 @@ FORMULA void find_spans(const Binning *binning, const CpuMd *cpu, BinPoint point
                         BinSpan spans[ROW_SPAN * ROW_SPAN]) {
     int first_y = binning_home_row(binning, 1, point.y) - STENCIL_ROWS;
     int first_z = binning_home_row(binning, 2, point.z) - STENCIL_ROWS;
-    enum { LANES = 32 };
-    int firsts[LANES];
-    int ends[LANES];
-    for (int row = 0; row < LANES; row++) {
+    enum { ROWS = 32 };
+    int firsts[ROWS];
+    int ends[ROWS];
+    for (int row = 0; row < ROWS; row++) {
         int y = first_y + row % ROW_SPAN;
         int z = first_z + row / ROW_SPAN;
         float gap2 = binning_gap2(binning, 1, point.y, y) + binning_gap2(binning, 2, point.z, z);
@@ -128,7 +128,7 @@ FORMULA int build_list(const Md *md, int self, SiftFunction *sift) {
     BinPoint point = atom_bin_point(atoms, self);
     BinSpan spans[ROW_SPAN * ROW_SPAN];
     find_spans(&atoms->binning, cpu, point, spans);
-    int *list = (int *)atoms->lists.entries + (size_t)self * atoms->lists.atom_stride;
+    int *list = list_of_atom(atoms, self);
     int last_room = (int)atoms->lists.atom_stride - LIST_GRANULE;
     int length = 0;
     for (int row = 0; row < ROW_SPAN * ROW_SPAN; row++) {
@@ -144,25 +144,36 @@ FORMULA int build_list(const Md *md, int self, SiftFunction *sift) {
 
     if (binning_squeezes_near(&atoms->binning, atoms->references[self]))
         length = drop_distant(atoms, self, list, length);
-    int padding = atoms->stored + padding_for(atoms->packed_references[self]);
-    for (int k = 0; k < LIST_GRANULE; k++)
-        list[length + k] = padding;
+    atoms->lists.lengths[self] = length;
+    return 0;
+}
+
+/* Pads the lists of a group, and of any lanes past the last atom. Returns its Part. */
+FORMULA Part close_group(const Atoms *atoms, int first) {
+    int padded = (longest_list(atoms, first) + LIST_GRANULE - 1) & -LIST_GRANULE;
+    int end = group_end(atoms, first);
     int received = 0;
-    if (atoms->counts.received > 0)
-        for (int k = 0; k < length; k++)
+    for (int i = first; i < first + LANES; i++) {
+        int *list = list_of_atom(atoms, i);
+        int padding = atoms->stored + padding_for(atoms->packed_references[min_int(i, end - 1)]);
+        for (int k = i < end ? atoms->lists.lengths[i] : 0; k < padded; k++)
+            list[k] = padding;
+        for (int k = 0; k < padded && atoms->counts.received > 0; k++)
             received |=
                 (unsigned)(list[k] - atoms->counts.owned) < (unsigned)atoms->counts.received;
-    atoms->lists.lengths[self] = length;
-    cpu->parts[self] = received ? PART_BOUNDARY : PART_INTERIOR;
-    return 0;
+    }
+    return received ? PART_BOUNDARY : PART_INTERIOR;
 }
 
 FORMULA int build_block(const Md *md, int first, SiftFunction *sift) {
     int needed = 0;
-    for (int i = first; i < first + CPU_BLOCK && i < md->atoms.counts.owned; i++) {
+    int end = min_int(first + CPU_BLOCK, md->atoms.counts.owned);
+    for (int i = first; i < end; i++) {
         int room = build_list(md, i, sift);
         needed = room > needed ? room : needed;
     }
+    for (; first < end && needed == 0; first += LANES)
+        memset(((const CpuMd *)md->own)->parts + first, close_group(&md->atoms, first), LANES);
     return needed;
 }
 
@@ -189,8 +200,8 @@ static int try_lists(const Md *md) {
 void cpu_build_lists(Md *md) {
     Device *device = md->engine.device;
     NeighbourLists *lists = &md->atoms.lists;
-    int owned = md->atoms.counts.owned;
-    DEVICE_RESERVE(device, ((CpuMd *)md->own)->parts, owned);
+    size_t rows = (size_t)md->atoms.counts.owned + LANES;
+    DEVICE_RESERVE(device, ((CpuMd *)md->own)->parts, rows);
     bin_atoms(md);
     lists->entry_stride = 1;
     size_t needed = lists->atom_stride > 0 ? 0 : LIST_GRANULE;
@@ -198,8 +209,8 @@ void cpu_build_lists(Md *md) {
         if (needed > 0)
             lists->atom_stride =
                 (needed + needed / 16 + LIST_GRANULE) / LIST_GRANULE * LIST_GRANULE;
-        lists->entries = device_reserve(device, lists->entries,
-                                        (size_t)owned * lists->atom_stride * sizeof(int), 0);
+        lists->entries =
+            device_reserve(device, lists->entries, rows * lists->atom_stride * sizeof(int), 0);
         needed = (size_t)try_lists(md);
     } while (needed > 0);
 }
