@@ -32,7 +32,7 @@ FORMULA void sum_centres_as(const Molecules *molecules, Style style, bool measur
 FORMULA void gather_site(const Molecules *molecules, int site, const int *list, int count,
                          GatherFunction *gather, Batch *batch) {
     for (int k = 0; k < count; k += LIST_GRANULE)
-        gather(site_plane(molecules, site), list + k, batch, k);
+        gather(site_plane(molecules, site), sizeof(FixedPosition), list + k, 1, batch, k);
 }
 
 /* The pair style between the centres, which also finds the near molecules. */
