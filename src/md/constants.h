@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "md/state.h"
 #include "physics/force_sums.h"
+#include "physics/short_position.h"
 
 #include <stdlib.h>
 
@@ -11,9 +12,10 @@ typedef struct __attribute__((may_alias)) MdConstants {
     FixedGrid fixed_grid;
     Coefficients coefficients;
     double dt;
-    double half_impulse;  /* velocity times mass from one unit of force in half a step */
-    double largest_kick2; /* of a half kick */
-    double fastest2;      /* a faster atom could alias in the fixed-point range */
+    double half_impulse;     /* velocity times mass from one unit of force in half a step */
+    double common_half_kick; /* that over the common mass, if there is one */
+    double largest_kick2;    /* of a half kick */
+    double fastest2;         /* a faster atom could alias in the fixed-point range */
     double energy_per_mv2;
     float allowed_travel2; /* as list_age_of() takes it */
     float forecast_units;  /* that a unit velocity covers in a step */
@@ -49,12 +51,18 @@ static inline void md_set_constants(Md *md) {
     constants->energy_per_mv2 = model->units.energy_per_mv2;
     constants->half_impulse =
         0.5 * model->dt * constants->coefficients.force_unit / constants->energy_per_mv2;
+    if (md->atoms.common_mass > 0)
+        constants->common_half_kick = constants->half_impulse / md->atoms.common_mass;
     /* Verlet turns unstable well before acceleration times dt^2 is half a diameter. */
     double largest_kick = 0.25 * model->diameter / model->dt;
     constants->largest_kick2 = largest_kick * largest_kick;
     constants->fastest2 = model->cutoff * model->cutoff / (model->dt * model->dt);
     double allowed = ldexp(0.5 * md->skin * constants->fixed_grid.scale, 32 - RANGE_BITS);
     constants->allowed_travel2 = (float)(allowed * allowed);
+    double slack = md->list_cutoff - model->cutoff - md->skin;
+    md->shortens_ghosts =
+        model->particles / md->engine.comm->ranks >= md->kernels->least_to_shorten &&
+        0.5 * md->skin + slack < short_position_reach(&constants->fixed_grid);
     if (md->skin > 0)
         constants->forecast_units = (float)(UNITS_PER_LEAD * model->dt / longest_lead(md->skin));
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "md/plain.h"
+#include "physics/short_position.h"
 
 FORMULA Particle particle_of(const Atoms *atoms, int i, int slot) {
     Particle particle;
@@ -89,23 +90,15 @@ FORMULA void pack_migrant(const Atoms *atoms, int item) {
         ((uint64_t *)(packed + 1))[k] = atom_cargo(atoms, slot)[k];
 }
 
-/* In a sort, the migrants that have come are numbered after the owned atoms. */
-FORMULA const Migrant *migrant_at(const Atoms *atoms, int atom) {
-    return (const Migrant *)((const char *)atoms->receive_buffer +
-                             (size_t)(atom - atoms->counts.owned) * migrant_bytes(atoms));
-}
-
-FORMULA bool has_left(const Atoms *atoms, int atom) {
-    return atom < atoms->counts.owned && atoms->slot[atom] < 0;
-}
-
-FORMULA ReferencePosition next_reference(const Atoms *atoms, int atom) {
-    if (atom >= atoms->counts.owned)
-        return reference_position(migrant_at(atoms, atom)->particle.position,
-                                  migrant_at(atoms, atom)->forecast, atoms->lead);
-    double position[3];
-    planes_load(atoms->motion, POSITION, atom, position);
-    return reference_position(position, atoms->forecast[atom], atoms->lead);
+FORMULA void count_in_cells(const Atoms *atoms, int item) {
+    const Binning *binning = &atoms->binning;
+    int atom = item * atoms->sample_stride;
+    const ReferencePosition reference = next_reference(atoms, atom);
+    for (int k = 0; k < 3 && !has_left(atoms, atom); k++) {
+        const Squeeze *squeeze = &binning->squeezes[k];
+        int cell = squeeze_cell(squeeze, binning_along(binning, k, reference));
+        atomic_add_wide(&atoms->cursors[squeeze->first + cell], 1);
+    }
 }
 
 /* Migrants take the slots that others freed, and then fresh ones. */
@@ -134,8 +127,7 @@ FORMULA void move_atom(const Atoms *atoms, int from, int to) {
 /* Advances a swap's cursor for each of its ghosts. */
 FORMULA void find_ghosts(const Atoms *atoms, int i) {
     double fractions[3];
-    reference_fractions(&atoms->box, atoms->references[i], fractions);
-    if (region_holds(&atoms->core, fractions))
+    if (!may_be_ghost(atoms, i, fractions))
         return;
     for (int swap = 0; swap < atoms->swap_count; swap++)
         if (region_holds(&atoms->swaps[swap].region, fractions))
@@ -154,7 +146,19 @@ FORMULA void shift_swap(const Atoms *atoms, int item) {
 FORMULA void pack_halo(const Atoms *atoms, int item) {
     FixedPosition *stored = (FixedPosition *)atoms->neighbours;
     const SendEntry entry = atoms->send_list[item];
-    int image = atoms->counts.owned + atoms->counts.received + item - atoms->sent;
-    *(item < atoms->sent ? (FixedPosition *)atoms->send_buffer + item : stored + image) =
-        shifted_by_swap(atoms, stored[entry.source], entry.swap);
+    const FixedPosition ghost = shifted_by_swap(atoms, stored[entry.source], entry.swap);
+    if (item >= atoms->sent)
+        stored[atoms->counts.owned + atoms->counts.received + item - atoms->sent] = ghost;
+    else if (atoms->shortened)
+        ((ShortPosition *)atoms->send_buffer)[item] = position_shortened(&ghost);
+    else
+        ((FixedPosition *)atoms->send_buffer)[item] = ghost;
+}
+
+FORMULA void unpack_halo(const Atoms *atoms, int item) {
+    int atom = atoms->counts.owned + item;
+    const FixedPosition reference =
+        fixed_at_reference(&constants_of(atoms)->fixed_grid, atom_reference(atoms, atom));
+    ((FixedPosition *)atoms->neighbours)[atom] =
+        position_restored(((const ShortPosition *)atoms->short_ghosts)[item], &reference);
 }

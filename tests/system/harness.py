@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import h5py
@@ -24,6 +25,10 @@ HYDRA = "hydra" in os.path.realpath(shutil.which(MPIRUN) or MPIRUN)
 REFERENCE = Path(os.environ.get("NBODY_REFERENCE", ROOT.parent / "shared/reference")).resolve()
 SANITIZED = os.environ.get("NBODY_SANITIZED") == "1"
 TIMEOUT = 300
+
+# A run of so many steps lasts until its test ends it, and on the CPU mostly sleeps; see doze.c.
+FOR_EVER = 10**9
+DOZING = f"LD_PRELOAD={BINARY.parent}/tests/libdoze.so"
 
 long_run = pytest.mark.skipif(
     SANITIZED, reason="too long under sanitizers; shorter runs cover its code"
@@ -67,6 +72,10 @@ ENVIRONMENT = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     **ONE_THREAD,
 }
+
+# See no_curl.c. It is not for all programs: CMake and git need the real library.
+LIBRARY_PATH = [f"{BINARY.parent}/tests/no_curl", os.environ.get("LD_LIBRARY_PATH")]
+WITHOUT_CURL = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, LIBRARY_PATH))}
 
 # Open MPI 5 cannot be kept from remarking on a status that is not 0, nor MPICH on MPI_Abort.
 LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]*\n", re.M | re.S)
@@ -194,6 +203,8 @@ class Nbody:
 
     def start(self, *words, ranks=1, hosts=None, wrapper=(), env=None):
         """With test `hosts`, `ranks` has the number on each."""
+        if FOR_EVER in words and self.device == "cpu" and "LD_PRELOAD" not in (env or {}):
+            wrapper = ["env", DOZING, *wrapper]
         if hosts:
             launcher = [*hosts[0].enter(self.directory), MPIRUN, *hosts.placing(*ranks)]
             # Open MPI's mpirun passes only its own variables to other hosts.
@@ -202,12 +213,12 @@ class Nbody:
             env = hosts.environment
         else:
             launcher = [MPIRUN, "-n", ranks] if ranks > 1 else []
-        if (sum(ranks) if hosts else ranks) > len(os.sched_getaffinity(0)):
-            launcher = [*on_one_core(), *launcher]
+            if ranks > len(os.sched_getaffinity(0)):
+                launcher = [*on_one_core(), *launcher]
         return subprocess.Popen(
             [str(word) for word in (*launcher, *wrapper, BINARY, *words)],
             cwd=self.directory,
-            env=environment(**(env or {})),
+            env=environment(**WITHOUT_CURL | (env or {})),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -247,5 +258,12 @@ class Nbody:
         return stderr
 
     def melt(self, *options, cells=5, name="melt.h5"):
-        self.call("init", "lj", "--cells", cells, "-o", name, *options)
+        (self.directory / name).write_bytes(melt_bytes("--cells", cells, *options))
         return self.directory / name
+
+
+@cache
+def melt_bytes(*options):
+    with tempfile.TemporaryDirectory() as directory:
+        Nbody(directory).call("init", "lj", *options, "-o", "melt.h5")
+        return Path(directory, "melt.h5").read_bytes()
