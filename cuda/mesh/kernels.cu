@@ -12,13 +12,16 @@ EACH_MESH_LOOP(GPU_LOOP)
 
 void prepare(Device *device) {
     prepare_transform(static_cast<Gpu *>(device));
-    prepare_spreading(static_cast<Gpu *>(device));
 }
 
 } // namespace
 
 const MeshKernels *WITH_PRECISION(gpu_mesh_kernels)() {
-    static const MeshKernels kernels = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform, spread, gather,
-                                        prepare, false};
+    static const MeshKernels kernels = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform,
+                                        transform_planes,
+                                        spread,
+                                        gather,
+                                        prepare,
+                                        false};
     return &kernels;
 }

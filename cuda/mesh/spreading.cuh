@@ -1,7 +1,11 @@
-/* Spreading and gathering on a GPU. */
+/* Spreading and gathering on a GPU. Each step sorts the particles into buckets, one for each brick
+ * of the patch. A block then takes a bucket, and keeps the points that it reaches in shared memory.
+ * Particles for which a bucket has no room go to the patch itself, which is six times slower.
+ *
+ * Kernels have the usual orders as constants, and take an Order of 0 for any other. */
 #pragma once
 
-#include "mesh/transform.cuh"
+#include "mesh/copies.cuh"
 
 extern "C" {
 #include "mesh/stencil.h"
@@ -9,229 +13,179 @@ extern "C" {
 
 namespace {
 
-struct Bricks {
-    int bits[3];
-    int counts[3];
-    int total;
-    int room; /* in a bucket */
-    int overflows;
-    int row, plane, volume;
-};
-
-struct Corner {
-    int at[3];
-    bool inside;
-};
-
-__device__ Corner corner_of(const Spreading &spreading, const MeshPoint &point, int order) {
-    Corner corner = {{}, true};
-    for (int k = 0; k < 3; k++) {
-        const int place = point_cell(&spreading, &point, k) - spreading.patch.first[k];
-        corner.at[k] = place < 0 ? place + spreading.size[k] : place;
-        corner.inside &= spreading.patch.extent[k] == spreading.size[k] ||
-                         corner.at[k] + order <= spreading.patch.extent[k];
-    }
-    return corner;
-}
-
-__device__ int wrapped(const Spreading &spreading, int axis, int place) {
-    return int(min(unsigned(place), unsigned(place - spreading.size[axis])));
-}
-
 __device__ MeshPoint point_at(const Spreading &spreading, int i) {
     return static_cast<const MeshPoint *>(spreading.points)[i];
 }
 
-__global__ void fill_buckets(const __grid_constant__ Spreading spreading,
-                             const __grid_constant__ Bricks bricks) {
+__global__ void fill_buckets(const __grid_constant__ Spreading spreading) {
+    const Bricks &bricks = spreading.bricks;
     await_previous_kernel();
     const int i = item_index();
-    if (i >= spreading.count)
-        return;
-    const Corner corner = corner_of(spreading, point_at(spreading, i), spreading.order);
-    if (!corner.inside)
-        return;
+    const MeshPoint point = point_at(spreading, min(i, spreading.count - 1));
+    const Corner corner = corner_of(&spreading, &point, spreading.order);
     int bucket = 0;
     for (int k = 2; k >= 0; k--)
         bucket = bucket * bricks.counts[k] + (corner.at[k] >> bricks.bits[k]);
-    const unsigned alike = __match_any_sync(__activemask(), bucket);
+    const bool counts = i < spreading.count && corner.inside;
+    const unsigned alike = __match_any_sync(ALL_LANES, counts ? bucket : -1);
+    if (!counts)
+        return;
     const int turn = __popc(alike & ((1U << threadIdx.x % WARP) - 1));
-    int slot = turn == 0 ? atomicAdd(&spreading.bucket_counts[bucket], __popc(alike)) : 0;
+    int slot = turn == 0 ? atomicAdd(&bricks.sizes[bucket], __popc(alike)) : 0;
     slot = __shfl_sync(alike, slot, __ffs(alike) - 1) + turn;
     if (slot >= bricks.room) {
         bucket = bricks.total + i / bricks.room;
-        slot = atomicAdd(&spreading.bucket_counts[bucket], 1);
+        slot = atomicAdd(&bricks.sizes[bucket], 1);
     }
-    spreading.buckets[size_t(bucket) * bricks.room + slot] = i;
+    bricks.members[size_t(bucket) * bricks.room + slot] = i;
 }
 
+/* This block's. */
+struct Bucket {
+    const int *members;
+    int size;
+    bool has_brick;
+
+    __device__ explicit Bucket(const Bricks &bricks)
+        : members(bricks.members + size_t(blockIdx.x) * bricks.room),
+          size(min(bricks.sizes[blockIdx.x], bricks.room)),
+          has_brick(int(blockIdx.x) < bricks.total) {}
+};
+
+/* The mesh points that the particles of this block's brick reach. */
 struct Tile {
+    const Spreading &spreading;
     int origin[3], extent[3];
 
-    __device__ Tile(const Spreading &spreading, const Bricks &bricks, int order) {
+    __device__ Tile(const Spreading &of, int order) : spreading(of) {
+        const Bricks &bricks = of.bricks;
         for (int k = 0, rest = int(blockIdx.x); k < 3; rest /= bricks.counts[k++]) {
             origin[k] = rest % bricks.counts[k] << bricks.bits[k];
-            extent[k] = min(1 << bricks.bits[k], spreading.patch.extent[k] - origin[k]) + order - 1;
+            extent[k] = min(1 << bricks.bits[k], of.patch.extent[k] - origin[k]) + order - 1;
         }
     }
 
-    __device__ int corner(const Bricks &bricks, const Corner &c) const {
-        return (c.at[2] - origin[2]) * bricks.plane + (c.at[1] - origin[1]) * bricks.row + c.at[0] -
-               origin[0];
+    __device__ int index(int x, int y, int z) const {
+        return z * spreading.bricks.plane + y * spreading.bricks.row + x;
     }
 
-    template <class Visit>
-    __device__ void each(const Spreading &spreading, const Bricks &bricks, Visit visit) const {
-        const int *patch = spreading.patch.extent;
+    __device__ int index(const Corner &corner) const {
+        return index(corner.at[0] - origin[0], corner.at[1] - origin[1], corner.at[2] - origin[2]);
+    }
+
+    __device__ bool in_patch(int axis, int place) const {
+        return wrapped(&spreading, axis, origin[axis] + place) < spreading.patch.extent[axis];
+    }
+
+    /* Calls visit(index in the tile, index in the patch). Each thread takes a column along z. */
+    template <class Visit> __device__ void each(Visit visit) const {
+        const Divisor width = divisor_of(extent[0]);
         for (int column = int(threadIdx.x); column < extent[0] * extent[1]; column += blockDim.x) {
-            const int y = int(__fdividef(column + 0.5F, float(extent[0])));
+            const int y = divided(column, width);
             const int x = column - y * extent[0];
-            const int px = wrapped(spreading, 0, origin[0] + x),
-                      py = wrapped(spreading, 1, origin[1] + y);
-            if (px < patch[0] && py < patch[1])
+            if (!in_patch(0, x) || !in_patch(1, y))
+                continue;
 #pragma unroll 4
-                for (int z = 0; z < extent[2]; z++) {
-                    const int pz = wrapped(spreading, 2, origin[2] + z);
-                    if (pz < patch[2])
-                        visit(z * bricks.plane + y * bricks.row + x,
-                              unsigned(pz * patch[1] * patch[0] + py * patch[0] + px));
-                }
+            for (int z = 0; z < extent[2]; z++)
+                if (in_patch(2, z))
+                    visit(index(x, y, z), patch_index(&spreading, origin, x, y, z));
         }
     }
 };
 
-template <int Order, int Split>
-__global__ void spread_bricks(const __grid_constant__ Spreading spreading,
-                              const __grid_constant__ Bricks bricks, bool clears) {
-    extern __shared__ __align__(16) char shared[];
-    coordinate *sums = reinterpret_cast<coordinate *>(shared);
-    const Tile tile(spreading, bricks, Order);
-    for (int i = int(threadIdx.x); i * sizeof(uint4) < bricks.volume * sizeof(coordinate);
-         i += blockDim.x)
-        reinterpret_cast<uint4 *>(shared)[i] = {0, 0, 0, 0};
-    await_previous_kernel();
-    const int *bucket = spreading.buckets + size_t(blockIdx.x) * bricks.room;
-    const int count = min(spreading.bucket_counts[blockIdx.x], bricks.room);
-    __syncthreads();
-    if (count == 0)
-        return;
-    if (threadIdx.x == 0 && clears)
-        spreading.bucket_counts[blockIdx.x] = 0;
-    /* Split: 0 in order; 1 strided, so that lanes differ; 2 a lane for each x */
-    const int per = Split == 2 ? Order : 1;
-    for (int item = int(threadIdx.x); item < (Split == 1 ? (count + 95) / 96 * 96 : count * per);
-         item += blockDim.x) {
-        const int slot = Split == 1 ? item / 96 * 96 + item % 32 * 3 + item % 96 / 32 : item / per;
-        if (slot >= count)
-            continue;
-        const MeshPoint point = point_at(spreading, bucket[slot]);
-        Stencil stencil;
-        stencil_fill_to_spread(&stencil, &spreading, &point, Order);
-        coordinate *corner = sums + tile.corner(bricks, corner_of(spreading, point, Order));
-        if (Split == 2) {
-            const int x = item % per;
-            real wx = 0;
-#pragma unroll
-            for (int j = 0; j < Order; j++)
-                wx = fmaf(j == x, stencil.weights[0][j], wx);
-#pragma unroll
-            for (int y = 0; y < Order; y++)
-#pragma unroll
-                for (int z = 0; z < Order; z++)
-                    sum_add_atomically(corner + z * bricks.plane + y * bricks.row + x,
-                                       sum_term(wx * stencil.weights[1][y], stencil.weights[2][z]));
-            continue;
-        }
-#pragma unroll
-        for (int y = 0; y < Order; y++)
-#pragma unroll
-            for (int z = 0; z < Order; z++)
-#pragma unroll
-                for (int x = 0; x < Order; x++)
-                    sum_add_atomically(corner + z * bricks.plane + y * bricks.row + x,
-                                       sum_term(stencil.weights[0][x] * stencil.weights[1][y],
-                                                stencil.weights[2][z]));
-    }
-    __syncthreads();
-    tile.each(spreading, bricks, [&](int in_tile, unsigned in_patch) {
-        if (const coordinate sum = sums[in_tile])
-            sum_add_atomically(static_cast<coordinate *>(spreading.sums) + in_patch, sum);
-    });
+/* Adds a particle's terms to the sums at place(x, y, z). */
+template <class Place>
+__device__ __forceinline__ void spread_point(const Spreading &spreading, const MeshPoint &point,
+                                             int order, Place place) {
+    Stencil stencil;
+    stencil_fill_to_spread(&stencil, &spreading, &point, order);
+    for (int y = 0; y < order; y++)
+        for (int z = 0; z < order; z++)
+            for (int x = 0; x < order; x++)
+                sum_add_atomically(
+                    place(x, y, z),
+                    sum_term(stencil.weights[0][x] * stencil.weights[1][y], stencil.weights[2][z]));
 }
 
 template <int Order>
-__global__ void __launch_bounds__(512, 2)
-    gather_bricks(const __grid_constant__ Spreading spreading,
-                  const __grid_constant__ Bricks bricks, bool clears) {
-    extern __shared__ __align__(16) char shared[];
-    real *potential = reinterpret_cast<real *>(shared);
-    const Tile tile(spreading, bricks, Order);
-    const int *bucket = spreading.buckets + size_t(blockIdx.x) * bricks.room;
-    const int count = min(spreading.bucket_counts[blockIdx.x], bricks.room);
-    int i = int(threadIdx.x) < count ? bucket[threadIdx.x] : 0;
+__global__ void __launch_bounds__(512, NBODY_MIXED + 1)
+    spread_buckets(const __grid_constant__ Spreading spreading) {
+    extern __shared__ uint4 words[];
+    coordinate *in_tile = reinterpret_cast<coordinate *>(words);
+    coordinate *in_patch = static_cast<coordinate *>(spreading.sums);
+    const int order = Order ? Order : spreading.order;
+    const Tile tile(spreading, order);
+    for (int i = int(threadIdx.x); i * sizeof *words < spreading.bricks.volume * sizeof(real);
+         i += blockDim.x)
+        words[i] = {0, 0, 0, 0};
+    await_previous_kernel();
+    const Bucket bucket(spreading.bricks);
+    int i = bucket.members[threadIdx.x]; /* on its way with the size */
+    __syncthreads();
+    if (threadIdx.x == 0 && spreading.forces == nullptr)
+        spreading.bricks.sizes[blockIdx.x] = 0;
+    for (int slot = int(threadIdx.x); slot < bucket.size; slot += blockDim.x) {
+        const MeshPoint point = point_at(spreading, i);
+        i = bucket.members[min(slot + int(blockDim.x), bucket.size - 1)];
+        const Corner corner = corner_of(&spreading, &point, order);
+        coordinate *first = in_tile + tile.index(corner);
+        if (bucket.has_brick)
+            spread_point(spreading, point, order,
+                         [&](int x, int y, int z) { return first + tile.index(x, y, z); });
+        else
+            spread_point(spreading, point, order, [&](int x, int y, int z) {
+                return in_patch + patch_index(&spreading, corner.at, x, y, z);
+            });
+    }
+    __syncthreads();
+    if (bucket.has_brick && bucket.size > 0)
+        tile.each([&](int from, int to) {
+            if (const coordinate sum = in_tile[from])
+                sum_add_atomically(in_patch + unsigned(to), sum);
+        });
+}
+
+/* The buckets are older than the kernel before this one. */
+template <int Order>
+__global__ void __launch_bounds__(512, NBODY_MIXED + 1)
+    gather_buckets(const __grid_constant__ Spreading spreading) {
+    extern __shared__ uint4 words[];
+    real *in_tile = reinterpret_cast<real *>(words);
+    const int order = Order ? Order : spreading.order;
+    const Tile tile(spreading, order);
+    const Bucket bucket(spreading.bricks);
+    int i = int(threadIdx.x) < bucket.size ? bucket.members[threadIdx.x] : 0;
     MeshPoint point = point_at(spreading, i);
     await_previous_kernel();
-    if (count == 0)
-        return;
-    tile.each(spreading, bricks, [&](int in_tile, unsigned in_patch) {
-        start_copy(potential + in_tile, spreading.potential, in_patch);
-    });
+    if (bucket.has_brick && bucket.size > 0)
+        tile.each([&](int to, int from) { start_copy(in_tile + to, spreading.potential, from); });
     finish_copies();
     __syncthreads();
-    if (threadIdx.x == 0 && clears)
-        spreading.bucket_counts[blockIdx.x] = 0;
-    for (int slot = int(threadIdx.x); slot < count;) {
-        static_cast<MeshForce *>(spreading.forces)[i] = stencil_force(
-            &spreading, &point, potential + tile.corner(bricks, corner_of(spreading, point, Order)),
-            bricks.row, bricks.plane, Order);
-        if ((slot += blockDim.x) < count)
-            point = point_at(spreading, i = bucket[slot]);
+    if (threadIdx.x == 0 && spreading.sums)
+        spreading.bricks.sizes[blockIdx.x] = 0;
+    for (int slot = int(threadIdx.x); slot < bucket.size;) {
+        const Corner corner = corner_of(&spreading, &point, order);
+        static_cast<MeshForce *>(spreading.forces)[i] =
+            bucket.has_brick ? force_from_block(&spreading, &point, in_tile + tile.index(corner),
+                                                spreading.bricks.row, spreading.bricks.plane, order)
+                             : force_from_patch(&spreading, &point, &corner, order);
+        if ((slot += blockDim.x) < bucket.size)
+            point = point_at(spreading, i = bucket.members[slot]);
     }
 }
 
-/* A thread for each atom, from global memory. */
-template <int Order>
-__global__ void gather_direct(const __grid_constant__ Spreading spreading, int) {
+template <int Order> __global__ void gather_direct(const __grid_constant__ Spreading spreading) {
     const MeshPoint point = point_at(spreading, min(item_index(), spreading.count - 1));
-    const Corner c = corner_of(spreading, point, Order);
-    Stencil stencil;
-    stencil_fill(&stencil, &spreading, &point, Order);
+    const Corner c = corner_of(&spreading, &point, Order);
     await_previous_kernel();
-    if (item_index() >= spreading.count || !c.inside)
-        return;
-    const int *patch = spreading.patch.extent;
-    Columns columns = {};
-#pragma unroll
-    for (int z = 0; z < Order; z++) {
-        real plane[Order * Order];
-#pragma unroll
-        for (int y = 0; y < Order; y++)
-#pragma unroll
-            for (int x = 0; x < Order; x++)
-                plane[y * Order + x] = static_cast<const real *>(
-                    spreading.potential)[unsigned((wrapped(spreading, 2, c.at[2] + z) * patch[1] +
-                                                   wrapped(spreading, 1, c.at[1] + y)) *
-                                                      patch[0] +
-                                                  wrapped(spreading, 0, c.at[0] + x))];
-        columns_add_plane(&columns, &stencil, z, plane, Order, Order);
-    }
-    MeshForce force = {{0, 0, 0}, 0};
-    for (int axis = 0; axis < 3; axis++) {
-        real slope = 0;
-        for (int x = 0; x < Order; x++)
-            slope = real_fma(axis == 0 ? stencil.slopes[0][x] : stencil.weights[0][x],
-                             columns.sums[axis][x], slope);
-        slope *= point.weight;
-        for (int k = 0; k < 3; k++)
-            force.value[k] =
-                real_fma(slope, SPREADING_CONSTANT(&spreading, to_force)[axis][k], force.value[k]);
-    }
-    static_cast<MeshForce *>(spreading.forces)[item_index()] = force;
+    if (item_index() < spreading.count && c.inside)
+        static_cast<MeshForce *>(spreading.forces)[item_index()] =
+            force_from_patch(&spreading, &point, &c, Order);
 }
 
 /* A lane for each x. */
-template <int Order>
-__global__ void gather_lanes(const __grid_constant__ Spreading spreading, int turns) {
+template <int Order> __global__ void gather_lanes(const __grid_constant__ Spreading spreading) {
+    const int turns = spreading.count > 500000 ? 4 : spreading.count > 50000 ? 2 : 1;
     constexpr int ATOMS = WARP / Order;
     const int lane = int(threadIdx.x % WARP), x = lane % Order, leader = lane - x;
     const int *patch = spreading.patch.extent;
@@ -244,7 +198,7 @@ __global__ void gather_lanes(const __grid_constant__ Spreading spreading, int tu
     for (int turn = 0; turn < turns; turn++, i += ATOMS) {
         const MeshPoint point = next;
         next = point_at(spreading, min(i + ATOMS, spreading.count - 1));
-        Corner c = corner_of(spreading, point, Order);
+        Corner c = corner_of(&spreading, &point, Order);
         if (!c.inside)
             c = {};
         real w[3], s[3];
@@ -265,14 +219,14 @@ __global__ void gather_lanes(const __grid_constant__ Spreading spreading, int tu
         for (int y = 0; y < Order; y++) {
             wy[y] = __shfl_sync(ALL_LANES, w[1], leader + y);
             sy[y] = __shfl_sync(ALL_LANES, s[1], leader + y);
-            rows[y] =
-                wrapped(spreading, 1, c.at[1] + y) * patch[0] + wrapped(spreading, 0, c.at[0] + x);
+            rows[y] = wrapped(&spreading, 1, c.at[1] + y) * patch[0] +
+                      wrapped(&spreading, 0, c.at[0] + x);
         }
         real sums[3] = {};
 #pragma unroll
         for (int z = 0; z < Order; z++) {
             const real *plane = static_cast<const real *>(spreading.potential) +
-                                unsigned(wrapped(spreading, 2, c.at[2] + z) * patch[1] * patch[0]);
+                                unsigned(wrapped(&spreading, 2, c.at[2] + z) * patch[1] * patch[0]);
             real value = wy[0] * plane[rows[0]], slope = sy[0] * plane[rows[0]];
             for (int y = 1; y < Order; y++) {
                 value = real_fma(wy[y], plane[rows[y]], value);
@@ -300,58 +254,89 @@ __global__ void gather_lanes(const __grid_constant__ Spreading spreading, int tu
     }
 }
 
-Bricks bricks_for(const Spreading &spreading) {
-    const int shape = KNOB("BRICK", 444);
-    Bricks bricks = {{shape / 100, shape / 10 % 10, shape % 10}, {}, 1};
-    for (int k = 0; k < 3; k++)
-        bricks.total *= bricks.counts[k] = ((spreading.patch.extent[k] - 1) >> bricks.bits[k]) + 1;
-    bricks.room = 8 * (spreading.count / bricks.total + 32);
-    bricks.overflows = spreading.count / bricks.room + 1;
-    bricks.row = ((1 << bricks.bits[0]) + spreading.order - 1) + KNOB("PAD", 1);
-    bricks.plane = bricks.row * ((1 << bricks.bits[1]) + spreading.order - 1) + KNOB("PLANEPAD", 0);
-    bricks.volume = bricks.plane * ((1 << bricks.bits[2]) + spreading.order - 1) + 4;
-    return bricks;
+using BucketKernel = void (*)(Spreading);
+
+BucketKernel spread_kernel(int order) {
+    return order == 5 ? spread_buckets<5> : order == 6 ? spread_buckets<6> : spread_buckets<0>;
+}
+
+BucketKernel gather_kernel(int order) {
+    return order == 5 ? gather_buckets<5> : order == 6 ? gather_buckets<6> : gather_buckets<0>;
+}
+
+size_t tile_bytes(const Bricks &bricks) {
+    return bricks.volume * sizeof(real) + sizeof(uint4);
+}
+
+/* The largest bricks that fill the GPU, since a tile's rim is added to the patch several times. */
+void cut_into_bricks(const Gpu *gpu, const Patch &patch, int order, Bricks &bricks) {
+    constexpr size_t LARGEST_TILE = 40 << 10;
+    for (int bits = KNOB("BRICKBITS", 12); bits > 0; bits--) {
+        int sides[3];
+        bricks.total = 1;
+        for (int k = 0; k < 3; k++) {
+            bricks.bits[k] = (bits + 2 - k) / 3;
+            bricks.total *= bricks.counts[k] = ((patch.extent[k] - 1) >> bricks.bits[k]) + 1;
+            sides[k] = (1 << bricks.bits[k]) + order - 1;
+        }
+        bricks.row = (sides[0] | 1) + KNOB("PAD", 0);
+        bricks.plane = bricks.row * sides[1];
+        bricks.volume = bricks.plane * sides[2];
+        if (tile_bytes(bricks) <= LARGEST_TILE &&
+            (bricks.total >= KNOB("BRICKFILL", 3) * gpu->multiprocessors ||
+             bits <= KNOB("LEASTBITS", 8)))
+            return;
+    }
+}
+
+/* A bucket has room for eight times the mean, so a slab in an empty box still fits. */
+void reserve_buckets(Gpu *gpu, int count, Bricks &bricks) {
+    constexpr int CROWDING = 8;
+    const int buckets = bricks.total + bricks.total / CROWDING + 1;
+    if (buckets != bricks.buckets)
+        DEVICE_ZERO(gpu, bricks.sizes, buckets);
+    bricks.buckets = buckets;
+    bricks.room = CROWDING * (count / bricks.total + 1) + 512;
+    DEVICE_RESERVE(gpu, bricks.members, size_t(buckets) * bricks.room);
+}
+
+void launch_on_buckets(Gpu *gpu, BucketKernel kernel, const Spreading &spreading, int threads) {
+    const Bricks &bricks = spreading.bricks;
+    threads = threads ? threads : spreading.count / bricks.total < 160 ? 128 : BLOCK;
+    if (spreading.count > 0)
+        launch_early(gpu, gpu->stream, bricks.buckets, threads, tile_bytes(bricks), kernel,
+                     spreading);
 }
 
 void spread(Device *device, Spreading *spreading) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    const Bricks bricks = bricks_for(*spreading);
-    const int mode = KNOB("MODE", 0), only = KNOB("ONLY", 0);
-    if (!spreading->buckets) {
-        DEVICE_RESERVE(gpu, spreading->buckets, 40 * spreading->count + 4000000);
-        DEVICE_ZERO(gpu, spreading->bucket_counts, 100000);
-    }
-    if (only != 2)
-        launch_early(gpu, (spreading->count - 1) / 256 + 1, 256, 0, fill_buckets, *spreading,
-                     bricks);
-    launch_early(gpu, bricks.total, KNOB("STHREADS", 256), bricks.volume * sizeof(coordinate),
-                 spreading->order == 6 ? spread_bricks<6, 0>
-                 : mode == 0           ? spread_bricks<5, 0>
-                 : mode == 1           ? spread_bricks<5, 1>
-                                       : spread_bricks<5, 2>,
-                 *spreading, bricks, bool(KNOB("SCLEAR", 0)));
+    cut_into_bricks(gpu, spreading->patch, spreading->order, spreading->bricks);
+    reserve_buckets(gpu, spreading->count, spreading->bricks);
+    Spreading copy = *spreading;
+    if (KNOB("GMODE", 0) || KNOB("SCLEAR", 0))
+        copy.forces = nullptr;
+    if (!KNOB("NOFILL", 0))
+        launch_each_early(gpu, spreading->count, fill_buckets, *spreading);
+    launch_on_buckets(gpu, spread_kernel(spreading->order), copy, KNOB("STHREADS", 0));
 }
 
 void gather(Device *device, const Spreading *spreading) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    const Bricks bricks = bricks_for(*spreading);
-    const int mode = KNOB("GMODE", 0), turns = KNOB("TURNS", 1), threads = KNOB("GTHREADS", 256);
+    const int mode = KNOB("GMODE", 0), threads = KNOB("GTHREADS", 0), count = spreading->count;
+    Spreading copy = *spreading;
+    if (KNOB("GKEEP", 0))
+        copy.sums = nullptr;
     if (mode == 0)
-        launch_early(gpu, bricks.total, threads, bricks.volume * sizeof(real),
-                     spreading->order == 6 ? gather_bricks<6> : gather_bricks<5>, *spreading,
-                     bricks, bool(KNOB("GCLEAR", 1)));
+        launch_on_buckets(gpu, gather_kernel(spreading->order), copy, threads);
     else if (mode == 1)
-        launch_early(gpu, (spreading->count - 1) / threads + 1, threads, 0, gather_direct<5>,
-                     *spreading, 0);
+        launch_early(gpu, gpu->stream, (count + 127) / 128, 128, 0, gather_direct<5>, copy);
     else
-        launch_early(gpu, (spreading->count - 1) / (threads / 32 * 6 * turns) + 1, threads, 0,
-                     gather_lanes<5>, *spreading, turns);
-}
-
-void prepare_spreading(Gpu *gpu) {
-    for (auto kernel : {spread_bricks<6, 0>, spread_bricks<5, 0>, spread_bricks<5, 1>,
-                        spread_bricks<5, 2>, gather_bricks<5>, gather_bricks<6>})
-        allow_all_shared_memory(gpu, kernel);
+        launch_early(gpu, gpu->stream,
+                     (count - 1) / (24 * (count > 500000  ? 4
+                                          : count > 50000 ? 2
+                                                          : 1)) +
+                         1,
+                     128, 0, gather_lanes<5>, copy);
 }
 
 } // namespace

@@ -1,11 +1,11 @@
-/* A pass of the Fourier transform on a GPU. A block holds a few lines in shared memory, with each
+/* Passes of the Fourier transform on a GPU. A block holds some lines in shared memory, with each
  * element of all lines side by side. So neighbouring threads run one butterfly on different lines.
  */
 #pragma once
 
-#include "mesh/launch.cuh"
+#include "mesh/copies.cuh"
 
-#include <cuda_pipeline.h>
+#include <limits.h>
 
 extern "C" {
 #include "mesh/lines.h"
@@ -16,6 +16,7 @@ namespace {
 /* A thread's line, and its items: `first`, and those that follow by `step`. */
 struct Walk {
     Line line;
+    int own;         /* among the block's lines */
     int first, step; /* the first is past all items if there is no such line */
 
     template <class Visit> __device__ void each(int count, Visit visit) const {
@@ -28,16 +29,6 @@ struct Walk {
         return reinterpret_cast<Complex *>(line.first + element * line.pitch);
     }
 };
-
-/* No thread waits for such a copy, so all of a block's travel together. */
-template <class T> __device__ void start_copy(T *shared, const void *global, int index) {
-    __pipeline_memcpy_async(shared, static_cast<const T *>(global) + unsigned(index), sizeof(T));
-}
-
-__device__ void finish_copies() {
-    __pipeline_commit();
-    __pipeline_wait_prior(0);
-}
 
 template <int Radix, bool Backward> __device__ void run_butterflies(const Stage &stage, Walk walk) {
     const int gap = stage.gap.value;
@@ -74,117 +65,221 @@ template <bool Backward> __device__ void run_stages(const Pass &pass, Walk walk)
     }
 }
 
-/* Where things are in shared memory, in bytes. The elements come first. Their pitch is odd, so
- * threads may walk along the lines or across them without sharing a bank. */
+__host__ __device__ int root_count(const Pass &pass) {
+    return pass.of_reals ? 2 * pass.length : pass.length;
+}
+
+/* A block's lines and a pass's tables in shared memory. Offsets are in bytes. */
 struct LineCache {
-    int line_bits;
-    int roots, filter, order, end;
+    Divisor lines, threads_per_line;
+    int pitch; /* is odd, so threads may walk along the lines or across them without sharing a bank
+                */
+    int elements, roots, filter, order, end;
 
-    __host__ __device__ int lines() const {
-        return 1 << line_bits;
-    }
-
-    static __host__ __device__ int root_count(const Pass &pass) {
-        return pass.of_reals ? 2 * pass.length : pass.length;
-    }
-
-    LineCache(const Pass &pass, int bits) : line_bits(bits) {
-        roots = (lines() | 1) * (pass.length + 1) * int(sizeof(Complex));
+    LineCache(const Pass &pass, int count, int threads, int start = 0)
+        : lines(divisor_of(count)), threads_per_line(divisor_of(threads / count)), pitch(count | 1),
+          elements((start + 15) / 16 * 16) {
+        roots = elements + pitch * (pass.length + 1) * int(sizeof(Complex));
         filter = roots + root_count(pass) * int(sizeof(Complex));
-        order = filter + (pass.filter ? lines() * pass.modes * int(sizeof(real)) : 0);
+        order = filter + (pass.filter ? count * pass.modes * int(sizeof(real)) : 0);
         end = order + (pass.length + 1) * int(sizeof(int));
     }
 };
 
-__device__ void forward(const Pass &pass, Walk along, Walk across) {
-    const void *from = pass.sums ? pass.sums : pass.from;
-    along.each(pass.length, [&](int e) {
-        start_copy(along.place(e), from, element_index(&pass, along.line.index, e));
-    });
-    finish_copies();
-    if (pass.sums)
-        along.each(pass.length, [&](int e) { convert_sums(&pass, along.line, e); });
-    run_stages<false>(pass, across);
-}
-
-__device__ void backward(const Pass &pass, Walk along, Walk across, const real *filter, int lines) {
-    const int *order = across.line.order;
-    if (pass.kind == PASS_BACKWARD)
-        across.each(pass.modes, [&](int mode) {
-            start_copy(across.place(order[mode]), pass.from,
-                       mode_index(&pass, across.line.index, mode));
-        });
-    across.each(pass.length + 1 - pass.modes, [&](int dropped) {
-        *across.place(order[pass.modes + dropped]) = {0, 0};
-    });
-    finish_copies();
-    if (pass.filter)
-        across.each(pass.modes,
-                    [&](int mode) { filter_mode(across.line, mode, filter[mode * lines]); });
-    if (pass.of_reals) {
-        __syncthreads();
-        across.each(pass.length / 2 + 1, [&](int low) { untangle_modes(&pass, across.line, low); });
-    }
-    run_stages<true>(pass, across);
-    along.each(pass.length, [&](int e) { store_element(&pass, along.line, e); });
-}
-
-/* In global memory, elements lie along their line, and modes across the lines. */
-template <int Blocks>
-__global__ void __launch_bounds__(512, Blocks)
-    transform_lines(const __grid_constant__ Pass pass, const __grid_constant__ LineCache cache) {
+template <class T> __device__ T *in_shared(int offset) {
     extern __shared__ __align__(16) char shared[];
-    Complex *roots = reinterpret_cast<Complex *>(shared + cache.roots);
-    int *order = reinterpret_cast<int *>(shared + cache.order);
-    const int thread = int(threadIdx.x);
-    const int step = int(blockDim.x) >> cache.line_bits;
-    const auto walk = [&](int own, int first) {
-        const int index = int(blockIdx.x) * cache.lines() + own;
-        return Walk{{reinterpret_cast<real *>(shared) + 2 * own, 2 * (cache.lines() | 1), index,
-                     roots, order},
-                    index < pass.lines ? first : INT_MAX,
-                    step};
-    };
-    const Walk along = walk(thread >> (__ffs(step) - 1), thread & (step - 1));
-    const Walk across = walk(thread & (cache.lines() - 1), thread >> cache.line_bits);
-    real *filter = reinterpret_cast<real *>(shared + cache.filter) + (thread & (cache.lines() - 1));
+    return reinterpret_cast<T *>(shared + offset);
+}
 
+/* A block's work on one pass. Its lines are `first_line`, and those that follow by `line_step`. In
+ * global memory, elements lie along their line, and modes across the lines. */
+struct Lines {
+    const Pass &pass;
+    const LineCache &cache;
+    int first_line, line_step;
+
+    __device__ Walk walk(int own, int first) const {
+        const int index = first_line + own * line_step;
+        const int step = cache.threads_per_line.value;
+        const bool exists = own < cache.lines.value && first < step && index < pass.lines;
+        return {{in_shared<real>(cache.elements) + 2 * own, 2 * cache.pitch, index,
+                 in_shared<Complex>(cache.roots), in_shared<int>(cache.order)},
+                own,
+                exists ? first : INT_MAX,
+                step};
+    }
+
+    __device__ Walk along() const {
+        const int own = divided(int(threadIdx.x), cache.threads_per_line);
+        return walk(own, int(threadIdx.x) - own * cache.threads_per_line.value);
+    }
+
+    __device__ Walk across() const {
+        const int first = divided(int(threadIdx.x), cache.lines);
+        return walk(int(threadIdx.x) - first * cache.lines.value, first);
+    }
+
+    __device__ real *factor(const Walk &walk, int mode) const {
+        return in_shared<real>(cache.filter) + mode * cache.lines.value + walk.own;
+    }
+
+    __device__ void start_tables() const {
 #pragma unroll 1
-    for (int k = thread; k < LineCache::root_count(pass); k += blockDim.x)
-        start_copy(roots + k, pass.roots, k);
+        for (int k = int(threadIdx.x); k < root_count(pass); k += blockDim.x)
+            start_copy(in_shared<Complex>(cache.roots) + k, pass.roots, k);
 #pragma unroll 1
-    for (int k = thread; k <= pass.length; k += blockDim.x)
-        start_copy(order + k, pass.order, k);
+        for (int k = int(threadIdx.x); k <= pass.length; k += blockDim.x)
+            start_copy(in_shared<int>(cache.order) + k, pass.order, k);
+    }
+
+    __device__ void start_filter() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) {
+            start_copy(factor(walk, mode), pass.filter, mode_index(&pass, walk.line.index, mode));
+        });
+    }
+
+    __device__ void load_elements() const {
+        const Walk walk = along();
+        const void *from = pass.sums ? pass.sums : pass.from;
+        walk.each(pass.length, [&](int e) {
+            start_copy(walk.place(e), from, element_index(&pass, walk.line.index, e));
+        });
+        finish_copies();
+        if (pass.sums)
+            walk.each(pass.length, [&](int e) { convert_sums(&pass, walk.line, e); });
+    }
+
+    __device__ void store_modes() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) { store_mode(&pass, walk.line, mode); });
+    }
+
+    __device__ void load_modes() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) {
+            start_copy(walk.place(walk.line.order[mode]), pass.from,
+                       mode_index(&pass, walk.line.index, mode));
+        });
+        finish_copies();
+    }
+
+    /* Each thread must have set its own modes. */
+    __device__ void go_backward() const {
+        const Walk walk = across();
+        walk.each(pass.length + 1 - pass.modes, [&](int dropped) {
+            *walk.place(walk.line.order[pass.modes + dropped]) = {0, 0};
+        });
+        if (pass.filter)
+            walk.each(pass.modes,
+                      [&](int mode) { filter_mode(walk.line, mode, *factor(walk, mode)); });
+        if (pass.of_reals) {
+            __syncthreads();
+            walk.each(pass.length / 2 + 1, [&](int low) { untangle_modes(&pass, walk.line, low); });
+        }
+        run_stages<true>(pass, walk);
+    }
+
+    __device__ void store_elements() const {
+        const Walk walk = along();
+        walk.each(pass.length, [&](int e) { store_element(&pass, walk.line, e); });
+    }
+};
+
+/* The tables come while the kernel before ends. Modes cannot be placed without them. */
+__device__ void await_input(const Pass &pass) {
     if (pass.kind == PASS_BACKWARD) {
         finish_copies();
         __syncthreads();
     }
     await_previous_kernel();
-    if (pass.filter)
-        across.each(pass.modes, [&](int mode) {
-            start_copy(filter + mode * cache.lines(), pass.filter,
-                       mode_index(&pass, across.line.index, mode));
-        });
-    if (pass.kind != PASS_BACKWARD)
-        forward(pass, along, across);
-    if (pass.kind == PASS_FORWARD)
-        across.each(pass.modes, [&](int mode) { store_mode(&pass, across.line, mode); });
-    else
-        backward(pass, along, across, filter, cache.lines());
 }
 
+template <int Blocks>
+__global__ void __launch_bounds__(512, Blocks)
+    transform_lines(const __grid_constant__ Pass pass, const __grid_constant__ LineCache cache) {
+    const Lines lines = {pass, cache, int(blockIdx.x) * cache.lines.value, 1};
+    lines.start_tables();
+    await_input(pass);
+    if (pass.filter)
+        lines.start_filter();
+    if (pass.kind == PASS_BACKWARD) {
+        lines.load_modes();
+    } else {
+        lines.load_elements();
+        run_stages<false>(pass, lines.across());
+    }
+    if (pass.kind == PASS_FORWARD) {
+        lines.store_modes();
+    } else {
+        lines.go_backward();
+        lines.store_elements();
+    }
+}
+
+struct Planes {
+    Pass along_x, along_y;
+    LineCache x_cache, y_cache;
+};
+
+/* A block takes one plane. Mode kx of line y is element y of line kx. */
+__global__ void __launch_bounds__(1024) transform_plane(const __grid_constant__ Planes planes) {
+    const int z = int(blockIdx.x);
+    const Lines x = {planes.along_x, planes.x_cache, z * planes.along_y.length, 1};
+    const Lines y = {planes.along_y, planes.y_cache, z, int(gridDim.x)};
+    const Walk walk = x.across();
+    Complex *turned = in_shared<Complex>(y.cache.elements) + walk.own * y.cache.pitch;
+    x.start_tables();
+    y.start_tables();
+    await_input(x.pass);
+    if (x.pass.kind == PASS_FORWARD) {
+        x.load_elements();
+        run_stages<false>(x.pass, walk);
+        walk.each(x.pass.modes, [&](int kx) { turned[kx] = mode_of(&x.pass, walk.line, kx); });
+        run_stages<false>(y.pass, y.across());
+        y.store_modes();
+    } else {
+        y.load_modes();
+        y.go_backward();
+        walk.each(x.pass.modes, [&](int kx) { *walk.place(walk.line.order[kx]) = turned[kx]; });
+        x.go_backward();
+        x.store_elements();
+    }
+}
+
+/* Sixteen lines fill a row of banks. Fewer are for long lines, and for too few to fill the GPU. */
 void transform(Device *device, const Pass *pass) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    LineCache cache(*pass, KNOB("LINEBITS", 4) + (pass->of_reals ? KNOB("REALBITS", 0) : 0));
-    while (cache.end > KNOB("FFTBYTES", 65536) && cache.line_bits > 0)
-        cache = LineCache(*pass, cache.line_bits - 1);
-    launch_early(gpu, (pass->lines - 1) / cache.lines() + 1, KNOB("FFTTHREADS", 256), cache.end,
+    const int threads = KNOB("FFTTHREADS", 256);
+    const int roomy = int(std::min<size_t>(KNOB("FFTBYTES", 98304), gpu->shared_limit));
+    int lines = KNOB("FFTLINES", 16) << (pass->of_reals ? KNOB("REALBITS", 0) : 0);
+    while (lines > 1 &&
+           (LineCache(*pass, lines, threads).end > roomy ||
+            (lines > 4 && pass->lines < lines * gpu->multiprocessors * KNOB("FFTFILL", 1))))
+        lines /= 2;
+    const LineCache cache(*pass, lines, threads);
+    launch_early(gpu, gpu->stream, (pass->lines + lines - 1) / lines, threads, cache.end,
                  KNOB("TIGHT", 0) ? transform_lines<3> : transform_lines<2>, *pass, cache);
+}
+
+bool transform_planes(Device *device, const Pass *along_x, const Pass *along_y) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    const int threads = KNOB("PLANETHREADS", 512);
+    if (along_y->length > threads || along_x->modes > threads)
+        return false;
+    const LineCache x_cache(*along_x, along_y->length, threads);
+    const LineCache y_cache(*along_y, along_x->modes, threads, x_cache.end);
+    if (size_t(y_cache.end) > std::min<size_t>(KNOB("PLANEBYTES", 65536), gpu->shared_limit))
+        return false;
+    launch_early(gpu, gpu->stream, along_x->lines / along_y->length, threads, y_cache.end,
+                 transform_plane, Planes{*along_x, *along_y, x_cache, y_cache});
+    return true;
 }
 
 void prepare_transform(Gpu *gpu) {
     allow_all_shared_memory(gpu, transform_lines<2>);
     allow_all_shared_memory(gpu, transform_lines<3>);
+    allow_all_shared_memory(gpu, transform_plane);
 }
 
 } // namespace

@@ -224,7 +224,8 @@ void fft_transfer(Fft *fft, const Transfer *transfer, int width) {
     fft_swap(fft);
 }
 
-static void run_pass(Fft *fft, int axis, PassKind kind, void *sums, const void *filter) {
+/* From `values` to `spare`. */
+static Pass *aim_pass(Fft *fft, int axis, PassKind kind, void *sums, const void *filter) {
     timers_enter(fft->host.timers, PHASE_FFT);
     Pass *pass = &fft->passes[axis];
     pass->kind = kind;
@@ -232,22 +233,38 @@ static void run_pass(Fft *fft, int axis, PassKind kind, void *sums, const void *
     pass->to = fft->spare;
     pass->sums = sums;
     pass->filter = filter;
-    if (pass->lines > 0)
-        fft->kernels->transform(fft->host.device, pass);
+    return pass;
+}
+
+static void run_pass(Fft *fft, int axis, PassKind kind, void *sums, const void *filter) {
+    fft->kernels->transform(fft->host.device, aim_pass(fft, axis, kind, sums, filter));
     fft_swap(fft);
 }
 
+static bool run_planes(Fft *fft, PassKind kind, void *sums) {
+    if (fft->rows > 1 || !fft->kernels->transform_planes ||
+        !fft->kernels->transform_planes(fft->host.device, aim_pass(fft, 0, kind, sums, NULL),
+                                        aim_pass(fft, 1, kind, NULL, NULL)))
+        return false;
+    fft_swap(fft);
+    return true;
+}
+
 static void forward_along_x_and_y(Fft *fft, void *sums) {
-    for (int axis = 0; axis < 2; axis++) {
-        run_pass(fft, axis, PASS_FORWARD, axis == 0 ? sums : NULL, NULL);
-        fft_transfer(fft, &fft->transposes[axis][0], 2);
+    if (!run_planes(fft, PASS_FORWARD, sums)) {
+        run_pass(fft, 0, PASS_FORWARD, sums, NULL);
+        fft_transfer(fft, &fft->transposes[0][0], 2);
+        run_pass(fft, 1, PASS_FORWARD, NULL, NULL);
     }
+    fft_transfer(fft, &fft->transposes[1][0], 2);
 }
 
 static void backward_along_y_and_x(Fft *fft) {
-    for (int axis = 1; axis >= 0; axis--) {
-        fft_transfer(fft, &fft->transposes[axis][1], 2);
-        run_pass(fft, axis, PASS_BACKWARD, NULL, NULL);
+    fft_transfer(fft, &fft->transposes[1][1], 2);
+    if (!run_planes(fft, PASS_BACKWARD, NULL)) {
+        run_pass(fft, 1, PASS_BACKWARD, NULL, NULL);
+        fft_transfer(fft, &fft->transposes[0][1], 2);
+        run_pass(fft, 0, PASS_BACKWARD, NULL, NULL);
     }
 }
 

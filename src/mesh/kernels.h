@@ -13,6 +13,16 @@ typedef struct Patch {
     int first[3], extent[3];
 } Patch;
 
+/* How a GPU sorts the particles, by the bricks into which it cuts the patch. */
+typedef struct Bricks {
+    int bits[3]; /* of each edge */
+    int counts[3], total;
+    int row, plane, volume; /* of a brick's tile: all the points that its particles reach */
+    /* Each brick has a bucket. Those that follow take what the full ones cannot. */
+    int buckets, room;
+    int *members, *sizes; /* the sizes are 0 between uses */
+} Bricks;
+
 #define SPREADING_CONSTANTS(type)                                                                  \
     struct {                                                                                       \
         type window[WINDOW_TERMS(HIGHEST_ORDER)][HIGHEST_ORDER];                                   \
@@ -30,7 +40,7 @@ typedef struct Spreading {
     void *sums;
     const void *potential;
     void *forces;
-    int *buckets, *bucket_counts; /* a back end may grow these for itself */
+    Bricks bricks;
     union {
         SPREADING_CONSTANTS(float) constants_mixed;
         SPREADING_CONSTANTS(double) constants_double;
@@ -73,6 +83,9 @@ typedef struct Modes {
 typedef struct MeshKernels {
     EACH_MESH_LOOP(MESH_LOOP_MEMBER)
     void (*transform)(Device *device, const Pass *pass);
+    /* Both passes at once, from the first one's input to the second one's output, for a rank with
+     * whole planes. False if it did not, since they are large. May be NULL. */
+    bool (*transform_planes)(Device *device, const Pass *along_x, const Pass *along_y);
     void (*spread)(Device *device, Spreading *spreading);
     void (*gather)(Device *device, const Spreading *spreading);
     void (*prepare)(Device *device); /* once, before the others; or NULL */

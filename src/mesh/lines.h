@@ -86,13 +86,16 @@ FORMULA Complex untangled(Line line, int frequency, Complex own, Complex opposit
     return complex_plus(own, complex_turned(complex_times(opposite, line.roots[frequency])));
 }
 
+FORMULA Complex mode_of(const Pass *pass, Line line, int mode) {
+    const Complex value = line_get(line, line.order[mode < pass->length ? mode : 0]);
+    if (!pass->of_reals)
+        return value;
+    const Complex opposite = line_get(line, line.order[mode > 0 ? pass->length - mode : 0]);
+    return complex_scaled((real)0.5, untangled(line, mode, value, opposite));
+}
+
 FORMULA void store_mode(const Pass *pass, Line line, int mode) {
-    Complex value = line_get(line, line.order[mode < pass->length ? mode : 0]);
-    if (pass->of_reals) {
-        const Complex opposite = line_get(line, line.order[mode > 0 ? pass->length - mode : 0]);
-        value = complex_scaled((real)0.5, untangled(line, mode, value, opposite));
-    }
-    ((Complex *)pass->to)[mode_index(pass, line.index, mode)] = value;
+    ((Complex *)pass->to)[mode_index(pass, line.index, mode)] = mode_of(pass, line, mode);
 }
 
 FORMULA void filter_mode(Line line, int mode, real factor) {

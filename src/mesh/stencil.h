@@ -22,19 +22,37 @@ FORMULA uint64_t point_in_cells(const Spreading *spreading, const MeshPoint *poi
     return (point->at[axis] & (range - 1)) * (uint32_t)spreading->size[axis];
 }
 
-/* The first of its mesh points. */
-FORMULA int point_cell(const Spreading *spreading, const MeshPoint *point, int axis) {
-    return (int)(point_in_cells(spreading, point, axis) >> RANGE_BITS);
+/* Where the first of a particle's mesh points is in the patch. */
+typedef struct Corner {
+    int at[3];
+    bool inside; /* or the particle has left the region */
+} Corner;
+
+FORMULA Corner corner_of(const Spreading *spreading, const MeshPoint *point, int order) {
+    Corner corner = {{0, 0, 0}, true};
+    for (int axis = 0; axis < 3; axis++) {
+        const int extent = spreading->patch.extent[axis];
+        const int place = (int)(point_in_cells(spreading, point, axis) >> RANGE_BITS) -
+                          spreading->patch.first[axis];
+        corner.at[axis] = place < 0 ? place + spreading->size[axis] : place;
+        corner.inside &= extent == spreading->size[axis] || corner.at[axis] + order <= extent;
+    }
+    return corner;
 }
 
-/* A mesh point's place along the patch, which is past its extent if it is outside. The point may be
- * up to one box outside the mesh, on either side. */
-FORMULA int place_in_patch(const Spreading *spreading, int axis, int point) {
-    const int size = spreading->size[axis];
-    int place = point - spreading->patch.first[axis];
-    for (int turn = 0; turn < 2; turn++)
-        place += place < 0 ? size : place >= size ? -size : 0;
-    return place;
+/* Brings a place that is past the end of the mesh back to its start. */
+FORMULA int wrapped(const Spreading *spreading, int axis, int place) {
+    const unsigned back = (unsigned)(place - spreading->size[axis]);
+    return (int)(back < (unsigned)place ? back : (unsigned)place);
+}
+
+/* The index in the patch of the point that lies so far from a corner. */
+FORMULA int patch_index(const Spreading *spreading, const int corner[3], int x, int y, int z) {
+    const int *extent = spreading->patch.extent;
+    return (wrapped(spreading, 2, corner[2] + z) * extent[1] +
+            wrapped(spreading, 1, corner[1] + y)) *
+               extent[0] +
+           wrapped(spreading, 0, corner[0] + x);
 }
 
 typedef struct Stencil {
@@ -105,24 +123,48 @@ FORMULA void columns_add_plane(Columns *columns, const Stencil *stencil, int z, 
     }
 }
 
-/* From the potential at the particle's mesh points, of which the first is `corner`. */
-FORMULA MeshForce stencil_force(const Spreading *spreading, const MeshPoint *point,
-                                const real *corner, int row, int plane, int order) {
-    Stencil stencil;
-    stencil_fill(&stencil, spreading, point, order);
-    Columns columns = {{{0}}};
-    for (int z = 0; z < order; z++)
-        columns_add_plane(&columns, &stencil, z, corner + z * plane, row, order);
+FORMULA MeshForce columns_force(const Columns *columns, const Stencil *stencil,
+                                const Spreading *spreading, real weight, int order) {
     MeshForce force = {{0, 0, 0}, 0};
     for (int axis = 0; axis < 3; axis++) {
-        const real *factors = axis == 0 ? stencil.slopes[0] : stencil.weights[0];
-        real slope = 0;
-        for (int x = 0; x < order; x++)
-            slope = real_fma(factors[x], columns.sums[axis][x], slope);
-        slope *= point->weight;
+        const real *factors = axis == 0 ? stencil->slopes[0] : stencil->weights[0];
+        real slope = factors[0] * columns->sums[axis][0];
+        for (int x = 1; x < order; x++)
+            slope += factors[x] * columns->sums[axis][x];
+        slope *= weight;
         for (int k = 0; k < 3; k++)
             force.value[k] =
                 real_fma(slope, SPREADING_CONSTANT(spreading, to_force)[axis][k], force.value[k]);
     }
     return force;
+}
+
+/* From a block of the potential in one piece, which starts at the particle's corner. */
+FORMULA MeshForce force_from_block(const Spreading *spreading, const MeshPoint *point,
+                                   const real *block, int row, int plane, int order) {
+    Stencil stencil;
+    stencil_fill(&stencil, spreading, point, order);
+    Columns columns = {{{0}}};
+    for (int z = 0; z < order; z++, block += plane)
+        columns_add_plane(&columns, &stencil, z, block, row, order);
+    return columns_force(&columns, &stencil, spreading, point->weight, order);
+}
+
+/* From the patch, where the particle's points may wrap around. */
+FORMULA MeshForce force_from_patch(const Spreading *spreading, const MeshPoint *point,
+                                   const Corner *corner, int order) {
+    const real *potential = (const real *)spreading->potential;
+    const int row = STENCIL_WIDTH(order);
+    Stencil stencil;
+    stencil_fill(&stencil, spreading, point, order);
+    Columns columns = {{{0}}};
+    for (int z = 0; z < order; z++) {
+        real plane[HIGHEST_ORDER * HIGHEST_ORDER];
+        for (int y = 0; y < order; y++)
+            for (int x = 0; x < row; x++)
+                plane[y * row + x] =
+                    x < order ? potential[patch_index(spreading, corner->at, x, y, z)] : 0;
+        columns_add_plane(&columns, &stencil, z, plane, row, order);
+    }
+    return columns_force(&columns, &stencil, spreading, point->weight, order);
 }

@@ -92,4 +92,4 @@ def test_a_mesh_point_past_its_range_ends_the_run(device, nbody):
     path = write_input(
         nbody.directory / "in.h5", position, [200] * 3, settings, charge=[1.0] * 1000
     )
-    print(nbody.refuses(path, "--precision", "mixed", "--device", device, saying="mesh", status=1))
+    nbody.refuses(path, "--precision", "mixed", "--device", device, saying="mesh")

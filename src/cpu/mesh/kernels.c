@@ -33,5 +33,5 @@ static void gather(Device *device, const Spreading *spreading) {
     device->run(device, (Loop)each_gather_point, spreading, spreading->count);
 }
 
-const MeshKernels WITH_PRECISION(cpu_mesh_kernels) = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform,
-                                                      spread, gather, NULL, true};
+const MeshKernels WITH_PRECISION(cpu_mesh_kernels) = {
+    EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform, NULL, spread, gather, NULL, true};
