@@ -1,11 +1,16 @@
 """Draws charts with matplotlib, for the page and as files for a paper."""
 
 import io
+import multiprocessing
+import os
+import signal
 import textwrap
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timezone
+from itertools import repeat
 from pathlib import Path
-from typing import Any, List, Sequence, Tuple
+from typing import Any, Dict, List, Sequence, Tuple
 
 import matplotlib
 import numpy as np
@@ -31,6 +36,7 @@ STYLE: Any = {
 }
 WIDTH, HEIGHT = 4.8, 2.5  # inches, without what lies below the axes
 MOST_TICKS, MOST_KEYS, KEY_LETTERS = 10, 12, 66
+MOST_PROCESSES = 8  # of a login node's cores
 
 Key = Tuple[Any, str]
 
@@ -176,3 +182,11 @@ def draw(chart: Chart, folder: Path) -> str:
             with replacing(folder / f"{chart.name}.{suffix}") as unfinished:
                 figure.savefig(unfinished, dpi=300)
     return "<svg" + picture.getvalue().split("<svg", 1)[1]
+
+
+def draw_all(charts: Sequence[Chart], folder: Path) -> Dict[str, str]:
+    """Each chart's element by its name. Forked processes need not import matplotlib again."""
+    processes = min(len(charts), os.cpu_count() or 1, MOST_PROCESSES)
+    fork, deaf_to_ctrl_c = multiprocessing.get_context("fork"), (signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(processes, fork, signal.signal, deaf_to_ctrl_c) as pool:
+        return dict(zip((chart.name for chart in charts), pool.map(draw, charts, repeat(folder))))

@@ -22,6 +22,8 @@ LIBRARIES = ["MPI", "HDF5", "CUDA", "NCCL", "driver"]
 
 def printable(text: str) -> str:
     """Control characters would spoil an SVG file or a terminal."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 

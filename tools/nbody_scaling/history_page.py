@@ -11,7 +11,7 @@ from .history import Series, findings_of, hash_changes, level_of, what_changed
 from .runs import FINISHED, Run, date_of, when_measured
 from .tables import HISTORY_COLUMNS, csv_text, row_of
 
-MOST_DRAWN = 24  # series; each takes a second
+MOST_DRAWN = 24  # series; each takes half a second of a core
 
 
 def starts_of(runs: Sequence[Run]) -> List[float]:
@@ -101,12 +101,16 @@ def history_csv(all_series: Sequence[Series], lost: Sequence[Run]) -> str:
 
 def history_page(all_series: Sequence[Series], lost: Sequence[Run], output: Path) -> str:
     parts = [markup.findings(lost_findings(lost))]
-    for number, series in enumerate(all_series, start=1):
+    charts = [
+        charts_of(series, number, lost) if number <= MOST_DRAWN else []
+        for number, series in enumerate(all_series, start=1)
+    ]
+    for series, figures in zip(all_series, markup.figures(charts, output)):
         parts += [
             markup.element("h2", series.title),
             markup.element("p", f"{when_measured(series.runs)}.", "note"),
             markup.findings(findings_of(series)),
-            markup.figures(charts_of(series, number, lost) if number <= MOST_DRAWN else [], output),
+            figures,
             markup.table("Every run", run_rows(series), "prose"),
             markup.definitions("What ran last", series.runs[-1].facts),
         ]

@@ -5,7 +5,7 @@ import re
 import sys
 from html import escape
 from pathlib import Path
-from typing import Iterable, Mapping, Sequence, Set
+from typing import Iterable, List, Mapping, Sequence, Set
 
 from .charts import Chart
 from .findings import Finding
@@ -31,24 +31,26 @@ def findings(found: Iterable[Finding]) -> str:
     return "\n".join(element("p", finding.text, f"finding {finding.mood}") for finding in found)
 
 
-def figures(charts: Sequence[Chart], output: Path) -> str:
-    """Also writes their files."""
-    if not charts:
-        return ""
-    if not can_draw():
-        return element("p", NO_FIGURES, "note")
-    from .drawing import draw
+def figures(groups: Sequence[Sequence[Chart]], output: Path) -> List[str]:
+    """The part of the page for each group of charts. Also writes their files."""
+    charts = [chart for group in groups for chart in group]
+    if not charts or not can_draw():
+        return [element("p", NO_FIGURES, "note") if group else "" for group in groups]
+    from .drawing import draw_all
 
     (output / FIGURES).mkdir(exist_ok=True)
-    drawn = [
-        f"<figure><figcaption>{element('b', chart.title)} "
-        + " ".join(
-            f'<a href="{FIGURES}/{chart.name}.{kind}">{kind}</a>' for kind in ("pdf", "svg", "png")
-        )
-        + f"</figcaption>{draw(chart, output / FIGURES)}</figure>"
-        for chart in charts
+    pictures = draw_all(charts, output / FIGURES)
+
+    def figure(chart: Chart) -> str:
+        kinds = ("pdf", "svg", "png")
+        links = " ".join(f'<a href="{FIGURES}/{chart.name}.{kind}">{kind}</a>' for kind in kinds)
+        caption = f"<figcaption>{element('b', chart.title)} {links}</figcaption>"
+        return f"<figure>{caption}{pictures[chart.name]}</figure>"
+
+    return [
+        '<div class="charts">' + "\n".join(map(figure, group)) + "</div>" if group else ""
+        for group in groups
     ]
-    return '<div class="charts">' + "\n".join(drawn) + "</div>"
 
 
 def figure_files(html: str) -> Set[str]:

@@ -7,7 +7,7 @@ import os
 import re
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence
+from typing import Any, Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from .facts import Facts, counted, facts_of, printable
 
@@ -212,18 +212,21 @@ def when_measured(runs: Sequence[Run]) -> str:
     return f"{counted(len(starts), 'run')} measured {first}{f' to {last}' * (last != first)} UTC"
 
 
-def grouped(runs: Iterable[Run], names: Sequence[str]) -> List[List[Run]]:
+def grouped(runs: Sequence[Run], names: Sequence[str]) -> List[List[Run]]:
     """Runs that differ in none of these facts, in their order."""
+    # A fact that a run lacks differs from nothing, so only the others can be looked up.
+    common = [name for name in names if all(name in run.facts for run in runs)]
     groups: List[List[Run]] = []
-    known: List[Facts] = []
+    alike: Dict[Tuple[str, ...], List[Tuple[List[Run], Facts]]] = {}
     for run in runs:
         own = {name: run.facts[name] for name in names if name in run.facts}
-        for group, facts in zip(groups, known):
+        candidates = alike.setdefault(tuple(own[name] for name in common), [])
+        for group, facts in candidates:
             if all(facts.get(name, value) == value for name, value in own.items()):
                 group.append(run)
                 facts.update(own)
                 break
         else:
             groups.append([run])
-            known.append(own)
+            candidates.append((groups[-1], own))
     return groups

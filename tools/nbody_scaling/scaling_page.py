@@ -107,7 +107,7 @@ def scaling_page(curves: Sequence[Curve], output: Path) -> str:
         command = markup.element("p", curve.study.command, "command")
         return [command, markup.findings(findings_of(curve))]
 
-    figures = [markup.figures(charts_of(curves), output), markup.element("p", READING, "note")]
+    figures = [*markup.figures([charts_of(curves)], output), markup.element("p", READING, "note")]
     if len(curves) == 1:
         (curve,) = curves
         kind = f"{curve.study.kind} scaling" if len(curve.points) > 1 else "where the time went"
