@@ -67,7 +67,7 @@ endforeach()
 # Some tests mostly wait, so there are more workers than cores.
 include(ProcessorCount)
 ProcessorCount(cores)
-math(EXPR workers "${cores} + 3")
+math(EXPR workers "${cores} + 4")
 
 function(add_python_tests name selection workers)
     if(NOT python)

@@ -8,8 +8,10 @@ from hosts import Hosts, skip_without_namespaces
 
 SKIPPED = 77  # to CTest
 
-# A worker takes one file at a time. These wait much or are long, and would end on idle cores.
-FIRST_FILES = "jobs slurm soak jobs_nodes install faults stalls scaling hosts directory".split()
+# A worker takes one file at a time. Those that are long or mostly wait would end on idle cores, so
+# they start first, with busy ones between them.
+FIRST_FILES = "jobs slurm install soak jobs_nodes same_bits stalls gravity hosts faults".split()
+FIRST_FILES += "directory materials scaling reframe scratch same_bits_gravity docs verify".split()
 
 
 def why_there_is_no_gpu():

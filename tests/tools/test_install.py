@@ -82,7 +82,7 @@ def installed(tmp_path_factory):
     skip_unless((ROOT / ".git").exists(), "the git repository")
     top = tmp_path_factory.mktemp("install")
     clone, build, module = top / "clone", top / "build", top / "hdf5"
-    shell(program("git"), "clone", "--quiet", ROOT.as_uri(), clone)
+    shell(program("git"), "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
     options = ["-DNBODY_CUDA=OFF", f"-DCMAKE_PROJECT_INCLUDE={QUICK_BUILD}"]
     options += ["-DCMAKE_SKIP_INSTALL_ALL_DEPENDENCY=ON"]  # or cpack would build the tests
     shell("cmake", "-S", clone, "-B", build, *options, LIBRARY_PATH=module)
