@@ -15,7 +15,9 @@ static Atoms atoms_in_cube(double edge) {
                    .diameter = 1,
                    .cutoff = 2.5};
     assert_true(box_complete(&model.box));
-    Md md = {.engine = {.model = &model, .device = cpu_open(&(Comm){0}, 1)},
+    const Comm comm = {.ranks = 1};
+    Md md = {.engine = {.comm = &comm, .model = &model, .device = cpu_open(&comm, 1)},
+             .kernels = &(MdKernels){0},
              .atoms.box = model.box,
              .skin = 0.3};
     md_set_constants(&md);
