@@ -150,7 +150,7 @@ static void copy(Device *device, void *to, const void *from, size_t bytes) {
 
 static void run(Device *device, Loop loop, const void *arguments, int items) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    launch_kernel(gpu, gpu->stream, KNOB("EARLY", 1), reinterpret_cast<const void *>(loop),
+    launch_kernel(gpu, gpu->stream, true, reinterpret_cast<const void *>(loop),
                   (int64_t(items) + BLOCK - 1) / BLOCK, BLOCK, 0,
                   *static_cast<const char *>(arguments), items);
 }

@@ -107,9 +107,8 @@ void launch_kernel(Gpu *gpu, cudaStream_t stream, bool early, const void *kernel
 template <class... Parameters, class... Arguments>
 void launch_early(Gpu *gpu, cudaStream_t stream, int64_t blocks, int threads, size_t shared_bytes,
                   void (*kernel)(Parameters...), const Arguments &...arguments) {
-    launch_kernel<Parameters...>(gpu, stream, KNOB("EARLY", 1),
-                                 reinterpret_cast<const void *>(kernel), blocks, threads,
-                                 shared_bytes, arguments...);
+    launch_kernel<Parameters...>(gpu, stream, true, reinterpret_cast<const void *>(kernel), blocks,
+                                 threads, shared_bytes, arguments...);
 }
 
 template <class... Parameters, class... Arguments>

@@ -3,6 +3,7 @@
  * few instructions. */
 #pragma once
 
+#include <cuda_pipeline_primitives.h>
 #include <cuda_runtime.h>
 
 constexpr int WARP = 32;
@@ -32,6 +33,16 @@ static __device__ __forceinline__ void await_previous_kernel() {
 
 static __device__ __forceinline__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+}
+
+/* From sm_80 on, this takes no register and does not wait. */
+template <class T> __device__ void fetch_to_shared(T *to, const T *from) {
+    __pipeline_memcpy_async(to, from, sizeof(T));
+}
+
+static __device__ __forceinline__ void await_fetches() {
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
 }
 
 /* The asm keeps the compiler from working this out again in every turn of a loop. */

@@ -27,20 +27,6 @@ struct Offer {
     cudaIpcMemHandle_t outboxes;
 };
 
-__global__ void copy_words(unsigned *to, const unsigned *from, int count) {
-    await_previous_kernel();
-    if (item_index() < count)
-        to[item_index()] = from[item_index()];
-}
-
-void copy(Gpu *gpu, void *to, const void *from, size_t bytes) {
-    if (KNOB("KCOPY", 0))
-        launch_each_early(gpu, bytes / 4, copy_words, (unsigned *)to, (const unsigned *)from,
-                          int(bytes / 4));
-    else
-        gpu->copy(gpu, to, from, bytes);
-}
-
 char *outbox(const SameCard *self, int writer, int reader, unsigned turn) {
     return self->ranks[writer].outboxes +
            (2 * self->ranks[reader].place + turn % 2) * self->outbox_bytes;
@@ -88,7 +74,7 @@ SameCard *same_card_open(Gpu *gpu, const GpuInfo *card) {
         self->ranks[rank].place =
             offers[rank].node == comm->node && gpus_are_same(&offers[rank].card, card) ? sharers++
                                                                                        : -1;
-    if (map_outboxes(self, offers, sharers) && KNOB("IPC", 1))
+    if (map_outboxes(self, offers, sharers))
         self->outbox_bytes = ALL_OUTBOX_BYTES / 2 / sharers / 256 * 256;
     free(offers);
     return self;
@@ -121,9 +107,9 @@ void same_card_send(SameCard *self, const Exchange &exchange, Pattern *rest) {
         }
         self->peer_ranks[self->peer_count] = peer.rank;
         self->peers[self->peer_count++] = peer;
-        copy(gpu, outbox(self, gpu->comm->rank, peer.rank, ++self->ranks[peer.rank].turns),
-             static_cast<const char *>(exchange.send) + peer.send_offset * size,
-             peer.send_count * size);
+        gpu->copy(gpu, outbox(self, gpu->comm->rank, peer.rank, ++self->ranks[peer.rank].turns),
+                  static_cast<const char *>(exchange.send) + peer.send_offset * size,
+                  peer.send_count * size);
     }
 }
 
@@ -133,7 +119,7 @@ void same_card_receive(SameCard *self, void *receive, size_t item_size) {
     comm_swap_counts_among(comm, self->peer_ranks, self->peer_count, self->notices,
                            self->notices + comm->ranks);
     for (const Peer *peer = self->peers; peer < self->peers + self->peer_count; peer++)
-        copy(gpu, static_cast<char *>(receive) + peer->receive_offset * item_size,
-             outbox(self, peer->rank, comm->rank, self->ranks[peer->rank].turns),
-             peer->receive_count * item_size);
+        gpu->copy(gpu, static_cast<char *>(receive) + peer->receive_offset * item_size,
+                  outbox(self, peer->rank, comm->rank, self->ranks[peer->rank].turns),
+                  peer->receive_count * item_size);
 }

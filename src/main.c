@@ -6,6 +6,7 @@
 #include "cpu/cpu.h"
 #include "io/hdf5/h5.h"
 #include "physics/arithmetic.h"
+#include "run/machine.h"
 #include "run/stopping.h"
 #include "soak/soak.h"
 
@@ -104,6 +105,8 @@ int main(int count, char **words) {
     h5_start();
     if (!problem.found && !needs_mpi(arguments.command))
         return check_answer(arguments.command, obey(&comm, &arguments, started));
+    if (!problem.found)
+        machine_prepare(&arguments.options);
     double stall_timeout = arguments_stall_timeout(&arguments);
     if (stall_timeout > 0)
         comm_start_watched(&comm, stall_timeout);

@@ -12,6 +12,11 @@ struct Launch {
     unsigned blocks; /* of the interior and the boundary together */
     int longest_list;
     int interior_tiles, boundary_offset; /* blocks past the first skip the second */
+    int resident_blocks;                 /* on the whole GPU */
+
+    __device__ Tile tile_of(int block) const {
+        return tiles[block + (block < interior_tiles ? 0 : boundary_offset)];
+    }
 };
 
 /* A thread's atom. Threads beyond the tile's count stand by, with the first one's. */
@@ -21,15 +26,28 @@ struct Thread {
     int i;
 
     __device__ explicit Thread(const Launch &launch)
-        : tile(
-              launch.tiles[int(blockIdx.x) +
-                           (int(blockIdx.x) < launch.interior_tiles ? 0 : launch.boundary_offset)]),
-          active(int(threadIdx.x) < tile.count()), i(tile.first + (active ? int(threadIdx.x) : 0)) {
-    }
+        : tile(launch.tile_of(int(blockIdx.x))), active(int(threadIdx.x) < tile.count()),
+          i(tile.first + (active ? int(threadIdx.x) : 0)) {}
 };
 
 __device__ FixedPosition own_position(const Launch &launch, const Thread &thread) {
     return static_cast<const FixedPosition *>(launch.atoms.neighbours)[thread.i];
+}
+
+/* A block begins with a chain of loads, so one warp gets them into L2 for the block that will
+ * follow this one. */
+__device__ void prefetch_later_tile(const Launch &launch) {
+    constexpr int LINE = 128;
+    const unsigned later = blockIdx.x + launch.resident_blocks;
+    if (threadIdx.x >= WARP || later >= gridDim.x)
+        return;
+    const Tile tile = launch.tile_of(int(later));
+    const int lane = int(threadIdx.x);
+    for (int at = lane * LINE / 4; at < tile.cache_count; at += WARP * LINE / 4)
+        prefetch(launch.caches.atoms + tile.cache_first + at);
+    const int i = tile.first + min(lane * BLOCK / WARP, int(tile.last));
+    prefetch(static_cast<const FixedPosition *>(launch.atoms.neighbours) + i);
+    prefetch(launch.atoms.lists.lengths + i);
 }
 
 __device__ __noinline__ ForceSums sum_widely(const Launch &launch) {
@@ -70,10 +88,10 @@ __device__ void update(const Launch &launch, const Thread &thread, const ForceSu
 
 constexpr int RESIDENT_BLOCKS = NBODY_MIXED ? 4 : 3;
 
-template <int Interaction, bool Mixture, bool Measured>
-__global__
-__launch_bounds__(BLOCK, RESIDENT_BLOCKS -
-                             Measured) void forces_cached(const __grid_constant__ Launch launch) {
+template <int Interaction, bool Mixture, bool Measured, int More = 0>
+__global__ __launch_bounds__(BLOCK,
+                             RESIDENT_BLOCKS - Measured +
+                                 More) void forces_cached(const __grid_constant__ Launch launch) {
     extern __shared__ uint4 memory[];
     const Atoms &atoms = launch.atoms;
     const Thread thread(launch);
@@ -83,7 +101,8 @@ __launch_bounds__(BLOCK, RESIDENT_BLOCKS -
     for (int plane = 0; plane < MOTION_PLANES; plane++)
         prefetch(&atoms.motion.values[plane * atoms.motion.stride + thread.i]);
     prefetch(&atoms.packed_references[thread.i]);
-    __syncthreads();
+    prefetch_later_tile(launch);
+    neighbours.await_cache();
     update<Measured>(launch, thread,
                      sum_forces<Measured>(launch, {Interaction, Mixture}, own, neighbours));
 }
@@ -168,7 +187,8 @@ __launch_bounds__(BLOCK, RESIDENT_BLOCKS) void embed_cached(const __grid_constan
     const CachedNeighbours<Alloy> neighbours(launch.atoms, launch.caches, thread.tile, thread.i,
                                              thread.active, memory);
     const FixedPosition own = own_position(launch, thread);
-    __syncthreads();
+    prefetch_later_tile(launch);
+    neighbours.await_cache();
     int64_t density = 0;
     neighbours.for_each([&](const FixedPosition &other) {
         density += density_between(&constants_of(&launch.atoms)->coefficients, Alloy, &own, &other);
@@ -202,6 +222,10 @@ __global__ __launch_bounds__(BLOCK) void embed_by_warp(const __grid_constant__ L
 using Kernel = void (*)(Launch);
 
 template <int Interaction, bool Mixture> Kernel force_kernel(bool cached, bool measured) {
+    if constexpr (NBODY_MIXED && Interaction == STYLE_lj && !Mixture)
+        if (cached && KNOB("MORE", 0))
+            return measured ? forces_cached<Interaction, Mixture, true, 1>
+                            : forces_cached<Interaction, Mixture, false, 1>;
     if (cached)
         return measured ? forces_cached<Interaction, Mixture, true>
                         : forces_cached<Interaction, Mixture, false>;
@@ -230,21 +254,22 @@ void launch_tiles(Md *md, Sum sum, bool interior, bool boundary, cudaStream_t st
     const int interior_tiles = interior ? counts[PART_INTERIOR] : 0;
     const Launch launch = {md->atoms,
                            own->tiles,
-                           {own->caches, own->built.needed.cache},
+                           {own->caches, KNOB("PREF", 1000), own->built.needed.cache},
                            unsigned(counts[PART_INTERIOR] + counts[PART_BOUNDARY]),
                            own->built.needed.length,
                            interior_tiles,
-                           own->tile_room - counts[PART_BOUNDARY] - interior_tiles};
+                           own->tile_room - counts[PART_BOUNDARY] - interior_tiles,
+                           KNOB("AHEAD", RESIDENT_BLOCKS) * gpu_of(md)->multiprocessors};
     Kernel kernel = kernel_for(constants_of(&md->atoms)->coefficients.style, sum, own->cached,
                                md->atoms.update.measure >= MEASURE_ENERGY);
     size_t shared_bytes = sum == SUM_NOTHING ? 0 : launch.caches.room * own->cached_atom_bytes;
     /* Early blocks go wherever there is room first. So leave no more than an even share needs. */
     int share = (int(launch.blocks) - 1) / gpu_of(md)->multiprocessors + 1;
-    if (shared_bytes > 0 && share < RESIDENT_BLOCKS && KNOB("PAD", 1))
+    if (shared_bytes > 0 && share < RESIDENT_BLOCKS)
         shared_bytes = std::max(shared_bytes, gpu_of(md)->shared_limit * 9 / 8 / (share + 1));
-    launch_kernel(
-        gpu_of(md), stream, early && KNOB("EARLYF", 1), reinterpret_cast<const void *>(kernel),
-        interior_tiles + (boundary ? counts[PART_BOUNDARY] : 0), BLOCK, shared_bytes, launch);
+    launch_kernel(gpu_of(md), stream, early, reinterpret_cast<const void *>(kernel),
+                  interior_tiles + (boundary ? counts[PART_BOUNDARY] : 0), BLOCK, shared_bytes,
+                  launch);
 }
 
 } // namespace

@@ -11,7 +11,8 @@ namespace {
 
 struct Caches {
     const int *atoms; /* at each place of each cache */
-    int room;         /* of the largest; 0 if the lists are not cached */
+    int prefetched;
+    int room; /* of the largest; 0 if the lists are not cached */
 };
 
 /* A cache may leave out the flags if the style does not read them. */
@@ -19,18 +20,23 @@ __host__ __device__ constexpr bool reads_flags(Style style) {
     return style.mixture || style.interaction == STYLE_eam;
 }
 
-/* Positions in shared memory. get() takes what find() makes of one of the two entries in a word. */
+/* Positions in shared memory. fetch() only starts a copy, which await_fetches() ends. get() takes
+ * what find() makes of one of the two entries in a word. */
 #if NBODY_MIXED
 template <bool WithFlags> struct PositionCache {
-    static constexpr size_t ATOM_BYTES = sizeof(uint4);
-    uint4 *positions;
+    static constexpr size_t ATOM_BYTES = sizeof(FixedPosition);
+    FixedPosition *positions;
     unsigned start;
 
     __device__ PositionCache(uint4 *memory, int)
-        : positions(memory), start(shared_address(memory)) {}
+        : positions(reinterpret_cast<FixedPosition *>(memory)), start(shared_address(memory)) {}
+
+    __device__ void fetch(int at, const FixedPosition *atom) const {
+        fetch_to_shared(&positions[at], atom);
+    }
 
     __device__ void put(int at, const FixedPosition &atom) const {
-        positions[at] = {atom.flags, atom.at[0], atom.at[1], atom.at[2]};
+        positions[at] = atom;
     }
 
     __device__ unsigned find(unsigned pair, int half) const {
@@ -44,21 +50,28 @@ template <bool WithFlags> struct PositionCache {
 };
 #else
 template <bool WithFlags> struct PositionCache {
-    using Tail = std::conditional_t<WithFlags, ulonglong2, ulonglong1>;
-    static constexpr size_t ATOM_BYTES = sizeof(ulonglong2) + sizeof(Tail);
-    ulonglong2 *heads;
-    Tail *tails;
+    using Head =
+        std::conditional_t<WithFlags, ulonglong2, ulonglong1>; /* up to the first coordinate */
+    static constexpr size_t ATOM_BYTES = sizeof(Head) + sizeof(ulonglong2);
+    ulonglong2 *tails;
+    Head *heads;
 
     __device__ PositionCache(uint4 *memory, int room)
-        : heads(reinterpret_cast<ulonglong2 *>(memory)),
-          tails(reinterpret_cast<Tail *>(heads + room)) {}
+        : tails(reinterpret_cast<ulonglong2 *>(memory)),
+          heads(reinterpret_cast<Head *>(tails + room)) {}
+
+    __device__ void fetch(int at, const FixedPosition *atom) const {
+        const auto *tail = reinterpret_cast<const ulonglong2 *>(&atom->at[1]);
+        fetch_to_shared(&heads[at], reinterpret_cast<const Head *>(tail) - 1);
+        fetch_to_shared(&tails[at], tail);
+    }
 
     __device__ void put(int at, const FixedPosition &atom) const {
-        heads[at] = {atom.at[0], atom.at[1]};
         if constexpr (WithFlags)
-            tails[at] = {atom.at[2], atom.flags};
+            heads[at] = {atom.flags, atom.at[0]};
         else
-            tails[at] = {atom.at[2]};
+            heads[at] = {atom.at[0]};
+        tails[at] = {atom.at[1], atom.at[2]};
     }
 
     __device__ unsigned find(unsigned pair, int half) const {
@@ -66,12 +79,12 @@ template <bool WithFlags> struct PositionCache {
     }
 
     __device__ FixedPosition get(unsigned at) const {
-        ulonglong2 head = heads[at];
-        Tail tail = tails[at];
-        FixedPosition atom = {0, {head.x, head.y, tail.x}};
+        const Head head = heads[at];
+        const ulonglong2 tail = tails[at];
         if constexpr (WithFlags)
-            atom.flags = tail.y;
-        return atom;
+            return {head.x, {head.y, tail.x, tail.y}};
+        else
+            return {0, {head.x, tail.x, tail.y}};
     }
 };
 #endif
@@ -90,12 +103,16 @@ template <bool WithFlags> struct CachedNeighbours {
     int length;
     uint4 first_group;
 
-    /* All threads of the block take part, and must meet at a barrier before for_each(). */
+    /* All threads of the block take part, and in await_cache() before for_each(). */
     __device__ CachedNeighbours(const Atoms &atoms, const Caches &caches, const Tile &tile, int i,
                                 bool active, uint4 *memory)
         : cache(memory, caches.room), groups(static_cast<const uint4 *>(atoms.lists.entries) + i),
           stride(atoms.lists.entry_stride), length(active ? __ldcs(&atoms.lists.lengths[i]) : 0),
           first_group(__ldcs(groups)) {
+        /* Memory takes longer than a group does. A quarter of a warp reads a line of each. */
+        for (int group = 1 + int(threadIdx.x % 8);
+             group * GROUP_ENTRIES < min(length, caches.prefetched); group += 8)
+            prefetch(groups + group * stride);
         if (threadIdx.x < PADDING_ATOMS)
             cache.put(int(threadIdx.x), fixed_padding(int(threadIdx.x)));
         if (tile.has_images)
@@ -106,34 +123,35 @@ template <bool WithFlags> struct CachedNeighbours {
 
     template <bool Images>
     __device__ void fill(const Atoms &atoms, const int *numbers, int count) const {
-        /* Each thread has this many loads in flight. */
-        constexpr int DEPTH = NBODY_MIXED ? 5 : 4;
+        /* Each thread has this many loads in flight, which is all of them in a liquid. */
+        constexpr int DEPTH = 9;
         int first = PADDING_ATOMS + int(threadIdx.x);
-        int next[DEPTH];
-        auto load_numbers = [&] {
-            for (int k = 0; k < DEPTH; k++)
-                next[k] = first + k * BLOCK < count ? __ldcs(&numbers[first + k * BLOCK]) : 0;
-        };
-        load_numbers();
         do {
             SendEntry entries[DEPTH];
-            FixedPosition positions[DEPTH];
             for (int k = 0; k < DEPTH; k++)
-                entries[k] = source_of<Images>(atoms, next[k]);
-            const int at = first;
-            first += DEPTH * BLOCK;
-            load_numbers();
+                entries[k].source =
+                    first + k * BLOCK < count ? __ldcs(&numbers[first + k * BLOCK]) : -1;
+            for (int k = 0; k < DEPTH; k++)
+                entries[k] = source_of<Images>(atoms, entries[k].source);
             await_previous_kernel();
             for (int k = 0; k < DEPTH; k++)
-                positions[k] =
-                    static_cast<const FixedPosition *>(atoms.neighbours)[entries[k].source];
+                if (entries[k].source >= 0)
+                    cache.fetch(first + k * BLOCK,
+                                static_cast<const FixedPosition *>(atoms.neighbours) +
+                                    entries[k].source);
+            if (Images)
+                await_fetches();
             for (int k = 0; k < DEPTH; k++)
-                if (Images)
-                    positions[k] = shifted_by_swap(&atoms, positions[k], entries[k].swap);
-            for (int k = 0; k < DEPTH; k++)
-                if (at + k * BLOCK < count)
-                    cache.put(at + k * BLOCK, positions[k]);
+                if (int at = first + k * BLOCK; Images && entries[k].swap >= 0)
+                    cache.put(
+                        at, shifted_by_swap(&atoms, cache.get(cache.find(at, 0)), entries[k].swap));
+            first += DEPTH * BLOCK;
         } while (first < count);
+    }
+
+    __device__ void await_cache() const {
+        await_fetches();
+        __syncthreads();
     }
 
     /* All lanes of a warp call this. It visits some padding too, and returns how many in all. The
@@ -168,36 +186,43 @@ template <bool Images> struct WarpNeighbours {
     const int *list;
     int length;
 
-    /* Each lane has `Depth` loads in flight. */
-    template <int Depth, bool Whole, class Visit>
-    __device__ void visit_some(int first, Visit visit) const {
-        SendEntry entries[Depth];
-        FixedPosition positions[Depth];
-        for (int k = 0; k < Depth; k++)
-            entries[k].source = Whole || first + k * WARP < length ? list[first + k * WARP] : 0;
-        for (int k = 0; k < Depth; k++)
-            entries[k] = source_of<Images>(atoms, entries[k].source);
-        for (int k = 0; k < Depth; k++)
+    static constexpr int DEPTH = NBODY_MIXED ? 4 : 2; /* loads in flight for each lane */
+
+    __device__ void load(int first, int numbers[DEPTH]) const {
+        for (int k = 0; k < DEPTH; k++)
+            numbers[k] = first + k * WARP < length ? __ldcs(&list[first + k * WARP]) : 0;
+    }
+
+    /* Also loads the next numbers. */
+    template <bool Whole, class Visit>
+    __device__ void visit_some(int first, int numbers[DEPTH], Visit visit) const {
+        SendEntry entries[DEPTH];
+        FixedPosition positions[DEPTH];
+        for (int k = 0; k < DEPTH; k++)
+            entries[k] = source_of<Images>(atoms, numbers[k]);
+        for (int k = 0; k < DEPTH; k++)
             positions[k] = static_cast<const FixedPosition *>(atoms.neighbours)[entries[k].source];
-        for (int k = 0; k < Depth; k++)
-            if (Images)
+        if (Whole)
+            load(first + DEPTH * WARP, numbers);
+        for (int k = 0; k < DEPTH; k++)
+            if (Images && entries[k].swap >= 0)
                 positions[k] = shifted_by_swap(&atoms, positions[k], entries[k].swap);
-        for (int k = 0; k < Depth; k++)
+        for (int k = 0; k < DEPTH; k++)
             if (Whole || first + k * WARP < length)
                 visit(positions[k]);
     }
 
     template <class Visit> __device__ void for_each(Visit visit) const {
-        constexpr int DEPTH = NBODY_MIXED ? 4 : 2;
         const int lane = int(threadIdx.x % WARP);
+        int numbers[DEPTH];
+        load(lane, numbers);
         int first = 0;
         for (; first + DEPTH * WARP <= length; first += DEPTH * WARP) {
-            /* Lists of this kind are mostly long, and lie end to end. */
-            prefetch(list + first + DEPTH * lane + 2 * DEPTH * WARP);
-            visit_some<DEPTH, true>(first + lane, visit);
+            prefetch(list + first + DEPTH * lane + 3 * DEPTH * WARP);
+            visit_some<true>(first + lane, numbers, visit);
         }
         if (first < length)
-            visit_some<DEPTH, false>(first + lane, visit);
+            visit_some<false>(first + lane, numbers, visit);
     }
 };
 

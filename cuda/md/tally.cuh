@@ -8,65 +8,72 @@ static __device__ __forceinline__ unsigned long long *words_of(void *sums) {
     return static_cast<unsigned long long *>(sums);
 }
 
-/* For the rare value that is too small or too large to slice. */
-static __device__ __noinline__ void add_alone(ExactSum *sum, double value) {
-    const ExactTerm term = exact_term(value);
-    for (int k = 0; k < 3; k++)
-        atomicAdd(words_of(&sum->limbs[term.first_limb + k]), term.pieces[k]);
-}
+/* A warp's sum of its terms, rounded to a multiple of 2^(bit - 1074): three slices of 25 bits of
+ * each, the lowest first. */
+struct alignas(16) Slices {
+    static constexpr int BITS = 25;
+    int sums[3], bit;
 
-/* A warp's sum of 25 bits of each lane's value. `bit` is the place of the lowest in an array of
- * ExactSums. */
-struct Slice {
-    int sum, bit;
-
-    __device__ void add_to(ExactSum *sums) {
-        int64_t shifted = int64_t(sum) * (int64_t(1) << bit % LIMB_BITS);
-        if (sum != 0) {
-            atomicAdd(words_of(sums) + bit / LIMB_BITS, uint32_t(shifted));
-            atomicAdd(words_of(sums) + bit / LIMB_BITS + 1, shifted >> LIMB_BITS);
+    /* All lanes call this, and each is left with the rest of its term, which is nearly always 0. */
+    __device__ static Slices take(double &term) {
+        constexpr int LEAST = 2 * BITS,
+                      MOST = 2000; /* exponents at which the rounders are normal */
+        const int own = int(double_upper_bits(term) >> 20 & 0x7ff);
+        double rest = own < MOST ? term : 0;
+        /* Rounded up, so that most warps agree. */
+        const int exponent = min(max(warp_max(own) | 3, LEAST), MOST);
+        Slices slices = {{}, exponent + 52 - 3 * BITS};
+        for (int k = 2; k >= 0; k--) {
+            double rounder = double_from_halves((slices.bit + k * BITS + 1) << 20 | 1 << 19, 0);
+            double biased = rest + rounder;
+            rest -= biased - rounder;
+            slices.sums[k] = int(warp_sum(unsigned(double_to_bits(biased))));
         }
-        sum = 0;
+        term = own < MOST ? rest : term;
+        return slices;
     }
 };
 
-/* All threads of a block call this, with a term for each of the totals that the update measures.
- * A warp takes slices off the top of its terms until nothing is left, and lanes keep them in turn.
- */
+static __device__ __noinline__ void add_term(ExactSum *sum, double value) {
+    const ExactTerm term = exact_term(value);
+    for (int k = 0; k < 3; k++)
+        if (term.pieces[k] != 0)
+            atomicAdd(words_of(&sum->limbs[term.first_limb + k]), term.pieces[k]);
+}
+
+/* All threads of a block call this, with a term for each of the totals that the update measures. */
 template <int Most> __device__ void add_totals(const Atoms &atoms, const double *terms) {
+    constexpr int WARPS = BLOCK / WARP;
+    __shared__ Slices found[Most][WARPS];
     const int count = totals_measured(atoms.update.measure);
-    __shared__ ExactSum sums[Most];
-    for (int k = threadIdx.x; k < count * EXACT_SUM_LIMBS; k += BLOCK)
-        words_of(sums)[k] = 0;
-    __syncthreads();
-    Slice kept = {};
-    unsigned slices = 0;
+    ExactSum *sums = atoms.tally->totals.sums;
+    double rests[Most];
+    bool added = false;
 #pragma unroll
     for (int total = 0; total < Most; total++) {
-        double rest = total < count ? terms[total] : 0;
-        if (rest != 0 && !(fabs(rest) > 0x1p-900 && fabs(rest) < 0x1p900))
-            add_alone(&sums[total], rest), rest = 0;
-#pragma unroll 1
-        while (int exponent = warp_max(int(double_upper_bits(rest) >> 20 & 0x7ff))) {
-            double rounder = double_from_halves((exponent + 28) << 20 | 1 << 19, 0);
-            double biased = rest + rounder;
-            rest -= biased - rounder;
-            const Slice slice = {int(warp_sum(unsigned(double_to_bits(biased)))),
-                                 total * EXACT_SUM_LIMBS * LIMB_BITS + exponent + 27};
-            if (threadIdx.x % WARP == slices % WARP)
-                kept = slice;
-            if (++slices % WARP == 0)
-                kept.add_to(sums);
-        }
+        rests[total] = total < count ? terms[total] : 0;
+        const Slices slices = Slices::take(rests[total]);
+        if (threadIdx.x % WARP == 0)
+            found[total][threadIdx.x / WARP] = slices;
+        added |= rests[total] != 0;
     }
-    kept.add_to(sums);
+    if (added)
+#pragma unroll
+        for (int total = 0; total < Most; total++)
+            add_term(&sums[total], rests[total]);
     __syncthreads();
-    bool added = false;
-    for (int k = threadIdx.x; k < count * EXACT_SUM_LIMBS; k += BLOCK)
-        if (words_of(sums)[k] != 0) {
-            atomicAdd(&words_of(&atoms.tally->totals)[k], words_of(sums)[k]);
-            added = true;
+    if (int total = int(threadIdx.x / 3), k = int(threadIdx.x % 3); total < count) {
+        int64_t sum = 0;
+        for (int warp = 0; warp < WARPS; warp++) {
+            sum += found[total][warp].sums[k];
+            const int bit = found[total][warp].bit;
+            if (warp + 1 == WARPS || found[total][warp + 1].bit != bit) {
+                add_term(&sums[total], scalbn(double(sum), bit + k * Slices::BITS - 1074));
+                sum = 0;
+            }
         }
+        added = true;
+    }
     if (added)
         __threadfence();
 }

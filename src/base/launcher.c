@@ -68,3 +68,12 @@ void launcher_check(const Comm *comm) {
     if (launcher && comm->ranks == 1)
         refuse(comm, launcher);
 }
+
+int launcher_local_rank(void) {
+    const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                     "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
+    for (size_t k = 0; k < sizeof variables / sizeof *variables; k++)
+        if (getenv(variables[k]))
+            return (int)labs(number_in(variables[k]) % 1000000);
+    return 0;
+}

@@ -1,6 +1,7 @@
 #include "run/machine.h"
 
 #include "base/failure.h"
+#include "base/launcher.h"
 #include "base/memory.h"
 #include "base/watchdog.h"
 #include "cpu/cpu.h"
@@ -46,6 +47,12 @@ GpuInfo machine_probe_gpu(int index) {
         return gpu_probe(index);
 #endif
     return gpu;
+}
+
+/* A CUDA-aware MPI takes the GPU that is current when it starts, and cannot follow a change. */
+void machine_prepare(const Parameters *parameters) {
+    if (parameters->transport == TRANSPORT_MPI && parameters->device != DEVICE_CPU)
+        machine_probe_gpu(launcher_local_rank());
 }
 
 static bool choose_gpu(const Comm *comm, DeviceChoice choice, const GpuInfo *gpu) {
@@ -98,7 +105,8 @@ static bool mpi_is_cuda_aware(const Comm *comm) {
     int (*query)(void) = NULL;
     *(void **)&query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
     const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED");
-    return comm_reduce_integer(comm, REDUCE_MIN, query ? query() : cray && strcmp(cray, "1") == 0);
+    bool aware = query ? query() : cray && strcmp(cray, "1") == 0;
+    return comm_reduce_integer(comm, REDUCE_MIN, aware && launcher_local_rank() == comm->gpu_index);
 }
 
 static void open_gpu(Machine *machine, const Comm *comm, const Parameters *parameters,
@@ -118,7 +126,7 @@ static void open_gpu(Machine *machine, const Comm *comm, const Parameters *param
 #endif
     if (nccl)
         return;
-    machine->cuda_aware_mpi = mpi_is_cuda_aware(comm);
+    machine->cuda_aware_mpi = parameters->transport == TRANSPORT_MPI && mpi_is_cuda_aware(comm);
     machine->transport = gpu_transport_create_mpi(machine->device, gpu, machine->cuda_aware_mpi);
 }
 

@@ -21,6 +21,9 @@ typedef struct Machine {
     GpuInfo card; /* all zeros on the CPU */
 } Machine;
 
+/* Before MPI starts. */
+void machine_prepare(const Parameters *parameters);
+
 /* Collective: machine_connect() and machine_load(), and their undoing. */
 void machine_open(Machine *machine, const Comm *comm, Parameters *parameters, const Model *model,
                   Timers *timers);
