@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "md/state.h"
 #include "physics/force_sums.h"
-#include "physics/short_position.h"
 
 #include <stdlib.h>
 
@@ -59,10 +58,6 @@ static inline void md_set_constants(Md *md) {
     constants->fastest2 = model->cutoff * model->cutoff / (model->dt * model->dt);
     double allowed = ldexp(0.5 * md->skin * constants->fixed_grid.scale, 32 - RANGE_BITS);
     constants->allowed_travel2 = (float)(allowed * allowed);
-    double slack = md->list_cutoff - model->cutoff - md->skin;
-    md->shortens_ghosts =
-        model->particles / md->engine.comm->ranks >= md->kernels->least_to_shorten &&
-        0.5 * md->skin + slack < short_position_reach(&constants->fixed_grid);
     if (md->skin > 0)
         constants->forecast_units = (float)(UNITS_PER_LEAD * model->dt / longest_lead(md->skin));
 

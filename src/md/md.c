@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "md/state.h"
+#include "physics/short_position.h"
 #include "system/particles.h"
 #include "system/values.h"
 
@@ -112,7 +113,10 @@ Engine *md_create(Engine shared, Parameters *parameters) {
     double best =
         model->diameter * md->kernels->best_skin(md->forces, model->particles / comm->ranks);
     md->skin = fmin(parameters_have(parameters, "skin") ? parameters->skin : best, model->cutoff);
-    md->list_cutoff = model->cutoff + md->skin + binning_slack(&model->box, model->cutoff);
+    double slack = binning_slack(&model->box, model->cutoff);
+    md->list_cutoff = model->cutoff + md->skin + slack;
+    md->shortens_ghosts = model->particles / comm->ranks >= md->kernels->least_to_shorten &&
+                          0.5 * md->skin + slack < short_position_reach(model);
     char text[VALUE_SIZE];
     parameters_set(parameters, "skin", format_real(md->skin, text));
     md->atoms = (Atoms){.common_mass = model->common_mass,

@@ -14,9 +14,9 @@ typedef struct ShortPosition {
 
 enum { REST_BITS = SHORT_BITS - 16 * SHORT_WORDS };
 
-/* How far from its reference position a ghost may lie along an axis. */
-static inline double short_position_reach(const FixedGrid *fixed_grid) {
-    return ldexp(1, SHORT_BITS - 1) / fixed_grid->scale;
+/* How far from its reference position a ghost may lie along an axis, in either precision. */
+static inline double short_position_reach(const Model *model) {
+    return ldexp(1, SHORT_BITS - 1) / fixed_grid_for(&model->box, model->cutoff).scale;
 }
 
 FORMULA ShortPosition position_shortened(const FixedPosition *atom) {

@@ -2,6 +2,7 @@
 
 #include "cpu/cpu.h"
 #include "md/update.h"
+#include "physics/short_position.h"
 
 static const double ULP = NBODY_MIXED ? 0x1p-24 : 0x1p-53;
 
@@ -168,6 +169,26 @@ TEST(a_fixed_position_moves_on_smoothly_where_its_atom_wraps) {
     assert_memory_equal(image, ((int32_t[]){1, -1, 0}), sizeof image);
 }
 
+TEST(a_short_position_is_restored_from_anywhere_in_reach) {
+    const Model model = {.box.edges = {{900, 0, 0}, {0, 900, 0}, {0, 0, 900}}, .cutoff = 2.5};
+    const FixedGrid grid = fixed_grid_for(&model.box, model.cutoff);
+    assert_close(short_position_reach(&model), 0.25, 0);
+    assert_int_equal(sizeof(ShortPosition), NBODY_MIXED ? 10 : 18);
+    for (int trial = 0; trial < 10000; trial++) {
+        double at[3];
+        double near[3];
+        for (int k = 0; k < 3; k++) {
+            at[k] = 1800 * sample(trial, k);
+            near[k] = at[k] + 0.4999 * sample(trial, 3 + k);
+        }
+        const FixedPosition atom = fixed_at(&grid, at, (uint32_t)trial % MOST_TYPES);
+        const FixedPosition reference = fixed_at(&grid, near, 0);
+        const FixedPosition restored = position_restored(position_shortened(&atom), &reference);
+        assert_true(separation_of(&atom, &restored).length2 == 0);
+        assert_int_equal(restored.flags, atom.flags);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_sums_round_each_exact_product_to_even),
@@ -176,6 +197,7 @@ int main(void) {
         cmocka_unit_test(a_pair_at_the_cutoff_does_not_interact),
         cmocka_unit_test(the_inverse_root_is_good_to_the_last_places),
         cmocka_unit_test(separations_are_as_fine_far_from_the_origin),
+        cmocka_unit_test(a_short_position_is_restored_from_anywhere_in_reach),
         cmocka_unit_test(padding_is_out_of_range_of_any_particle),
         cmocka_unit_test(the_exponential_is_good_to_the_last_places),
         cmocka_unit_test(a_fixed_position_moves_on_smoothly_where_its_atom_wraps)};
