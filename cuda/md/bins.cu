@@ -1,6 +1,10 @@
 /* What the search for neighbours starts from: all atoms in order of bin, and the tiles. */
 #include "md/state.cuh"
 
+extern "C" {
+#include "physics/fixed_sum.h"
+}
+
 namespace {
 
 /* Bounds the table of bin starts that a block keeps in shared memory. */
@@ -58,47 +62,70 @@ __global__ void cut_columns(const Queued *queue, int bins_along, Columns columns
     }
 }
 
-/* `neighbours` is the most that an atom had in the last lists. In a system that is not uniform,
- * that says how dense most of the work is. */
-Columns plan_columns(const Binning &binning, int owned, int neighbours, int tile_atoms,
-                     int granule) {
-    Columns columns = {{binning.bins[1] - 2 * STENCIL_ROWS, binning.bins[2] - 2 * STENCIL_ROWS},
-                       {},
-                       0,
-                       0,
-                       tile_atoms,
-                       granule};
-    double inner_bins =
-        double(binning.bins[0] - 2 * BINS_PER_CUTOFF) * columns.rows[0] * columns.rows[1];
-    double per_bin = std::max(owned, 1) / inner_bins;
-    double per_dense_bin = std::max(per_bin, 0.7 * neighbours / 4.19 * binning.bin_size[0] *
-                                                 binning.bin_size[1] * binning.bin_size[2]);
-    /* A tile near to a cube has the smallest cache. */
-    double side = cbrt(tile_atoms / per_dense_bin * binning.bin_size[0] / binning.bin_size[1]);
-    columns.widest = int(std::clamp(side + 0.01 * KNOB("WIDEN", 0), 1.0, double(WIDEST_COLUMN)));
-    double narrowest_area = 1;
-    for (int k = 0; k < 2; k++) {
-        columns.count[k] = (columns.rows[k] + columns.widest - 1) / columns.widest;
-        narrowest_area *= columns.rows[k] / columns.count[k];
+/* How many tiles the busiest multiprocessor gets, if the atoms are spread evenly. */
+int most_tiles_each(const Gpu *gpu, const Columns &columns, double per_row) {
+    double tiles = 0;
+    for (int wider_y = 0; wider_y < 2; wider_y++)
+        for (int wider_z = 0; wider_z < 2; wider_z++) {
+            double atoms = 1.01 * per_row;
+            double alike = 1;
+            for (int side = 0; side < 2; side++) {
+                int wider = side == 0 ? wider_y : wider_z;
+                int spare_rows = columns.rows[side] % columns.count[side];
+                atoms *= columns.rows[side] / columns.count[side] + wider;
+                alike *= wider ? spare_rows : columns.count[side] - spare_rows;
+            }
+            tiles += alike * ceil(atoms / columns.tile_atoms);
+        }
+    return int(ceil(tiles / gpu->multiprocessors));
+}
+
+/* Each column ends in part of a tile. So where each multiprocessor has few, columns that are a
+ * little wider may spare it a whole one. */
+void widen_to_fit(const Gpu *gpu, Columns &columns, double per_row) {
+    const Columns natural = columns;
+    if (most_tiles_each(gpu, natural, per_row) > 16 || !KNOB("FIT", 1))
+        return;
+    for (Columns other = natural;;) {
+        other.count[other.count[0] < other.count[1]]--;
+        if (other.total() < std::max(0.45 * natural.total(), 1.0) || other.widest() > WIDEST_COLUMN)
+            return;
+        if (most_tiles_each(gpu, other, per_row) < most_tiles_each(gpu, columns, per_row))
+            columns = other;
     }
-    columns.longest = int(std::min(1.25 * tile_atoms / per_bin / narrowest_area + 3,
-                                   double(KNOB("LONGEST", LONGEST_TILE))));
-    return columns;
 }
 
 } // namespace
 
 void plan_tiles(Md *md, int owned) {
-    GpuMd *own = own_state(md);
-    int neighbours = own->built.needed.length;
-    int each = owned / gpu_of(md)->multiprocessors;
-    own->may_cache = md->fused && each >= KNOB("FEW", 64) && neighbours <= KNOB("LONG", 1024);
     constexpr int WARPS = BLOCK / WARP;
-    int by_warp =
-        std::clamp((each / KNOB("TILES", 3) + WARPS - 1) / WARPS * WARPS, WARPS, KNOB("TMAX", 64));
-    own->columns =
-        plan_columns(md->atoms.binning, owned, neighbours,
-                     own->may_cache ? KNOB("TILE", BLOCK) : by_warp, own->may_cache ? WARP : WARPS);
+    GpuMd *own = own_state(md);
+    Columns &columns = own->columns;
+    const Binning &binning = md->atoms.binning;
+    const int neighbours = own->built.needed.length;
+    const int each = owned / gpu_of(md)->multiprocessors;
+    own->may_cache = md->fused && each >= BLOCK / 4 && neighbours <= QUICK_SUM_TERMS;
+    columns.granule = own->may_cache ? WARP : WARPS;
+    columns.tile_atoms = own->may_cache ? BLOCK : std::clamp(each / 3 / WARPS + 1, 1, 8) * WARPS;
+
+    columns.rows[0] = binning.bins[1] - 2 * STENCIL_ROWS;
+    columns.rows[1] = binning.bins[2] - 2 * STENCIL_ROWS;
+    double per_row = std::max(owned, 1) / double(columns.rows[0]) / columns.rows[1];
+    double per_bin = per_row / (binning.bins[0] - 2 * BINS_PER_CUTOFF);
+    /* In a system that is not uniform, the longest list says how dense most of the work is. */
+    double bin_volume = binning.bin_size[0] * binning.bin_size[1] * binning.bin_size[2];
+    double per_dense_bin = std::max(per_bin, 0.7 * neighbours / 4.19 * bin_volume);
+    /* A tile near to a cube has the smallest cache. */
+    double side =
+        cbrt(columns.tile_atoms / per_dense_bin * binning.bin_size[0] / binning.bin_size[1]);
+    int width = int(std::clamp(side, 1.0, double(WIDEST_COLUMN)));
+    for (int k = 0; k < 2; k++)
+        columns.count[k] = (columns.rows[k] + width - 1) / width;
+    if (own->may_cache && per_dense_bin == per_bin)
+        widen_to_fit(gpu_of(md), columns, per_row);
+    int least_rows = columns.rows[0] / columns.count[0] * (columns.rows[1] / columns.count[1]);
+    columns.longest =
+        int(std::min(1.25 * columns.tile_atoms / per_bin / least_rows + 3, double(LONGEST_TILE)));
 }
 
 void bin_atoms(Md *md) {

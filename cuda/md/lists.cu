@@ -120,7 +120,7 @@ void gpu_await_lists(Md *md) {
         printf("lists cached %d tiles %d+%d of %d widest %d longest %d cache %d/%d all %llu masks "
                "%d/%d length %d/%d\n",
                own->cached, own->built.tiles[0], own->built.tiles[1], own->tile_room,
-               own->columns.widest, own->columns.longest, needed.cache, room.cache,
+               own->columns.widest(), own->columns.longest, needed.cache, room.cache,
                needed.all_caches, needed.masks, room.masks, needed.length, room.length);
     shrink(room.cache, needed.cache, 32);
     shrink(room.masks, needed.masks, 1);

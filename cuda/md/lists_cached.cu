@@ -40,8 +40,8 @@ struct SharedLayout {
     int cache_room, table_width;
     size_t table_bytes, bytes;
 
-    __host__ __device__ SharedLayout(const Columns &columns, const ListSizes &room) {
-        int side = columns.widest + 2 * STENCIL_ROWS;
+    SharedLayout(const Columns &columns, const ListSizes &room) {
+        int side = columns.widest() + 2 * STENCIL_ROWS;
         cache_room = (room.cache + RUN + 7) / 8 * 8;
         /* Twice an odd number, so that rows start in different banks. */
         table_width = (columns.longest + 2 * BINS_PER_CUTOFF + 2) / 4 * 4 + 2;
@@ -204,10 +204,10 @@ __device__ __noinline__ Hits drop_distant(const Atoms &atoms, int i, const int *
 }
 
 /* Unpacks the words in step with the other lanes, so that a warp stores whole lines. */
-__device__ void write_list(const Search &search, int i, Hits hits, uint32_t *words) {
+__device__ void write_list(const Search &search, int i, unsigned padding, Hits hits,
+                           uint32_t *words) {
     /* After the last hit, this word yields the padding's share of the last group. */
     words[hits.masks * BLOCK] = ~0U << RUN;
-    unsigned padding = padding_for(search.atoms.packed_references[i]);
     uint4 *groups = static_cast<uint4 *>(search.atoms.lists.entries) + i;
     uint32_t word = *words;
     for (int left = hits.length; left > 0; left -= GROUP_ENTRIES) {
@@ -226,7 +226,8 @@ __device__ void write_list(const Search &search, int i, Hits hits, uint32_t *wor
     search.atoms.lists.lengths[i] = hits.length;
 }
 
-__global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__ Search search) {
+__global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__ Search search,
+                                                         SharedLayout layout) {
     await_previous_kernel();
     if (int(blockIdx.x) >= *search.draft_count)
         return;
@@ -235,7 +236,6 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
     __shared__ unsigned long long cache_first;
     const TileDraft draft = search.drafts[blockIdx.x];
     const Stencil stencil(search, draft);
-    const SharedLayout layout(search.columns, search.room);
     const HalfPoints cached = half_points_for(
         search.atoms.binning, stencil, reinterpret_cast<__half *>(memory), layout.cache_room);
     uint16_t *table = reinterpret_cast<uint16_t *>(cached.along[2] + layout.cache_room);
@@ -244,6 +244,7 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
     int i = draft.first + int(threadIdx.x);
     BinSlot bin_slot = search.bin_slots[active ? i : draft.first];
     float4 point = search.points[bin_slot.offset];
+    unsigned padding = padding_for(search.atoms.packed_references[active ? i : draft.first]);
 
     int cache_count = lay_out_rows(search, stencil, row_bins, row_slots, row_starts);
     if (threadIdx.x == 0) {
@@ -302,7 +303,7 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
         if (search.atoms.binning.squeezed)
             hits = drop_distant(search.atoms, i, cache, hits, words);
         if (hits.length <= search.room.length)
-            write_list(search, i, hits, words);
+            write_list(search, i, padding, hits, words);
     } else {
         hits.length = 0;
     }
@@ -312,12 +313,14 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
 } // namespace
 
 bool launch_cached_search(Gpu *gpu, const Search &search, size_t cached_atom_bytes) {
-    size_t bytes = SharedLayout(search.columns, search.room).bytes;
+    const SharedLayout layout(search.columns, search.room);
     if (search.room.cache > MOST_CACHED || search.room.length > QUICK_SUM_TERMS ||
-        bytes > gpu->shared_limit || search.room.cache * cached_atom_bytes > gpu->shared_limit)
+        layout.bytes > gpu->shared_limit ||
+        search.room.cache * cached_atom_bytes > gpu->shared_limit)
         return false;
     if (search.room.cache == 0)
         allow_all_shared_memory(gpu, build_cached);
-    launch_early(gpu, gpu->stream, search.tile_room, BLOCK, bytes, build_cached, search);
+    launch_early(gpu, gpu->stream, search.tile_room, BLOCK, layout.bytes, build_cached, search,
+                 layout);
     return true;
 }

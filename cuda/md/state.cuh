@@ -20,12 +20,16 @@ constexpr int WIDEST_COLUMN = 8;
 /* The inner rows of bins along y and z, spread evenly over columns. */
 struct Columns {
     int rows[2], count[2];
-    int widest;              /* in rows */
     int longest;             /* the most bins along x that one tile may span */
     int tile_atoms, granule; /* a tile has up to the first, if it can a multiple of the second */
 
     __host__ __device__ int total() const {
         return count[0] * count[1];
+    }
+
+    /* In rows. */
+    int widest() const {
+        return 1 + std::max((rows[0] - 1) / count[0], (rows[1] - 1) / count[1]);
     }
 
     __device__ int of_row(int side, int row) const {
