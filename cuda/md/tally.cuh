@@ -78,13 +78,13 @@ template <int Most> __device__ void add_totals(const Atoms &atoms, const double 
         __threadfence();
 }
 
-static __device__ __noinline__ void post_status(const Atoms &atoms, bool with_totals) {
+static __device__ __noinline__ void post_status(const Atoms &atoms) {
     __threadfence();
     auto &slot = atoms.mailbox->slots[atoms.serial % 2];
     StepStatus *status = &atoms.tally->status;
     StepStatus found = status_quiet();
     found.lists = __ldcg(&status->lists);
-    bool detailed = with_totals;
+    bool detailed = false;
     for (int fault = 0; fault < FAULT_COUNT; fault++) {
         found.faulty[fault] = __ldcg(&status->faulty[fault]);
         detailed |= found.faulty[fault] != NO_FAULT;
@@ -99,10 +99,9 @@ static __device__ __noinline__ void post_status(const Atoms &atoms, bool with_to
 
 /* All threads of a block call this last. */
 static __device__ __forceinline__ void finish_block(const Atoms &atoms, unsigned blocks) {
-    const bool with_totals = atoms.update.measure != MEASURE_NOTHING;
     __syncthreads();
     bool last = threadIdx.x == 0 && atomicInc(&atoms.tally->blocks_done, blocks - 1) == blocks - 1;
-    if (with_totals) {
+    if (atoms.update.measure != MEASURE_NOTHING) {
         if (!__syncthreads_or(last))
             return;
         __threadfence();
@@ -115,5 +114,5 @@ static __device__ __forceinline__ void finish_block(const Atoms &atoms, unsigned
         __syncthreads();
     }
     if (last)
-        post_status(atoms, with_totals);
+        post_status(atoms);
 }

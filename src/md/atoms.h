@@ -64,7 +64,7 @@ typedef struct Mailbox {
     } slots[2];
 } Mailbox;
 
-/* A step with no fault and no totals fits in its notice, one store that needs no fence. */
+/* The status of a step with no fault fits in its notice, one store that needs no fence. */
 enum { NOTICE_LISTS = 3, NOTICE_DETAILED = 4, NOTICE_SERIAL = 8 };
 
 FORMULA uint64_t notice_for(uint64_t serial, bool detailed, int64_t lists) {

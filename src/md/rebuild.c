@@ -220,7 +220,9 @@ void md_rebuild(Md *md) {
     reserve_ghosts(md);
     md_settle(&md->engine);
     md->kernels->build_lists(md);
-    md->lists = LISTS_FRESH;
+    /* If the last lists did not serve even two steps, a launch ahead would be wasted again. */
+    bool fleeting = md->lists >= LISTS_STALE && md->engine.step == md->rebuilt_at + 1;
+    md->lists = fleeting ? LISTS_AGEING : LISTS_FRESH;
     md->rebuilt_at = md->engine.step;
 }
 
