@@ -20,6 +20,8 @@ typedef struct PmePlan {
     double window_shape;    /* of the Kaiser-Bessel function that spreads it */
     double estimated_error; /* of the force on an atom: the root mean square */
 
+    double energy_bias; /* a known error of the molecules' energy, which is taken off */
+
     double coulomb_constant;
     double net_charge, charge2, largest_charge; /* the second is the sum of squares */
 } PmePlan;

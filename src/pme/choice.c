@@ -66,16 +66,18 @@ static double error_budget(const Search *search, double cutoff) {
                 scaled * scaled / error_factor(search, search->density, cutoff));
 }
 
-/* Costs are picoseconds per atom, as measured on an H200. Every device uses them, for the bits. */
+/* Costs are picoseconds per atom, as measured on an H200. Every device uses them, for the bits.
+ * The density lies between those of an even gas and of a drop, since it might be either. */
 static double cost_of_pairs(const Search *search, const Splitting *splitting) {
     const PmeMolecules *molecules = &search->request->molecules;
     const double reach =
         splitting->cutoff + (molecules->count > 0 ? 2 * molecules->bond_length : 0);
-    return 4.5 * search->density * cube(reach) * (0.79 + 0.03 * splitting->terms);
+    const double density = sqrt(search->density * densest(search, splitting->cutoff));
+    return 5.5 * density * cube(reach) * (0.79 + 0.03 * splitting->terms);
 }
 
 static double cost_of_mesh(const Search *search, int order, double points) {
-    return 0.9 * cube(order) + 30 * points / search->atoms;
+    return 1.25 * cube(order) + 40 * points / search->atoms;
 }
 
 static double edge_length(const Box *box, int axis) {
@@ -200,10 +202,13 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
         search.windows[w] = aliases_of(order, PI * order * (0.68 + 0.04 * (w % SHAPES_PER_ORDER)));
     }
     try_cutoffs(&search);
+    if (search.cost == INFINITY)
+        return problem_set(
+            problem,
+            "--accuracy %g would need a mesh of over %d points along an edge of this "
+            "box; use a smaller box or a larger --accuracy",
+            request->accuracy, FFT_LONGEST);
     *plan = search.plan;
-    return search.cost < INFINITY ||
-           problem_set(problem,
-                       "--accuracy %g would need a mesh of over %d points along an edge of this "
-                       "box; use a smaller box, a longer --cutoff or a larger --accuracy",
-                       request->accuracy, FFT_LONGEST);
+    plan->energy_bias = plan->coulomb_constant * energy_bias(&plan->splitting, &request->molecules);
+    return true;
 }

@@ -13,20 +13,57 @@ static double sinc(double angle) {
     return angle == 0 ? 1 : portable_turn(angle / (2 * PI)).sine / angle;
 }
 
-static double structure_at(const Structure *structure, double wave) {
+/* At a wave number of `frequency` over the cutoff. Over many molecules' lengths, order such as a
+ * drop's surface outweighs their shape, so longer cutoffs gain nothing more from it. */
+static double structure_at(const Structure *structure, double cutoff, double frequency) {
+    if (structure->bond_length == 0)
+        return 1;
+    const double wave = frequency / fmin(cutoff, 7 * structure->bond_length);
     return 1 + structure->bond_weight * sinc(wave * structure->bond_length) +
            structure->outer_weight * sinc(wave * structure->outer_distance);
 }
 
+/* The side lobes are two sinc functions. These samples share out the power of each evenly. */
 double structure_past_band(const Structure *structure, double cutoff, double shape) {
-    return structure_at(structure, 1.4 * sqrt(kaiser_band2(shape)) / cutoff);
+    enum { SAMPLES = 6 };
+    double sum = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const double stretch = SAMPLES / (i + 0.5);
+        sum += structure_at(structure, cutoff, sqrt(shape * shape + PI * PI * stretch * stretch)) +
+               structure_at(structure, cutoff, sqrt(kaiser_band2(shape)) * stretch);
+    }
+    return sum / (2 * SAMPLES);
 }
 
-/* The side lobes are two sinc functions, whose squares are integrated by their means. */
+/* The squares of those functions are integrated by their means. */
 double truncation_error(const Structure *structure, double cutoff, double shape) {
     const double peak = kaiser_spectrum(shape, 0).value;
     const double lobes = (1 + portable_log(2 * shape / PI)) / (2 * shape);
     return 8 * lobes / (peak * peak * cutoff) * structure_past_band(structure, cutoff, shape);
+}
+
+/* What the mesh gives two unit charges, less what the polynomial takes it to give. */
+static double excess_energy(const Splitting *splitting, double distance) {
+    enum { SAMPLES = 64 };
+    const double x = distance / splitting->cutoff;
+    const double step = sqrt(kaiser_band2(splitting->shape)) / SAMPLES;
+    double sum = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        const double wave = (i + 0.5) * step;
+        sum += kaiser_spectrum(splitting->shape, wave * wave).value * sinc(wave * x);
+    }
+    const double on_mesh = 2 / PI * sum * step / kaiser_spectrum(splitting->shape, 0).value;
+    return (on_mesh - polynomial_at(splitting->energy, splitting->terms + 1, 1 - x * x).value) /
+           splitting->cutoff;
+}
+
+double energy_bias(const Splitting *splitting, const PmeMolecules *molecules) {
+    const double centre = molecules->centre_charge;
+    const double outer = molecules->outer_charge;
+    return (double)molecules->count *
+           ((0.5 * centre * centre + outer * outer) * excess_energy(splitting, 0) +
+            2 * centre * outer * excess_energy(splitting, molecules->bond_length) +
+            outer * outer * excess_energy(splitting, molecules->outer_distance));
 }
 
 /* A particle at t reads the wave exp(i phase x) from the mesh. Adds how wrong it is. */
@@ -81,7 +118,7 @@ Band band_of(const Structure *structure, double cutoff, double shape) {
         const double wave = (i + 0.5) * step;
         const double lobe = kaiser_spectrum(shape, wave * wave * cutoff * cutoff).value / peak;
         const double shell = 8 * lobe * lobe * step * step / wave;
-        const double strength = structure_at(structure, wave);
+        const double strength = structure_at(structure, cutoff, wave * cutoff);
         band.value[i] = value + 0.5 * shell * (1 + strength);
         band.slope[i] = slope + 0.5 * shell * strength / (wave * wave);
         value += shell * (1 + strength);

@@ -20,6 +20,9 @@ double structure_past_band(const Structure *structure, double cutoff, double sha
 /* Of dropping the waves past the splitting's main lobe. */
 double truncation_error(const Structure *structure, double cutoff, double shape);
 
+/* Not such an integral: the energy by which all molecules err alike, each within itself. */
+double energy_bias(const Splitting *splitting, const PmeMolecules *molecules);
+
 enum { PHASES = 32, BAND_SAMPLES = 24 };
 
 /* A window's mean square errors in a wave's value and its slope, for phases per cell from 0 to pi.

@@ -33,7 +33,7 @@ MeshTotals pme_totals(Mesh *mesh, const Box *box, const PmePlan *plan) {
     const double background =
         -half * plan->net_charge * plan->net_charge * short_range_integral(splitting) / box->volume;
     MeshTotals totals = mesh_totals(mesh);
-    totals.energy += background - self;
+    totals.energy += background - self - plan->energy_bias;
     for (int k = 0; k < 3; k++)
         totals.virial[k] += background;
     return totals;
