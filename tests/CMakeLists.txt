@@ -64,10 +64,13 @@ foreach(candidate ${NBODY_PYTHON} python3 /usr/bin/python3)
     endif()
 endforeach()
 
-# Some tests mostly wait, so there are more workers than cores.
+# Some tests mostly wait, so there are more workers than cores. Under sanitizers few do.
 include(ProcessorCount)
 ProcessorCount(cores)
 math(EXPR workers "${cores} + 4")
+if(NBODY_SANITIZE)
+    math(EXPR workers "${cores} + 1")
+endif()
 
 function(add_python_tests name selection workers)
     if(NOT python)
