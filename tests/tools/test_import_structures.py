@@ -198,6 +198,20 @@ def test_the_capitals_of_a_cif_file(tmp_path):
     assert system.mass == pytest.approx([58.693] * 4 + [15.999] * 4, rel=1e-4)
 
 
+@pytest.mark.parametrize("again", ["", "NI2 1 0 0\n"])
+def test_a_cif_file_without_symmetry_has_each_site_once_and_inside_the_cell(tmp_path, again):
+    text = CIF.replace("F m -3 m", "P 1").replace("O1 0.5", "O1 -0.25") + again
+    system = imported(tmp_path, text, name="oxide.cif")
+    assert system.position == pytest.approx(np.array([[0, 0, 0], [2.25, 1.5, 1.5]]))
+    assert system.mass == pytest.approx([58.693, 15.999], rel=1e-4)
+
+
+def test_a_partly_occupied_site_of_a_cif_file_is_refused(tmp_path):
+    head = CIF.replace("F m -3 m", "P 1").partition("NI1")[0]
+    text = head + "_atom_site_occupancy\nNI1 0 0 0 1\nO1 0.5 0.5 0.5 0.9\n"
+    assert "--drop occupancies" in refusal(tmp_path, text, name="oxide.cif")
+
+
 @pytest.mark.parametrize(
     ("text", "saying"),
     [

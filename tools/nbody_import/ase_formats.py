@@ -17,6 +17,8 @@ from nbody_import.columns import read_columns, to_system
 from nbody_import.system import POSITION, VELOCITY, Array, Job, System
 from nbody_import.text import Line, is_number, pick_frame, take
 
+SAME_SITE = 1e-3  # of an edge, as in ASE
+
 
 def format_of(path: Path) -> str | None:
     from ase.io.formats import PEEK_BYTES, UnknownFileTypeError, filetype, ioformats, match_magic
@@ -41,14 +43,42 @@ def cell_edges(line: Line, start: int) -> Array:
     raise line.refusal("no cell has these angles; correct them")
 
 
+def _as_listed(block: Any) -> Any:
+    """The atoms of a CIF's block, if it has no symmetry and no site twice, as in a supercell."""
+    from scipy.spatial import cKDTree
+
+    if block.get_cell().rank < 3 or block.get_spacegroup(True).nsymop > 1:
+        return None
+    atoms = block.get_unsymmetrized_structure()
+    atoms.pbc = True
+    sites = atoms.get_scaled_positions()
+    if cKDTree(sites, boxsize=1).query(sites, k=2, p=np.inf)[0][:, 1].min() <= SAME_SITE:
+        return None
+    atoms.set_scaled_positions(sites)
+    shares = dict(enumerate(block.get("_atom_site_occupancy", [])))
+    atoms.info = {**block, "occupancy": {"all": shares}}
+    return atoms
+
+
+def _cif_frames(source: Any) -> Iterator[Any]:
+    """ASE's own search for equal sites takes time in the square of their number."""
+    from ase.io.cif import parse_cif
+
+    for block in parse_cif(source):
+        if block.has_structure():
+            yield _as_listed(block) or block.get_atoms(store_tags=True)
+
+
 def _frames(source: str | IO[Any], name: str) -> Iterator[Any]:
     from ase.io.formats import ioformats, iread
 
     if name not in ioformats:
         raise Refusal(f"--format {name} is unknown; see --help and 'ase info --formats'")
-    how = {"store_tags": True} if name == "cif" else {}
     try:
-        yield from iread(source, ":", format=name, do_not_split_by_at_sign=True, **how)
+        if name == "cif":
+            yield from _cif_frames(source)
+        else:
+            yield from iread(source, ":", format=name, do_not_split_by_at_sign=True)
     except (ModuleNotFoundError, MemoryError):
         raise
     except Exception as error:  # ASE's readers raise whatever they run into.
