@@ -1,103 +1,249 @@
-"""A MODEL of the melt on up to 1,024 GPUs, from one GPU's benchmark. None of it is a measurement.
+"""A MODEL of the melt and the tree on many GPUs: runs on one GPU, with a network added.
 
-Usage: python3 tools/scaling_model.py benchmark.json
+The files are reports, or lists of them from nbody-benchmark and traffic.py. The melt needs runs
+with --loopback, and the tree a run on one rank and traffic.py's counts. Without --devices, this
+prints tables for up to 1,024 GPUs on a published network. With it, it predicts each run on several
+GPU ranks that is among the files, and uses only that run's size.
 """
 
+import argparse
 import json
 import math
-import sys
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import linear_regression
+from typing import Any
 
-GPUS_PER_NODE = 8
 # Published, in bytes a second each way: NVLink 4, and one 400 Gb/s InfiniBand port for each GPU.
-NVLINK, INFINIBAND = 450e9, 50e9
+GPUS_PER_NODE, NVLINK, INFINIBAND = 8, 450e9, 50e9
 # Assumed.
 LINK_EFFICIENCY = 0.8
 NVLINK_LATENCY, INFINIBAND_LATENCY, MPI_ROUND = 10e-6, 25e-6, 2e-6
-# A rebuild sends 12 bytes for each ghost and a step 16. A rank has 26 neighbours.
-GHOST_SHARE, NEIGHBOURS = 12 / 16, 26
-# In sigma: a tile that touches a face waits for the halo.
-BOUNDARY_DEPTH, DENSITY = 7.0, 0.8442
+
+# In sigma. A tile that touches a face waits for the halo.
+BOUNDARY_DEPTH, LIST_CUTOFF, DENSITY = 7.0, 2.9, 0.8442
+# A rebuild sends this for each ghost. Every tenth also weighs the ranks, in two reductions.
+GHOST_BYTES, NEIGHBOURS, REDUCTIONS_PER_REBUILD = 12, 26, 1.2
+
+# A tree's step reduces bounds, tallies and the status, gathers cells and regions, and swaps the
+# sizes of two kinds of message. Large shares walk in stages.
+TREE_COLLECTIVES, STAGES, LEAST_STAGED_BODIES = 7, 3, 1 << 18
+# Every rank gets each top leaf, and builds on it. Counted and timed on 27 ranks of an AMD EPYC.
+LEAVES_PER_RANK, LEAF_BYTES, LEAF_SECONDS = 32, 240, 0.13e-6
 
 
 @dataclass(frozen=True)
-class Measured:
-    atoms: float
-    step: float
-    rebuilds_per_step: float
-    rebuild: float
-    bytes_per_step: float
+class Network:
+    latency: float  # of an exchange
+    bandwidth: float  # of a rank, each way
+    round: float  # of a collective
+    slow_faces: float = 1  # the part of a region's faces that this bandwidth holds for
+
+    def collective(self, ranks: int) -> float:
+        return self.round * math.log2(ranks)
 
 
-def read(path: Path) -> dict[str, Measured]:
-    measured = {}
-    for row in json.loads(path.read_text()):
-        report = row["report"]
-        if not row["name"].startswith("lj"):
-            continue
-        frequency = report["rebuilds"] / report["steps_run"]
-        seconds = sum(report["phases"][phase]["max"] for phase in ("migrate", "lists"))
-        rebuild = seconds / report["steps_timed"] / frequency
-        atoms, sent = report["particles"], report["sent_per_step"]["bytes"]["max"]
-        measured[row["name"]] = Measured(atoms, atoms / report["rate"], frequency, rebuild, sent)
-    return measured
-
-
-def between(runs: list[Measured], field: str, atoms: float) -> float:
-    """Along the power law through the two nearest runs, or by volume and surface past the last."""
-    if atoms > runs[-1].atoms:
-        growth = {"step": 1, "rebuild": 1, "bytes_per_step": 2 / 3, "rebuilds_per_step": 0}[field]
-        return float(getattr(runs[-1], field) * (atoms / runs[-1].atoms) ** growth)
-    low, high = sorted(runs, key=lambda run: abs(math.log(run.atoms / atoms)))[:2]
-    exponent = math.log(getattr(high, field) / getattr(low, field)) / math.log(
-        high.atoms / low.atoms
-    )
-    return float(getattr(low, field) * (atoms / low.atoms) ** exponent)
-
-
-def step_seconds(measured: dict[str, Measured], atoms: float, gpus: int) -> float:
-    share = atoms / gpus
-    inside = [measured[f"lj-{size}-loopback"] for size in ("32k", "256k", "2m")]
-    step, rebuild, sent, frequency = (
-        between(inside, field, share)
-        for field in ("step", "rebuild", "bytes_per_step", "rebuilds_per_step")
-    )
-    # The fastest of all atoms sets the time between rebuilds, and grows as the root of log N.
-    more = math.sqrt((math.log(atoms) + 1.5) / (math.log(share) + 1.5))
-    one_node = gpus <= GPUS_PER_NODE
-    latency = NVLINK_LATENCY if one_node else INFINIBAND_LATENCY
+def published_network(gpus: int) -> Network:
+    if gpus <= GPUS_PER_NODE:
+        return Network(NVLINK_LATENCY, LINK_EFFICIENCY * NVLINK, MPI_ROUND)
     # Bisection gives a node's ranks a brick of 2 x 2 x 2, so half of each one's faces leave it.
-    transfer = (sent / NVLINK if one_node else sent / 2 / INFINIBAND) / LINK_EFFICIENCY
-    interior = max(0.0, 1 - 2 * BOUNDARY_DEPTH / math.pow(share / DENSITY, 1 / 3)) ** 3
-    exposed = max(0.0, latency + transfer - interior * (step - frequency * rebuild))
-    # A rebuild waits for leavers and ghosts, for the neighbours' counts of each (taken to cost as
-    # much as a collective among that many), and for two reductions.
-    rounds = 2 * math.log2(min(gpus, NEIGHBOURS)) + 2 * math.log2(gpus)
-    waits = 2 * latency + GHOST_SHARE * transfer + MPI_ROUND * rounds
-    return step + exposed + frequency * ((more - 1) * rebuild + more * waits)
+    return Network(INFINIBAND_LATENCY, LINK_EFFICIENCY * INFINIBAND, MPI_ROUND, slow_faces=0.5)
 
 
-def main(path: Path) -> None:
-    measured = read(path)
-    weak, strong = measured["lj-2m"].atoms, measured["lj-64m"].atoms
-    heads = [
-        f"weak, {weak:,.0f} each",
-        "G atom-steps/s",
-        f"strong, {strong:,.0f}",
-        "G atom-steps/s",
-    ]
-    print("| GPUs (model) | " + " | ".join(heads) + " |")
-    print("|---|---|---|---|---|")
+def measured_network(devices: str) -> Network:
+    """From what `nbody devices` printed. The slowest rank sets the pace."""
+    found = re.search(r"exchange us\n(.*?)\n\nMPI reduction over (\d+) ranks: (\S+)", devices, re.S)
+    if not found:
+        raise SystemExit("--devices needs the output of `nbody devices` on several ranks")
+    rows = [line.split() for line in found[1].splitlines()]
+    return Network(
+        latency=max(float(row[-1]) for row in rows) * 1e-6,
+        bandwidth=min(float(row[-2]) for row in rows) * 1e9,
+        round=float(found[3]) * 1e-6 / math.log2(int(found[2])),
+    )
+
+
+@dataclass(frozen=True)
+class Run:
+    """Times and bytes are of a step."""
+
+    system: str
+    on_gpu: bool
+    loopback: bool
+    ranks: int
+    share: float  # of the particles, for each rank
+    step: float
+    rebuilds: float
+    rebuilding: float  # of the lists, or of the tree
+    sent: float
+    imbalance: float
+
+
+def system_of(parameters: dict[str, Any]) -> str:
+    if parameters["precision"] != "mixed" or parameters.get("kernel") == "plain":
+        return ""
+    if parameters["interaction"] == "lj" and parameters["thermostat"] == "none":
+        return "melt" if parameters["cutoff"] == 2.5 else ""
+    return "tree" if parameters.get("solver") == "tree" else ""
+
+
+def run_of(report: dict[str, Any]) -> Run:
+    building = sum(report["phases"][phase]["max"] for phase in ("migrate", "lists", "tree"))
+    return Run(
+        system=system_of(report["parameters"]),
+        on_gpu=report["device"] == "gpu",
+        loopback=bool(report["parameters"].get("loopback")),
+        ranks=report["ranks"],
+        share=report["particles"] / report["ranks"],
+        step=report["particles"] / report["rate"],
+        rebuilds=report["rebuilds"] / report["steps_run"],
+        rebuilding=building / report["steps_timed"],
+        sent=report["sent_per_step"]["bytes"]["max"],
+        imbalance=report["imbalance"],
+    )
+
+
+def read(path: Path) -> list[Run]:
+    content = json.loads(path.read_text())
+    reports = [row["report"] for row in content] if isinstance(content, list) else [content]
+    return [run_of(report) for report in reports]
+
+
+def lone_runs(runs: Sequence[Run], system: str, loopback: bool = False) -> list[Run]:
+    found = {
+        run.share: run
+        for run in runs
+        if (run.system, run.ranks, run.loopback, run.on_gpu) == (system, 1, loopback, True)
+    }
+    if not found:
+        raise SystemExit(f"no file has the {system} on one GPU{' with --loopback' * loopback}")
+    return [found[share] for share in sorted(found)]
+
+
+def at_size(runs: Sequence[Run], field: str, share: float) -> float:
+    """Along the power law through the runs on each side. Past the largest, by volume and surface;
+    a step of fewer particles than the smallest has is taken to be no quicker."""
+    low = max((run for run in runs if run.share <= share), key=lambda run: run.share, default=None)
+    if not low:
+        return float(getattr(runs[0], field))
+    power = {"step": 1, "rebuilding": 1, "sent": 2 / 3, "rebuilds": 0}[field]
+    if high := next((run for run in runs if run.share > share), None):
+        power = math.log(getattr(high, field) / getattr(low, field), high.share / low.share)
+    return float(getattr(low, field) * (share / low.share) ** power)
+
+
+def melt_step(runs: Sequence[Run], network: Network, ranks: int, share: float) -> float:
+    inside = lone_runs(runs, "melt", loopback=True)
+    step, rebuilding, sent, rebuilds = (
+        at_size(inside, field, share) for field in ("step", "rebuilding", "sent", "rebuilds")
+    )
+    side = math.pow(share / DENSITY, 1 / 3)
+    ghost_bytes = GHOST_BYTES * DENSITY * ((side + 2 * LIST_CUTOFF) ** 3 - side**3)
+    # With under 8 ranks, a region is its own neighbour along some axes.
+    cut_axes = min(3, math.ceil(math.log2(ranks)))
+    per_byte = network.slow_faces * cut_axes / 3 / network.bandwidth
+    interior = max(0.0, 1 - 2 * BOUNDARY_DEPTH / side) ** cut_axes * (step - rebuilding)
+    halo = network.latency + (sent - rebuilds * ghost_bytes) * per_byte
+    # A step's reduction hides behind the whole of the next step.
+    ordinary = max(step - rebuilding + max(0.0, halo - interior), network.collective(ranks))
+    # A rebuild waits for leavers and ghosts, and for the neighbours' counts of each, which are
+    # taken to cost as much as a collective among that many.
+    waits = 2 * network.latency + ghost_bytes * per_byte
+    waits += 2 * network.collective(min(ranks, NEIGHBOURS))
+    waits += REDUCTIONS_PER_REBUILD * network.collective(ranks)
+    # The fastest of all atoms sets the time between rebuilds, and grows as the root of log N.
+    more = math.sqrt((math.log(share * ranks) + 1.5) / (math.log(share) + 1.5))
+    return ordinary + more * (rebuilding + rebuilds * waits)
+
+
+def tree_bytes(counted: Sequence[Run], ranks: int, share: float) -> float:
+    """A power of the ranks, fitted at the smallest share, times a power of the share."""
+    least = min(run.share for run in counted)
+    small = [run for run in counted if run.share == least]
+    of_ranks = linear_regression(
+        [math.log(run.ranks) for run in small], [math.log(run.sent) for run in small]
+    ).slope
+    of_share, offset = linear_regression(
+        [math.log(run.share) for run in counted],
+        [math.log(run.sent / run.ranks**of_ranks) for run in counted],
+    )
+    return math.exp(offset + of_share * math.log(share) + of_ranks * math.log(ranks))
+
+
+def tree_step(runs: Sequence[Run], network: Network, ranks: int, share: float) -> float:
+    counted = [run for run in runs if run.system == "tree" and run.ranks > 1 and not run.on_gpu]
+    if len({run.share for run in counted}) < 2:
+        raise SystemExit("the tree needs the file that traffic.py writes")
+    alone = lone_runs(runs, "tree")
+    building = at_size(alone, "rebuilding", share)
+    imbalance = min(counted, key=lambda run: (-run.share, -run.ranks)).imbalance
+    walk = imbalance * (at_size(alone, "step", share) - building)
+    leaves = LEAVES_PER_RANK * ranks
+    top_tree = leaves * (LEAF_SECONDS + LEAF_BYTES / network.bandwidth)
+    # Each stage's cells but the first's travel during the walk of the stage before.
+    stages = STAGES if share >= LEAST_STAGED_BODIES else 1
+    fetch = network.latency + tree_bytes(counted, ranks, share) / stages / network.bandwidth
+    exposed = fetch + (stages - 1) * max(0.0, fetch - walk / stages)
+    migration = network.latency
+    return (
+        building
+        + walk
+        + top_tree
+        + exposed
+        + migration
+        + TREE_COLLECTIVES * network.collective(ranks)
+    )
+
+
+Model = Callable[[Sequence[Run], Network, int, float], float]
+MODELS: dict[str, Model] = {"melt": melt_step, "tree": tree_step}
+# The particles on each rank in weak scaling, and on all in strong scaling.
+SIZES = {"melt": (2_048_000, 64_012_032), "tree": (1_048_576, 134_217_728)}
+
+
+def print_table(runs: Sequence[Run], system: str) -> None:
+    weak, strong = SIZES[system]
+    unit = "G particle-steps/s"
+    print(
+        f"\n| {system}: GPUs (model) | weak, {weak:,} each | {unit} | strong, {strong:,} | {unit} |"
+    )
+    print("|---" * 5 + "|")
     for gpus in (1, 8, 64, 256, 1024):
         cells = []
-        for atoms, alone in ((weak * gpus, measured["lj-2m"]), (strong, measured["lj-64m"])):
-            rate = atoms / (alone.step if gpus == 1 else step_seconds(measured, atoms, gpus))
-            cells += [f"{rate / gpus / (alone.atoms / alone.step):.0%}", f"{rate / 1e9:,.1f}"]
-        print(f"| {gpus:,} | " + " | ".join(cells) + " |")
+        for total, on_one in ((weak * gpus, weak), (strong, strong)):
+            step = alone = at_size(lone_runs(runs, system), "step", on_one)
+            if gpus > 1:
+                step = MODELS[system](runs, published_network(gpus), gpus, total / gpus)
+            cells += [f"{total / gpus / step * alone / on_one:.0%}", f"{total / step / 1e9:,.1f}"]
+        print(f"| {gpus:,} | {' | '.join(cells)} |")
+
+
+def print_check(runs: Sequence[Run], network: Network) -> None:
+    print("| system | ranks | particles each | us a step: model | measured | error |")
+    print("|---" * 6 + "|")
+    for run in runs:
+        if run.system and run.on_gpu and run.ranks > 1:
+            step = MODELS[run.system](runs, network, run.ranks, run.share)
+            figures = (run.ranks, run.share, step * 1e6, run.step * 1e6)
+            cells = " | ".join(f"{figure:,.0f}" for figure in figures)
+            print(f"| {run.system} | {cells} | {step / run.step - 1:+.0%} |")
+
+
+def main(words: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--devices", type=Path, help="the output of `nbody devices`")
+    options = parser.parse_args(words)
+    runs = [run for path in options.files for run in read(path)]
+    if options.devices:
+        print_check(runs, measured_network(options.devices.read_text()))
+        return
+    for system in MODELS:
+        if any(run.system == system for run in runs):
+            print_table(runs, system)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    main()

@@ -1,6 +1,8 @@
 """Counts each rank's messages, bytes and memory in weak scaling on CPU ranks.
 
-Usage: python3 tools/traffic.py build/nbody
+GPUs send the same, so scaling_model.py takes the tree's traffic from the reports that this saves.
+
+Usage: python3 tools/traffic.py build/nbody traffic.json
 """
 
 import json
@@ -9,47 +11,45 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
-SYSTEMS = {
-    "melt": "lj --cells 10 --steps 60",
-    "tree": "plummer --particles 8192 --solver tree --steps 2",
-}
-RANKS = (8, 27, 64)
+# By system, with the ranks and the particles on each.
+OPTIONS = {"melt": "lj --steps 60", "tree": "plummer --solver tree --steps 2"}
+RUNS = [
+    *(("melt", ranks, 4000) for ranks in (8, 27, 64)),
+    *(("tree", ranks, 8192) for ranks in (4, 8, 27, 64)),
+    *(("tree", ranks, 65536) for ranks in (4, 8)),
+]
 
 
-def main(nbody: str) -> None:
-    print("| system | ranks | messages a step | kB a step | host MB |\n|---|---|---|---|---|")
-    for name, options in SYSTEMS.items():
-        for ranks in RANKS:
-            with tempfile.TemporaryDirectory() as out:
-                command = [
-                    "mpirun",
-                    "--oversubscribe",
-                    "-n",
-                    str(ranks),
-                    nbody,
-                    "bench",
-                    *options.split(),
-                ]
-                command += ["--per-rank", "--device", "cpu", "--no-checkpoint", "-o", out]
-                environment = {**os.environ, "OMP_NUM_THREADS": "1"}
-                subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=environment)
-                report = json.loads(Path(out, "report.json").read_text())
-            sent = report["sent_per_step"]
-            figures = [
-                sent["messages"]["max"],
-                sent["bytes"]["max"] / 1e3,
-                report["peak_memory"]["host_bytes"]["max"] / 1e6,
-            ]
-            print(
-                f"| {name} | {ranks} | "
-                + " | ".join(f"{figure:,.0f}" for figure in figures)
-                + " |",
-                flush=True,
-            )
+def run(nbody: str, system: str, ranks: int, particles: int) -> Any:
+    with tempfile.TemporaryDirectory() as out:
+        launcher = f"mpirun --oversubscribe -n {ranks}"
+        words = f"bench {OPTIONS[system]} --particles {particles} --per-rank --device cpu"
+        subprocess.run(
+            [*launcher.split(), nbody, *words.split(), "--no-checkpoint", "-o", out],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            env={**os.environ, "OMP_NUM_THREADS": "1"},
+        )
+        return json.loads(Path(out, "report.json").read_text())
+
+
+def main(nbody: str, output: str) -> None:
+    print("| system | ranks | particles each | messages a step | kB a step | host MB |")
+    print("|---" * 6 + "|")
+    rows = []
+    for system, ranks, particles in RUNS:
+        report = run(nbody, system, ranks, particles)
+        rows.append({"report": report})
+        sent = report["sent_per_step"]
+        figures = [ranks, particles, sent["messages"]["max"], sent["bytes"]["max"] / 1e3]
+        figures.append(report["peak_memory"]["host_bytes"]["max"] / 1e6)
+        print(f"| {system} | {' | '.join(f'{figure:,.0f}' for figure in figures)} |", flush=True)
+    Path(output).write_text(json.dumps(rows, indent=2))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(sys.argv[1])
+    main(*sys.argv[1:])
