@@ -135,11 +135,11 @@ FORMULA real cubic_slope(Cubic cubic, real at) {
     return real_fma(real_fma(3 * cubic.c[3], at, 2 * cubic.c[2]), at, cubic.c[1]);
 }
 
-/* Where the tables have what `other` gives to `self`. */
-FORMULA int eam_row(const EamSplines *splines, bool alloy, const FixedPosition *self,
-                    const FixedPosition *other, TablePoint point) {
+/* Where the tables have what `giver` gives to `taker`. */
+FORMULA int eam_row(const EamSplines *splines, bool alloy, const FixedPosition *taker,
+                    const FixedPosition *giver, TablePoint point) {
     int table =
-        fixed_type(self, splines->types) * splines->types + fixed_type(other, splines->types);
+        fixed_type(taker, splines->types) * splines->types + fixed_type(giver, splines->types);
     return (alloy ? table * splines->intervals : 0) + point.interval;
 }
 

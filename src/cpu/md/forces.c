@@ -34,9 +34,10 @@ FORMULA void update_group(Task *task, const Coefficients *coefficients, int firs
         failed = update->measure >= MEASURE_ENERGY
                      ? sum_forces(simd, coefficients, &group, true, sums)
                      : sum_forces(simd, coefficients, &group, false, sums);
+    } else {
+        for (int lane = 0; lane < count; lane++)
+            sums[lane] = kept_forces(atoms, first + lane);
     }
-    for (int lane = 0; lane < count && task->sum == SUM_NOTHING; lane++)
-        sums[lane] = kept_forces(atoms, first + lane);
     int pending[LANES];
     if (count < LANES || !update->second_kick || !update->drift || update->measure)
         memset(pending, 1, sizeof pending);
