@@ -26,7 +26,8 @@ def why_there_is_no_gpu():
 
 def pytest_cmdline_main(config):
     """Starts no workers for tests that would all be skipped."""
-    if config.option.markexpr == "gpu" and (reason := why_there_is_no_gpu()):
+    is_worker = hasattr(config, "workerinput")
+    if config.option.markexpr == "gpu" and not is_worker and (reason := why_there_is_no_gpu()):
         print(f"skipped: {reason}")
         return SKIPPED
     return None

@@ -25,6 +25,7 @@ from harness import (
 from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
+OF_CUDA = "NBODY_CUDA|NBODY_NCCL"
 QUICK_BUILD = Path(__file__).with_name("quick_build.cmake")
 
 
@@ -52,16 +53,13 @@ def lend_hdf5_from(module, build):
 
 
 def compilations(build, source):
-    """By object file: what it is made from, and the flags on which its meaning depends."""
+    """By object file, for those that CUDA leaves alone: its source, and the flags that matter."""
     found = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        words = entry["command"].replace(str(source), "").split()
-        file = Path(entry["file"])
-        flags = {word for word in words if word.startswith(("-D", "-I", "-f", "-m", "/usr"))}
-        gpu_flags = {f"-D{name}" for name in ("NBODY_CUDA", "NBODY_NCCL")}
-        text = file.read_text() if file.is_relative_to(source / "src") else None
-        if text and not any(flag[2:] in text for flag in gpu_flags):
-            found[words[words.index("-o") + 1]] = text, flags - gpu_flags - {"-DNDEBUG"}
+        file, words = Path(entry["file"]), entry["command"].replace(str(source), "").split()
+        if file.is_relative_to(source / "src") and not re.search(OF_CUDA, text := file.read_text()):
+            flags = {word for word in words if re.match(f"-(?!D({OF_CUDA}|NDEBUG))[DIfm]", word)}
+            found[words[words.index("-o") + 1]] = words[0], text, flags
     return found
 
 
@@ -105,17 +103,8 @@ def assert_works(prefix, directory):
     def user(*words):
         return shell(*words, cwd=directory, PATH=path)
 
-    user(
-        *on_one_core(),
-        MPIRUN,
-        "-n",
-        4,
-        "nbody",
-        prefix / "share/nbody/inputs/melt.h5",
-        *JOB,
-        "-o",
-        "melt",
-    )
+    melt = prefix / "share/nbody/inputs/melt.h5"
+    user(*on_one_core(), MPIRUN, "-n", 4, "nbody", melt, *JOB, "-o", "melt")
     report = json.loads((directory / "melt/report.json").read_text())
     assert report["hash"] == Nbody(directory).run(ROOT / "inputs/melt.h5", *JOB).hash
 
@@ -143,9 +132,8 @@ def test_the_installation_verifies_itself_in_a_job(installed, tmp_path):
     write_command(tmp_path / "other", "mpirun", "echo Open MPI; echo HYDRA")
     job = [installed.prefix / "bin/nbody-submit", "--local", "--device", "cpu", "--gpus", 2]
     path = f"{tmp_path}/other:{os.environ['PATH']}"
-    log = shell(
-        *on_one_core(), *job, "verify", "--junit", f"{AWKWARD}.xml", cwd=tmp_path, PATH=path
-    )
+    job += ["verify", "--junit", f"{AWKWARD}.xml"]
+    log = shell(*on_one_core(), *job, cwd=tmp_path, PATH=path)
     assert log.endswith(" passed, 0 failed\n")
     assert "2 cpu rank(s)" in (tmp_path / f"{AWKWARD}.xml").read_text()
 

@@ -51,6 +51,8 @@ def plummer(count):
 
 
 def test_a_run_gets_its_history_its_last_state_and_an_animation(nbody):
+    from PIL import ImageSequence
+
     melt = nbody.melt()
     run = nbody.run(melt, "--steps", 50, "--snapshot-every", 20, "--log-every", 10, out="$a_^$")
     command = [sys.executable, ROOT / "tools/nbody-plot", run.path]
@@ -62,7 +64,14 @@ def test_a_run_gets_its_history_its_last_state_and_an_animation(nbody):
         "step-50.png",
         "animation.gif",
     }
-    assert picture(plots / "animation.gif").n_frames == 4
+    animation = picture(plots / "animation.gif")
+    assert animation.n_frames == 4
+    still = np.asarray(picture(plots / "step-50.png"), float)
+    misses = [
+        abs(np.asarray(frame.convert("RGB")) - still).mean()
+        for frame in ImageSequence.Iterator(animation)
+    ]
+    assert misses[-1] < 0.5 < min(misses[:-1])
 
     axes = history(run.path, run.log)
     assert list(axes["Temperature"].lines[0].get_ydata()) == run.column("temperature")
