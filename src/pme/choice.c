@@ -191,7 +191,7 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     search.mean_charge2 = search.plan.charge2 / search.atoms;
     search.structure = structure_of(&request->molecules, search.plan.charge2);
 
-    const double rounding = (request->mixed ? 2e-6 : 1e-9) * fmax(typical_force(&search), 0.075);
+    const double rounding = (request->mixed ? 7e-6 : 1e-9) * fmax(typical_force(&search), 0.075);
     if (!(request->accuracy >= rounding))
         return problem_set(
             problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",
