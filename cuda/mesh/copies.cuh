@@ -5,11 +5,6 @@
 
 #include <cuda_pipeline.h>
 
-#ifdef MESH_TRIAL
-#undef KNOB
-#define KNOB(name, value) (getenv(name) ? atoi(getenv(name)) : (value))
-#endif
-
 template <class T> __device__ void start_copy(T *shared, const void *global, int index) {
     __pipeline_memcpy_async(shared, static_cast<const T *>(global) + unsigned(index), sizeof(T));
 }

@@ -11,7 +11,7 @@ namespace {
 EACH_MESH_LOOP(GPU_LOOP)
 
 void prepare(Device *device) {
-    prepare_transform(static_cast<Gpu *>(device));
+    allow_all_shared_memory(static_cast<Gpu *>(device), transform_lines);
 }
 
 } // namespace

@@ -13,6 +13,8 @@ extern "C" {
 
 namespace {
 
+constexpr int RESIDENT_BUCKETS = NBODY_MIXED ? 4 : 2;
+
 __device__ MeshPoint point_at(const Spreading &spreading, int i) {
     return static_cast<const MeshPoint *>(spreading.points)[i];
 }
@@ -80,7 +82,7 @@ struct Tile {
     /* Calls visit(index in the tile, index in the patch). Each thread takes a column along z. */
     template <class Visit> __device__ void each(Visit visit) const {
         const Divisor width = divisor_of(extent[0]);
-        for (int column = int(threadIdx.x); column < extent[0] * extent[1]; column += blockDim.x) {
+        for (int column = int(threadIdx.x); column < extent[0] * extent[1]; column += BLOCK) {
             const int y = divided(column, width);
             const int x = column - y * extent[0];
             if (!in_patch(0, x) || !in_patch(1, y))
@@ -108,7 +110,7 @@ __device__ __forceinline__ void spread_point(const Spreading &spreading, const M
 }
 
 template <int Order>
-__global__ void __launch_bounds__(512, NBODY_MIXED + 1)
+__global__ void __launch_bounds__(BLOCK, RESIDENT_BUCKETS)
     spread_buckets(const __grid_constant__ Spreading spreading) {
     extern __shared__ uint4 words[];
     coordinate *in_tile = reinterpret_cast<coordinate *>(words);
@@ -116,17 +118,15 @@ __global__ void __launch_bounds__(512, NBODY_MIXED + 1)
     const int order = Order ? Order : spreading.order;
     const Tile tile(spreading, order);
     for (int i = int(threadIdx.x); i * sizeof *words < spreading.bricks.volume * sizeof(real);
-         i += blockDim.x)
+         i += BLOCK)
         words[i] = {0, 0, 0, 0};
     await_previous_kernel();
     const Bucket bucket(spreading.bricks);
     int i = bucket.members[threadIdx.x]; /* on its way with the size */
     __syncthreads();
-    if (threadIdx.x == 0 && spreading.forces == nullptr)
-        spreading.bricks.sizes[blockIdx.x] = 0;
-    for (int slot = int(threadIdx.x); slot < bucket.size; slot += blockDim.x) {
+    for (int slot = int(threadIdx.x); slot < bucket.size; slot += BLOCK) {
         const MeshPoint point = point_at(spreading, i);
-        i = bucket.members[min(slot + int(blockDim.x), bucket.size - 1)];
+        i = bucket.members[min(slot + BLOCK, bucket.size - 1)];
         const Corner corner = corner_of(&spreading, &point, order);
         coordinate *first = in_tile + tile.index(corner);
         if (bucket.has_brick)
@@ -147,7 +147,7 @@ __global__ void __launch_bounds__(512, NBODY_MIXED + 1)
 
 /* The buckets are older than the kernel before this one. */
 template <int Order>
-__global__ void __launch_bounds__(512, NBODY_MIXED + 1)
+__global__ void __launch_bounds__(BLOCK, RESIDENT_BUCKETS)
     gather_buckets(const __grid_constant__ Spreading spreading) {
     extern __shared__ uint4 words[];
     real *in_tile = reinterpret_cast<real *>(words);
@@ -161,7 +161,7 @@ __global__ void __launch_bounds__(512, NBODY_MIXED + 1)
         tile.each([&](int to, int from) { start_copy(in_tile + to, spreading.potential, from); });
     finish_copies();
     __syncthreads();
-    if (threadIdx.x == 0 && spreading.sums)
+    if (threadIdx.x == 0)
         spreading.bricks.sizes[blockIdx.x] = 0;
     for (int slot = int(threadIdx.x); slot < bucket.size;) {
         const Corner corner = corner_of(&spreading, &point, order);
@@ -169,88 +169,8 @@ __global__ void __launch_bounds__(512, NBODY_MIXED + 1)
             bucket.has_brick ? force_from_block(&spreading, &point, in_tile + tile.index(corner),
                                                 spreading.bricks.row, spreading.bricks.plane, order)
                              : force_from_patch(&spreading, &point, &corner, order);
-        if ((slot += blockDim.x) < bucket.size)
+        if ((slot += BLOCK) < bucket.size)
             point = point_at(spreading, i = bucket.members[slot]);
-    }
-}
-
-template <int Order> __global__ void gather_direct(const __grid_constant__ Spreading spreading) {
-    const MeshPoint point = point_at(spreading, min(item_index(), spreading.count - 1));
-    const Corner c = corner_of(&spreading, &point, Order);
-    await_previous_kernel();
-    if (item_index() < spreading.count && c.inside)
-        static_cast<MeshForce *>(spreading.forces)[item_index()] =
-            force_from_patch(&spreading, &point, &c, Order);
-}
-
-/* A lane for each x. */
-template <int Order> __global__ void gather_lanes(const __grid_constant__ Spreading spreading) {
-    const int turns = spreading.count > 500000 ? 4 : spreading.count > 50000 ? 2 : 1;
-    constexpr int ATOMS = WARP / Order;
-    const int lane = int(threadIdx.x % WARP), x = lane % Order, leader = lane - x;
-    const int *patch = spreading.patch.extent;
-    real coefficients[WINDOW_TERMS(Order)];
-    for (int n = 0; n < WINDOW_TERMS(Order); n++)
-        coefficients[n] = SPREADING_CONSTANT(&spreading, window)[n][x];
-    int i = item_index() / WARP * ATOMS * turns + min(lane / Order, ATOMS - 1);
-    MeshPoint next = point_at(spreading, min(i, spreading.count - 1));
-    await_previous_kernel();
-    for (int turn = 0; turn < turns; turn++, i += ATOMS) {
-        const MeshPoint point = next;
-        next = point_at(spreading, min(i + ATOMS, spreading.count - 1));
-        Corner c = corner_of(&spreading, &point, Order);
-        if (!c.inside)
-            c = {};
-        real w[3], s[3];
-        const coordinate middle = (coordinate)1 << (RANGE_BITS - 1);
-        for (int k = 0; k < 3; k++) {
-            const real t =
-                coordinate_difference((coordinate)point_in_cells(&spreading, &point, k), middle) *
-                ((real)0.5 / (real)middle);
-            s[k] = coefficients[Order + 1];
-            w[k] = real_fma(s[k], t, coefficients[Order]);
-            for (int n = Order - 1; n >= 0; n--) {
-                s[k] = real_fma(s[k], t, w[k]);
-                w[k] = real_fma(w[k], t, coefficients[n]);
-            }
-        }
-        real wy[Order], sy[Order];
-        unsigned rows[Order];
-        for (int y = 0; y < Order; y++) {
-            wy[y] = __shfl_sync(ALL_LANES, w[1], leader + y);
-            sy[y] = __shfl_sync(ALL_LANES, s[1], leader + y);
-            rows[y] = wrapped(&spreading, 1, c.at[1] + y) * patch[0] +
-                      wrapped(&spreading, 0, c.at[0] + x);
-        }
-        real sums[3] = {};
-#pragma unroll
-        for (int z = 0; z < Order; z++) {
-            const real *plane = static_cast<const real *>(spreading.potential) +
-                                unsigned(wrapped(&spreading, 2, c.at[2] + z) * patch[1] * patch[0]);
-            real value = wy[0] * plane[rows[0]], slope = sy[0] * plane[rows[0]];
-            for (int y = 1; y < Order; y++) {
-                value = real_fma(wy[y], plane[rows[y]], value);
-                slope = real_fma(sy[y], plane[rows[y]], slope);
-            }
-            const real wz = __shfl_sync(ALL_LANES, w[2], leader + z),
-                       sz = __shfl_sync(ALL_LANES, s[2], leader + z);
-            sums[0] = real_fma(wz, value, sums[0]);
-            sums[1] = real_fma(wz, slope, sums[1]);
-            sums[2] = real_fma(sz, value, sums[2]);
-        }
-        MeshForce force = {{0, 0, 0}, 0};
-        for (int axis = 0; axis < 3; axis++) {
-            const real own = sums[axis] * (axis == 0 ? s[0] : w[0]);
-            real slope = own;
-            for (int j = 1; j < Order; j++)
-                slope += __shfl_down_sync(ALL_LANES, own, j);
-            slope *= point.weight;
-            for (int k = 0; k < 3; k++)
-                force.value[k] = real_fma(slope, SPREADING_CONSTANT(&spreading, to_force)[axis][k],
-                                          force.value[k]);
-        }
-        if (x == 0 && lane < ATOMS * Order && i < spreading.count)
-            static_cast<MeshForce *>(spreading.forces)[i] = force;
     }
 }
 
@@ -268,10 +188,11 @@ size_t tile_bytes(const Bricks &bricks) {
     return bricks.volume * sizeof(real) + sizeof(uint4);
 }
 
-/* The largest bricks that fill the GPU, since a tile's rim is added to the patch several times. */
+/* The largest bricks that fill the GPU, since the rims of tiles overlap and so cost extra. Bricks
+ * have up to 2^12 cells, and below 2^7 they would be nearly all rim. */
 void cut_into_bricks(const Gpu *gpu, const Patch &patch, int order, Bricks &bricks) {
     constexpr size_t LARGEST_TILE = 40 << 10;
-    for (int bits = KNOB("BRICKBITS", 12); bits > 0; bits--) {
+    for (int bits = 12; bits > 0; bits--) {
         int sides[3];
         bricks.total = 1;
         for (int k = 0; k < 3; k++) {
@@ -279,12 +200,11 @@ void cut_into_bricks(const Gpu *gpu, const Patch &patch, int order, Bricks &bric
             bricks.total *= bricks.counts[k] = ((patch.extent[k] - 1) >> bricks.bits[k]) + 1;
             sides[k] = (1 << bricks.bits[k]) + order - 1;
         }
-        bricks.row = (sides[0] | 1) + KNOB("PAD", 0);
+        bricks.row = sides[0];
         bricks.plane = bricks.row * sides[1];
         bricks.volume = bricks.plane * sides[2];
-        if (tile_bytes(bricks) <= LARGEST_TILE &&
-            (bricks.total >= KNOB("BRICKFILL", 3) * gpu->multiprocessors ||
-             bits <= KNOB("LEASTBITS", 8)))
+        const bool enough = bricks.total >= 3 * gpu->multiprocessors || bits <= 7;
+        if (enough && tile_bytes(bricks) <= LARGEST_TILE)
             return;
     }
 }
@@ -296,15 +216,14 @@ void reserve_buckets(Gpu *gpu, int count, Bricks &bricks) {
     if (buckets != bricks.buckets)
         DEVICE_ZERO(gpu, bricks.sizes, buckets);
     bricks.buckets = buckets;
-    bricks.room = CROWDING * (count / bricks.total + 1) + 512;
+    bricks.room = CROWDING * (count / bricks.total + 1) + 2 * BLOCK;
     DEVICE_RESERVE(gpu, bricks.members, size_t(buckets) * bricks.room);
 }
 
-void launch_on_buckets(Gpu *gpu, BucketKernel kernel, const Spreading &spreading, int threads) {
+void launch_on_buckets(Gpu *gpu, BucketKernel kernel, const Spreading &spreading) {
     const Bricks &bricks = spreading.bricks;
-    threads = threads ? threads : spreading.count / bricks.total < 160 ? 128 : BLOCK;
     if (spreading.count > 0)
-        launch_early(gpu, gpu->stream, bricks.buckets, threads, tile_bytes(bricks), kernel,
+        launch_early(gpu, gpu->stream, bricks.buckets, BLOCK, tile_bytes(bricks), kernel,
                      spreading);
 }
 
@@ -312,31 +231,12 @@ void spread(Device *device, Spreading *spreading) {
     Gpu *gpu = static_cast<Gpu *>(device);
     cut_into_bricks(gpu, spreading->patch, spreading->order, spreading->bricks);
     reserve_buckets(gpu, spreading->count, spreading->bricks);
-    Spreading copy = *spreading;
-    if (KNOB("GMODE", 0) || KNOB("SCLEAR", 0))
-        copy.forces = nullptr;
-    if (!KNOB("NOFILL", 0))
-        launch_each_early(gpu, spreading->count, fill_buckets, *spreading);
-    launch_on_buckets(gpu, spread_kernel(spreading->order), copy, KNOB("STHREADS", 0));
+    launch_each_early(gpu, spreading->count, fill_buckets, *spreading);
+    launch_on_buckets(gpu, spread_kernel(spreading->order), *spreading);
 }
 
 void gather(Device *device, const Spreading *spreading) {
-    Gpu *gpu = static_cast<Gpu *>(device);
-    const int mode = KNOB("GMODE", 0), threads = KNOB("GTHREADS", 0), count = spreading->count;
-    Spreading copy = *spreading;
-    if (KNOB("GKEEP", 0))
-        copy.sums = nullptr;
-    if (mode == 0)
-        launch_on_buckets(gpu, gather_kernel(spreading->order), copy, threads);
-    else if (mode == 1)
-        launch_early(gpu, gpu->stream, (count + 127) / 128, 128, 0, gather_direct<5>, copy);
-    else
-        launch_early(gpu, gpu->stream,
-                     (count - 1) / (24 * (count > 500000  ? 4
-                                          : count > 50000 ? 2
-                                                          : 1)) +
-                         1,
-                     128, 0, gather_lanes<5>, copy);
+    launch_on_buckets(static_cast<Gpu *>(device), gather_kernel(spreading->order), *spreading);
 }
 
 } // namespace

@@ -195,8 +195,7 @@ __device__ void await_input(const Pass &pass) {
     await_previous_kernel();
 }
 
-template <int Blocks>
-__global__ void __launch_bounds__(512, Blocks)
+__global__ void __launch_bounds__(BLOCK, 4)
     transform_lines(const __grid_constant__ Pass pass, const __grid_constant__ LineCache cache) {
     const Lines lines = {pass, cache, int(blockIdx.x) * cache.lines.value, 1};
     lines.start_tables();
@@ -217,13 +216,16 @@ __global__ void __launch_bounds__(512, Blocks)
     }
 }
 
+constexpr int PLANE_THREADS = 512;
+
 struct Planes {
     Pass along_x, along_y;
     LineCache x_cache, y_cache;
 };
 
 /* A block takes one plane. Mode kx of line y is element y of line kx. */
-__global__ void __launch_bounds__(1024) transform_plane(const __grid_constant__ Planes planes) {
+__global__ void __launch_bounds__(PLANE_THREADS, 2)
+    transform_plane(const __grid_constant__ Planes planes) {
     const int z = int(blockIdx.x);
     const Lines x = {planes.along_x, planes.x_cache, z * planes.along_y.length, 1};
     const Lines y = {planes.along_y, planes.y_cache, z, int(gridDim.x)};
@@ -247,39 +249,31 @@ __global__ void __launch_bounds__(1024) transform_plane(const __grid_constant__ 
     }
 }
 
-/* Sixteen lines fill a row of banks. Fewer are for long lines, and for too few to fill the GPU. */
+/* Sixteen lines fill a row of banks, and lines of reals are half as long. */
 void transform(Device *device, const Pass *pass) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    const int threads = KNOB("FFTTHREADS", 256);
-    const int roomy = int(std::min<size_t>(KNOB("FFTBYTES", 98304), gpu->shared_limit));
-    int lines = KNOB("FFTLINES", 16) << (pass->of_reals ? KNOB("REALBITS", 0) : 0);
-    while (lines > 1 &&
-           (LineCache(*pass, lines, threads).end > roomy ||
-            (lines > 4 && pass->lines < lines * gpu->multiprocessors * KNOB("FFTFILL", 1))))
+    const int roomy = int(std::min<size_t>(96 << 10, gpu->shared_limit));
+    int lines = pass->of_reals && pass->length <= 100 ? 32 : 16;
+    while (lines > 1 && LineCache(*pass, lines, BLOCK).end > roomy)
         lines /= 2;
-    const LineCache cache(*pass, lines, threads);
-    launch_early(gpu, gpu->stream, (pass->lines + lines - 1) / lines, threads, cache.end,
-                 KNOB("TIGHT", 0) ? transform_lines<3> : transform_lines<2>, *pass, cache);
+    const LineCache cache(*pass, lines, BLOCK);
+    launch_early(gpu, gpu->stream, (pass->lines + lines - 1) / lines, BLOCK, cache.end,
+                 transform_lines, *pass, cache);
 }
 
+/* This saves only launches, and a plane of over 60 by 60 points is slow for one block. */
 bool transform_planes(Device *device, const Pass *along_x, const Pass *along_y) {
+    constexpr int LARGEST_CACHE = 32 << 10;
     Gpu *gpu = static_cast<Gpu *>(device);
-    const int threads = KNOB("PLANETHREADS", 512);
-    if (along_y->length > threads || along_x->modes > threads)
+    if (along_y->length > PLANE_THREADS || along_x->modes > PLANE_THREADS)
         return false;
-    const LineCache x_cache(*along_x, along_y->length, threads);
-    const LineCache y_cache(*along_y, along_x->modes, threads, x_cache.end);
-    if (size_t(y_cache.end) > std::min<size_t>(KNOB("PLANEBYTES", 65536), gpu->shared_limit))
+    const LineCache x_cache(*along_x, along_y->length, PLANE_THREADS);
+    const LineCache y_cache(*along_y, along_x->modes, PLANE_THREADS, x_cache.end);
+    if (y_cache.end > LARGEST_CACHE)
         return false;
-    launch_early(gpu, gpu->stream, along_x->lines / along_y->length, threads, y_cache.end,
+    launch_early(gpu, gpu->stream, along_x->lines / along_y->length, PLANE_THREADS, y_cache.end,
                  transform_plane, Planes{*along_x, *along_y, x_cache, y_cache});
     return true;
-}
-
-void prepare_transform(Gpu *gpu) {
-    allow_all_shared_memory(gpu, transform_lines<2>);
-    allow_all_shared_memory(gpu, transform_lines<3>);
-    allow_all_shared_memory(gpu, transform_plane);
 }
 
 } // namespace
