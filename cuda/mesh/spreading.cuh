@@ -5,7 +5,7 @@
  * Kernels have the usual orders as constants, and take an Order of 0 for any other. */
 #pragma once
 
-#include "mesh/copies.cuh"
+#include "device.cuh"
 
 extern "C" {
 #include "mesh/stencil.h"
@@ -158,8 +158,11 @@ __global__ void __launch_bounds__(BLOCK, RESIDENT_BUCKETS)
     MeshPoint point = point_at(spreading, i);
     await_previous_kernel();
     if (bucket.has_brick && bucket.size > 0)
-        tile.each([&](int to, int from) { start_copy(in_tile + to, spreading.potential, from); });
-    finish_copies();
+        tile.each([&](int to, int from) {
+            fetch_to_shared(in_tile + to,
+                            static_cast<const real *>(spreading.potential) + unsigned(from));
+        });
+    await_fetches();
     __syncthreads();
     if (threadIdx.x == 0)
         spreading.bricks.sizes[blockIdx.x] = 0;

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "mesh/copies.cuh"
+#include "device.cuh"
 
 #include <limits.h>
 
@@ -12,6 +12,10 @@ extern "C" {
 }
 
 namespace {
+
+template <class T> __device__ void fetch_item(T *shared, const void *global, int index) {
+    fetch_to_shared(shared, static_cast<const T *>(global) + unsigned(index));
+}
 
 /* A thread's line, and its items: `first`, and those that follow by `step`. */
 struct Walk {
@@ -126,16 +130,16 @@ struct Lines {
     __device__ void start_tables() const {
 #pragma unroll 1
         for (int k = int(threadIdx.x); k < root_count(pass); k += blockDim.x)
-            start_copy(in_shared<Complex>(cache.roots) + k, pass.roots, k);
+            fetch_item(in_shared<Complex>(cache.roots) + k, pass.roots, k);
 #pragma unroll 1
         for (int k = int(threadIdx.x); k <= pass.length; k += blockDim.x)
-            start_copy(in_shared<int>(cache.order) + k, pass.order, k);
+            fetch_item(in_shared<int>(cache.order) + k, pass.order, k);
     }
 
     __device__ void start_filter() const {
         const Walk walk = across();
         walk.each(pass.modes, [&](int mode) {
-            start_copy(factor(walk, mode), pass.filter, mode_index(&pass, walk.line.index, mode));
+            fetch_item(factor(walk, mode), pass.filter, mode_index(&pass, walk.line.index, mode));
         });
     }
 
@@ -143,9 +147,9 @@ struct Lines {
         const Walk walk = along();
         const void *from = pass.sums ? pass.sums : pass.from;
         walk.each(pass.length, [&](int e) {
-            start_copy(walk.place(e), from, element_index(&pass, walk.line.index, e));
+            fetch_item(walk.place(e), from, element_index(&pass, walk.line.index, e));
         });
-        finish_copies();
+        await_fetches();
         if (pass.sums)
             walk.each(pass.length, [&](int e) { convert_sums(&pass, walk.line, e); });
     }
@@ -158,10 +162,10 @@ struct Lines {
     __device__ void load_modes() const {
         const Walk walk = across();
         walk.each(pass.modes, [&](int mode) {
-            start_copy(walk.place(walk.line.order[mode]), pass.from,
+            fetch_item(walk.place(walk.line.order[mode]), pass.from,
                        mode_index(&pass, walk.line.index, mode));
         });
-        finish_copies();
+        await_fetches();
     }
 
     /* Each thread must have set its own modes. */
@@ -186,10 +190,12 @@ struct Lines {
     }
 };
 
-/* The tables come while the kernel before ends. Modes cannot be placed without them. */
+/* The tables come while the kernel before ends. Modes cannot be placed without them.
+ * The passes release each other at once, so a kernel that follows them can run beside them all. */
 __device__ void await_input(const Pass &pass) {
+    release_next_kernel();
     if (pass.kind == PASS_BACKWARD) {
-        finish_copies();
+        await_fetches();
         __syncthreads();
     }
     await_previous_kernel();

@@ -4,7 +4,7 @@
 #include "mesh/mesh.h"
 #include "physics/pme_plan.h"
 
-/* Then mesh_set_region() and mesh_forces(), with charges as the weights. */
+/* Its weights are charges. */
 Mesh *pme_create_mesh(const MeshHost *host, const Box *box, const PmePlan *plan);
 
 /* As mesh_totals(), without each charge's energy in its own field, and with that of a uniform

@@ -58,8 +58,9 @@ static void compute_forces(Water *water) {
         return;
     bool measure = md->atoms.update.measure >= MEASURE_ENERGY;
     follow_cuts(water);
-    mesh_forces(water->mesh, molecules->mesh_points, molecules->mesh_forces,
-                md->atoms.counts.owned * molecules->width, measure);
+    mesh_solve(water->mesh, molecules->mesh_points, md->atoms.counts.owned * molecules->width,
+               measure);
+    mesh_gather(water->mesh, molecules->mesh_forces);
     if (measure)
         tally_mesh(water);
     timers_enter(md->engine.timers, PHASE_FORCES);
