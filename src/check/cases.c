@@ -14,6 +14,11 @@ _Static_assert(NUMERICS_VERSION == 1, "renew the hashes below, as docs/checking.
 #define PLUMMER STARS "softening-kernel=plummer dt=0.00390625 "
 #define GALAXIES STARS "softening=0.2,0.05 softening-kernel=spline dt=0.03125 "
 
+#define WATER                                                                                      \
+    "units=metal seed=1 pair=0,0,0.00673853,3.16555789,10,0,1,0,1,10,1,1,0,1,10 shift=false "      \
+    "tail=true coulomb=pme accuracy=3e-5 bond-length=1 bond-angle=109.47 density=0.100083 "        \
+    "temperature=300 dt=0.002 "
+
 /* Named problems have the defaults of their systems. */
 #define METAL                                                                                      \
     "units=metal seed=1 thermostat=none density=0.08467107748473354 temperature=1600 dt=0.005"
@@ -39,6 +44,12 @@ _Static_assert(NUMERICS_VERSION == 1, "renew the hashes below, as docs/checking.
      .expectations = {COPPER_ENERGY, {FIRST_PRESSURE, 932.3 + 18704.2 * (1 - 1.0 / (atoms)), 2}, \
                       {ENERGY_DRIFT, 0, 1e-2}}}
 
+/* By a converged Ewald sum over the cell of 216 molecules, of which these sizes are stacks. */
+#define WATER_ENERGY {FIRST_POTENTIAL, -0.1612987, 3e-5}
+#define WATER_PROBLEM(name, atoms, steps, ...) \
+    {name, FOR_BENCH, "water", WATER "thermostat=none", {atoms, steps}, __VA_ARGS__, \
+     .expectations = {WATER_ENERGY, {LAST_TEMPERATURE, 300, 20}, {ENERGY_DRIFT, 0, 2e-3}}}
+
 /* A Plummer sphere in standard units has an energy of -1/4. The recorded values hold for any
  * device and both precisions: docs/benchmarks.md compares their tolerances with what differs. */
 #define PLUMMER_VALUES(steps, potential, velocities, accelerations) \
@@ -60,6 +71,8 @@ const Case CASES[] = {
      0x35e6301c002021c4, 0x07d5e14b2f747fcb, .on_gpu = "langevin-500k"},
     {"eam", FOR_SOAK, "eam", COPPER, {256, 20},
      0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = "eam-500k"},
+    {"water", FOR_SOAK, "water", WATER "thermostat=none", {192, 10},
+     0x00000000000000a1, 0x00000000000000a2, .on_gpu = "water-140k"},
     {"direct", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=direct", {600, 16},
      0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = "direct-65k"},
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
@@ -83,6 +96,15 @@ const Case CASES[] = {
     {"nose-hoover", FOR_VERIFY, "lj", LIQUID "thermostat=nose-hoover damping=0.05", {500, 300},
      0xcda1ddaf94dd4f86, 0xb33f6ce1ca383393,
      .expectations = {{MEAN_TEMPERATURE, 1, 0.05}, {ENERGY_CHANGE, 0, 1e-3}}},
+    {"water", FOR_VERIFY, "water", WATER "thermostat=nose-hoover damping=0.2", {648, 30},
+     0x00000000000000a3, 0x00000000000000a4,
+     .expectations = {WATER_ENERGY, {ENERGY_CHANGE, 0, 2e-4}}},
+    /* Half of Madelung's constant. At a distance of sigma, Lennard-Jones adds nothing. */
+    {"rock-salt", FOR_VERIFY, "rock-salt",
+     "units=reduced seed=1 epsilon=0.0121 sigma=1 cutoff=1.3 shift=false tail=false coulomb=pme "
+     "accuracy=3e-5 thermostat=none initial-temperature=0.001 dt=0.05", {512, 30},
+     0x00000000000000a5, 0x00000000000000a6,
+     .expectations = {{FIRST_POTENTIAL, -0.8737822973, 5e-5}, {ENERGY_CHANGE, 0, 1e-5}}},
     /* One period, 6.32591398, of the orbit of Chenciner and Montgomery (2000). */
     {"figure-eight", FOR_VERIFY, "figure-eight",
      STARS "softening=0 softening-kernel=plummer solver=direct dt=0.01265182796", {3, 500},
@@ -122,6 +144,10 @@ const Case CASES[] = {
     EAM_PROBLEM("eam-2m", 2048000, 500, 0xdcb24bf605a9a1bf, 0xaf0970e4a358403f),
     EAM_PROBLEM("eam-16m", 16384000, 250, 0x6b3e02cef0de7826, 0x7a57099bbd976216),
     EAM_PROBLEM("eam-131m", 131072000, 100, 0x0fa5231d1a732832, 0),
+    WATER_PROBLEM("water-5k", 5184, 50, 0x00000000000000a7, 0x00000000000000a8),
+    WATER_PROBLEM("water-17k", 17496, 5000, 0x00000000000000a9, 0x00000000000000aa),
+    WATER_PROBLEM("water-140k", 139968, 2000, 0x00000000000000ab, 0x00000000000000ac),
+    WATER_PROBLEM("water-1m", 1119744, 500, 0x00000000000000ad, 0x00000000000000ae),
     DIRECT_PROBLEM("direct-4k", 4096, 10, 0x1d6262c32c271ed9, 0xadd7d763ff3e5303,
                    -0.499611623, -0.225532862, -0.174573412),
     DIRECT_PROBLEM("direct-16k", 16384, 20, 0x61d351d78726968b, 0x2c670b6673bb334b,

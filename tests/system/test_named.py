@@ -7,7 +7,7 @@ import pytest
 from harness import BINARY, Nbody, long_run
 from potentials import alloy_text
 
-SMALLEST = ["lj-4k", "eam-4k", "direct-4k", "tree-4k"]
+SMALLEST = ["lj-4k", "eam-4k", "water-5k", "direct-4k", "tree-4k"]
 
 
 @pytest.fixture(scope="module")

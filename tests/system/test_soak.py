@@ -81,10 +81,10 @@ def test_a_sound_machine_passes_in_its_time(nbody):
     names = {
         case["name"].rpartition("-")[0] or case["name"] for case in report["cases"] if case["runs"]
     }
-    workloads = ["lj", "lj-langevin", "eam", "direct", "tree"]
+    workloads = ["lj", "lj-langevin", "eam", "water", "direct", "tree"]
     assert names == {"links", *(f"{w}-{p}" for w in workloads for p in ("mixed", "double"))}
     suite, _ = read_junit(nbody)
-    assert (len(suite), suite.get("failures"), suite.get("errors")) == (12, "0", "0")
+    assert (len(suite), suite.get("failures"), suite.get("errors")) == (14, "0", "0")
 
     nbody.refuses("soak", "--walltime", 1, "-o", "out", saying="--overwrite")
     assert read_report(nbody) == report

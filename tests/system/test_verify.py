@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from harness import BINARY, RANK, Nbody, long_run
 
-TRIALS = 19
+TRIALS = 23
 
 
 def read_junit(path):

@@ -6,16 +6,9 @@ import pytest
 from ewald import rms_difference
 from harness import read_frame
 from systems import write_input
-from waters import KJ_PER_MOL, SPECIES, Solution, answer, shape_error, solution
+from waters import KJ_PER_MOL, SPECIES, answer, as_solution, shape_error, solution
 
 GRAMS_PER_CC = 1.66053907  # in a dalton per cubic angstrom
-
-
-def as_solution(path):
-    frame = read_frame(path)
-    with h5py.File(path) as file:
-        edges = file["particles/all/box/edges/value"][0]
-    return Solution(frame["position"], frame["velocity"], frame["species"], edges)
 
 
 @pytest.mark.parametrize("molecules", [20, 216, 331])

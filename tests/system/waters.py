@@ -3,8 +3,10 @@
 import itertools
 from typing import NamedTuple
 
+import h5py
 import numpy as np
 from ewald import ewald, nearest, pairs_within
+from harness import read_frame
 from lammps import words
 from systems import as_matrix, write_input
 
@@ -73,6 +75,13 @@ class Solution(NamedTuple):
         settings |= parameters or {}
         settings = {name: value for name, value in settings.items() if value is not None}
         return write_input(path, edges=self.edges, parameters=settings, **columns)
+
+
+def as_solution(path):
+    frame = read_frame(path)
+    with h5py.File(path) as file:
+        edges = file["particles/all/box/edges/value"][0]
+    return Solution(frame["position"], frame["velocity"], frame["species"], edges)
 
 
 def solution(seed, cells, ion_pairs=0, tilt=0.0, spacing=3.2, speed=4.0):

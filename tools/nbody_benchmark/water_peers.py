@@ -10,6 +10,16 @@ DT, TEMPERATURE, CUTOFF = 0.002, 300, 10  # ps, K, angstrom
 # In kcal/mol and angstrom.
 EPSILON, SIGMA = 0.155394, 3.16555789
 NAMES, CHARGES, MASSES = ("OW", "HW", "HW"), (-0.8476, 0.4238, 0.4238), (15.9994, 1.00794, 1.00794)
+# Its RMS force error at these settings is 4.5e-4 eV/A, which nbody's default meets.
+GROMACS_ACCURACY = {
+    "dt": DT,
+    "rvdw": CUTOFF / 10,
+    "rcoulomb": CUTOFF / 10,
+    "coulombtype": "PME",
+    "fourierspacing": 0.12,
+    "pme-order": 4,
+    "ewald-rtol": 1e-5,
+}
 
 
 class Water(NamedTuple):
@@ -48,17 +58,10 @@ def write_for_gromacs(directory: Path, water: Water) -> None:
 
 
 def gromacs(program: str, directory: Path, water: Water) -> float:
-    """Its RMS force error at these settings is 4.5e-4 eV/A, which nbody's default meets."""
     write_for_gromacs(directory, water)
     settings = {
-        "dt": DT,
+        **GROMACS_ACCURACY,
         "nsteps": min(30000, max(1200, 10**9 // len(water.positions) // 400 * 400)),
-        "rvdw": CUTOFF / 10,
-        "rcoulomb": CUTOFF / 10,
-        "coulombtype": "PME",
-        "fourierspacing": 0.12,
-        "pme-order": 4,
-        "ewald-rtol": 1e-5,
         "tau-t": 1,
         "ref-t": TEMPERATURE,
     }
