@@ -183,7 +183,7 @@ void model_create(Model *model, const Comm *comm, Frame *frame) {
     if (!gravity)
         start_velocities(model, comm, frame);
     if (molecules) {
-        model_constrain_velocities(comm, &frame->particles);
+        model_constrain_velocities(comm, frame);
         particles_order_by_id(comm, &frame->particles);
     }
     parameters->precision = (int)model->precision;

@@ -17,7 +17,7 @@ void model_set_gravity(Model *model, const Comm *comm, Frame *frame);
  * that.
  */
 void model_set_molecules(Model *model, const Comm *comm, Frame *frame);
-void model_constrain_velocities(const Comm *comm, Particles *particles);
+void model_constrain_velocities(const Comm *comm, Frame *frame);
 
 /* charges.c. The second is for the model's precision, and extends its cutoff up to `longest_range`,
  * to the furthest apart that two molecules' centres can be with a pair in Coulomb's cutoff. */

@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "model/model.h"
 #include "physics/elementary.h"
+#include "system/thermal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -182,12 +183,15 @@ void model_set_molecules(Model *model, const Comm *comm, Frame *frame) {
              "input share a molecule; leave them out");
 }
 
-void model_constrain_velocities(const Comm *comm, Particles *particles) {
-    int64_t changed = 0;
-    for (int64_t i = 0; i < particles->count; i += molecule_size(particles, i))
-        if (molecule_size(particles, i) == SITES)
-            changed += molecule_constrain_velocities(&particles->items[i]);
-    changed = comm_reduce_integer(comm, REDUCE_SUM, changed);
-    if (changed > 0 && comm->rank == 0)
+/* The velocities of a generated input stand for its temperature, also with other masses. */
+void model_constrain_velocities(const Comm *comm, Frame *frame) {
+    Particles *particles = &frame->particles;
+    bool thermal = frame->generated && frame->parameters.mass.count > 0;
+    Heat heat = thermal ? heat_of(comm, particles) : (Heat){0};
+    int64_t changed =
+        comm_reduce_integer(comm, REDUCE_SUM, molecules_constrain_velocities(particles));
+    if (changed > 0 && thermal)
+        heat_impose(comm, particles, heat);
+    else if (changed > 0 && comm->rank == 0)
         printf("note: motion along the bonds was taken out of %" PRId64 " molecules\n", changed);
 }

@@ -69,7 +69,7 @@ Triple molecule_positions(const Particle atoms[SITES]) {
 /* Of the speeds. A run's own state is within this, so that it continues on the same bits. */
 static const double ROUNDING = 1e-9;
 
-bool molecule_constrain_velocities(Particle atoms[SITES]) {
+static bool constrain_molecule(Particle atoms[SITES]) {
     const Triple positions = molecule_positions(atoms);
     const Bonds bonds = bonds_of(&positions, 1 / atoms[0].mass, 1 / atoms[1].mass);
     Triple velocities;
@@ -89,13 +89,19 @@ bool molecule_constrain_velocities(Particle atoms[SITES]) {
     return true;
 }
 
+int64_t molecules_constrain_velocities(Particles *particles) {
+    int64_t changed = 0;
+    for (int64_t i = 0; i < particles->count; i += molecule_size(particles, i))
+        if (molecule_size(particles, i) == SITES)
+            changed += constrain_molecule(&particles->items[i]);
+    return changed;
+}
+
 /* The constraints leave a Maxwell distribution of the motions that remain. */
 void heat_draw_rigid(const Comm *comm, const Model *model, Particles *particles, double temperature,
                      uint64_t noise_key) {
     heat_draw(comm, model, particles, temperature, noise_key);
     const Heat heat = {.mv2 = heat_of(comm, particles).mv2};
-    for (int64_t i = 0; i < particles->count; i += molecule_size(particles, i))
-        if (molecule_size(particles, i) == SITES)
-            molecule_constrain_velocities(&particles->items[i]);
+    molecules_constrain_velocities(particles);
     heat_impose(comm, particles, heat);
 }

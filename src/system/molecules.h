@@ -16,8 +16,9 @@ bool atoms_are_alike(const Particle *one, const Particle *other);
 
 Triple molecule_positions(const Particle atoms[SITES]);
 
-/* Takes out the motion along the bonds, unless that is only rounding. True if it did. */
-bool molecule_constrain_velocities(Particle atoms[SITES]);
+/* Takes out the motion along the bonds, unless that is only rounding. Returns in how many
+ * molecules. */
+int64_t molecules_constrain_velocities(Particles *particles);
 
 /* Collective. As heat_draw(), for whole molecules and free atoms. Of the model it reads only the
  * units and the degrees of freedom. */

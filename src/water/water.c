@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "md/md.h"
+#include "mesh/polynomial.h"
 #include "pme/pme.h"
 #include "system/molecules.h"
 #include "system/particles.h"
@@ -96,13 +97,6 @@ static void destroy(Engine *engine) {
     free(water);
 }
 
-static double polynomial_at(const double coefficients[MOST_SPLITTING_TERMS], double value) {
-    double sum = 0;
-    for (int k = MOST_SPLITTING_TERMS - 1; k >= 0; k--)
-        sum = fma(sum, value, coefficients[k]);
-    return sum;
-}
-
 /* All but what depends on the precision. */
 static ShortCoulomb short_coulomb_for(const Model *model) {
     const Splitting *splitting = &model->pme.splitting;
@@ -120,9 +114,11 @@ static ShortCoulomb short_coulomb_for(const Model *model) {
         double length = rigid_bond_length(&model->shape, bond) / cutoff;
         double depth = 1 - length * length;
         double strength = -model->units.coulomb / cutoff;
-        coulomb.bond_energy[bond] = strength * polynomial_at(splitting->energy, depth);
+        coulomb.bond_energy[bond] =
+            strength * polynomial_at(splitting->energy, MOST_SPLITTING_TERMS, depth).value;
         coulomb.bond_force[bond] =
-            strength * polynomial_at(splitting->force, depth) / (cutoff * cutoff);
+            strength * polynomial_at(splitting->force, MOST_SPLITTING_TERMS, depth).value /
+            (cutoff * cutoff);
     }
     return coulomb;
 }

@@ -59,6 +59,26 @@ def test_shuffled_rows_and_a_restart_on_other_ranks(device, nbody, run):
     assert "note" not in rest.stdout
 
 
+def test_a_drifting_drop_moves_the_cuts_and_empties_a_rank(device, nbody):
+    drop = solution(5, [3, 3, 3], ion_pairs=1)._replace(cutoff=6)
+    drop = drop._replace(edges=4 * drop.edges, velocity=drop.velocity + np.array([200, 90, -50]))
+    words = [drop.write(nbody.directory / "in.h5"), "--steps", STEPS]
+    results = nbody.run(*words, "--skin", 0.5, ranks=3)
+    assert results.report["rebalances"] > 0
+    assert results.bits == nbody.run(*words, device="cpu").bits
+
+
+def test_resuming_a_run_of_rounded_molecules(nbody):
+    """Each job puts the input on the shape again, and must know it for the same one."""
+    path = BRINE.write(
+        nbody.directory / "in.h5", parameters=CHAIN, position=BRINE.position.round(3)
+    )
+    nbody.run(path, "--steps", 4, "--max-energy-error", 0.5, out="out")
+    resumed = nbody.run(path, "--steps", 9, "--resume", out="out", ranks=2)
+    assert resumed.report["steps_run"] == 5
+    assert resumed.bits == nbody.run(path, "--steps", 9).bits
+
+
 def test_the_oxygen_need_not_come_first(nbody):
     system, _ = RUNS["water"]
     ids = np.arange(len(system.species)).reshape(-1, 3)

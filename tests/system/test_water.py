@@ -141,6 +141,12 @@ def test_drawn_velocities_are_rigid_and_at_the_temperature(nbody):
     assert "note" not in results.stdout
 
 
+def test_heavy_water_from_a_generated_input_keeps_its_temperature(nbody):
+    nbody.call("init", "water", "--particles", 90, "-o", "in.h5")
+    results = nbody.run("in.h5", "--mass", "16,2.014", "--steps", 0)
+    assert results.report["temperature"] == pytest.approx(300, rel=1e-12)
+
+
 def test_rounded_and_wrapped_atoms_are_put_right_with_a_note(nbody):
     system = solution(11, [3, 3, 3])
     rounded = system.position.round(2) % np.diag(system.edges)
