@@ -183,19 +183,32 @@ static void set_molecular_ranges(Model *model) {
     model->cutoff = fmax(model->cutoff, SHORTEST_CUTOFF * model->diameter);
 }
 
-/* Where mixed precision cannot give the accuracy, `auto` takes double. */
-static void set_mesh(Model *model, const Comm *comm, const Frame *frame) {
+static bool plan_mesh(Model *model, const Comm *comm, const Frame *frame, Problem *problem) {
     const double *heights = model->box.heights;
     double widest = fmin(heights[0], fmin(heights[1], heights[2])) / THINNEST_BOX;
-    for (;; model->precision = PRECISION_DOUBLE) {
-        bool mixed = model->precision == PRECISION_MIXED;
-        double longest = (mixed ? LONGEST_MIXED_CUTOFF : LONGEST_CUTOFF) * model->diameter;
-        Problem problem = {0};
-        if (model_plan_mesh(model, comm, frame, fmin(longest, widest), &problem))
-            return;
-        if (!mixed || frame->parameters.precision != PRECISION_AUTO)
-            fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
+    double longest = model->precision == PRECISION_MIXED ? LONGEST_MIXED_CUTOFF : LONGEST_CUTOFF;
+    return model_plan_mesh(model, comm, frame, fmin(longest * model->diameter, widest), problem);
+}
+
+/* Dilute charges want a longer cutoff than mixed precision allows, or else a vast mesh. */
+static bool is_too_dilute_for_mixed(const Model *model) {
+    const int *size = model->pme.size;
+    return model->cutoff > 0.9 * LONGEST_MIXED_CUTOFF * model->diameter &&
+           (double)size[0] * size[1] * size[2] > 100 * (double)model->particles + 1e5;
+}
+
+/* Where mixed precision cannot give the accuracy, or only slowly, `auto` takes double. */
+static void set_mesh(Model *model, const Comm *comm, const Frame *frame) {
+    Problem problem = {0};
+    bool planned = plan_mesh(model, comm, frame, &problem);
+    if (frame->parameters.precision == PRECISION_AUTO && model->precision == PRECISION_MIXED &&
+        (!planned || is_too_dilute_for_mixed(model))) {
+        set_molecular_ranges(model);
+        model->precision = PRECISION_DOUBLE;
+        problem = (Problem){0};
+        plan_mesh(model, comm, frame, &problem);
     }
+    fail_on_problem(comm, &problem, STATUS_BAD_INPUT);
 }
 
 static void choose_precision(Model *model, const Comm *comm) {

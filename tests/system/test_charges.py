@@ -70,6 +70,17 @@ def test_any_charges_in_reduced_units(device, nbody, closest):
     assert results.report["pme"]["net_charge"] == pytest.approx(charge.sum())
 
 
+def test_dilute_ions_get_a_long_cutoff_and_a_small_mesh(nbody):
+    position, charge = (
+        np.array([[0, 0, 0], [1.1, 0, 0], [300, 200, 100], [310, 210, 90]]),
+        [1, -1] * 2,
+    )
+    results = nbody.run(write_input(nbody.directory / "in.h5", position, [1000] * 3, charge=charge))
+    assert max(results.report["pme"]["mesh"]) < 100
+    right = ewald(position, charge, [1000] * 3)
+    assert results.energy["coulomb"] == pytest.approx(right.energy, rel=1e-4)
+
+
 def test_charges_are_ignored_only_when_told(nbody):
     position, edges = shaken_lattice(np.random.default_rng(2), [4, 4, 4], 1.2)
     charged = write_input(nbody.directory / "charged.h5", position, edges, charge=[1.0, -1] * 32)
