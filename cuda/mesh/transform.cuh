@@ -1,8 +1,11 @@
-/* A pass of the Fourier transform on a GPU. A block holds a few lines in shared memory, with each
- * element of all lines side by side. So neighbouring threads run one butterfly on different lines. */
+/* Passes of the Fourier transform on a GPU. A block holds some lines in shared memory, with each
+ * element of all lines side by side. So neighbouring threads run one butterfly on different lines.
+ */
 #pragma once
 
-#include "mesh/launch.cuh"
+#include "mesh/copies.cuh"
+
+#include <limits.h>
 
 extern "C" {
 #include "mesh/lines.h"
@@ -10,53 +13,42 @@ extern "C" {
 
 namespace {
 
-/* A thread's line, and its elements: `first`, and those that follow by `step`. */
+/* A thread's line, and its items: `first`, and those that follow by `step`. */
 struct Walk {
-    Complex *elements;
-    int pitch;
-    int line, first, step;
-    bool exists;
+    Line line;
+    int own;         /* among the block's lines */
+    int first, step; /* the first is past all items if there is no such line */
 
-    __device__ Complex &operator[](int element) const {
-        return elements[element * pitch];
+    template <class Visit> __device__ void each(int count, Visit visit) const {
+#pragma unroll 2
+        for (int item = first; item < count; item += step)
+            visit(item);
+    }
+
+    __device__ Complex *place(int element) const {
+        return reinterpret_cast<Complex *>(line.first + element * line.pitch);
     }
 };
 
-/* Loads several before it uses any, so that they travel together. */
-template <class Load, class Use> __device__ void for_elements(Walk walk, int count, Load load, Use use) {
-    constexpr int BATCH = 5;
-    for (int first = walk.first; first < count && walk.exists; first += BATCH * walk.step) {
-        Complex values[BATCH];
-#pragma unroll
-        for (int k = 0; k < BATCH; k++)
-            if (first + k * walk.step < count)
-                values[k] = load(first + k * walk.step);
-#pragma unroll
-        for (int k = 0; k < BATCH; k++)
-            if (first + k * walk.step < count)
-                use(first + k * walk.step, values[k]);
-    }
-}
-
-template <int Radix, bool Backward>
-__device__ void run_butterflies(const Pass &pass, const Stage &stage, Walk walk) {
-    const Complex *roots = static_cast<const Complex *>(pass.roots);
+template <int Radix, bool Backward> __device__ void run_butterflies(const Stage &stage, Walk walk) {
     const int gap = stage.gap.value;
 #pragma unroll 1
     for (int which = walk.first; which < stage.butterflies; which += walk.step) {
         const ButterflyPlace place = butterfly_place(&stage, Radix, which);
         Complex values[LARGEST_RADIX];
-        for (int k = 0; k < Radix; k++)
-            values[k] = walk[place.first + k * gap];
+        for (int k = 0; k < Radix; k++) {
+            const Complex value = *walk.place(place.first + k * gap);
+            values[k] = Backward ? complex_swapped(value) : value;
+        }
         if (!Backward)
             butterfly(values, Radix);
         if (gap > 1)
             for (int k = 1; k < Radix; k++)
-                values[k] = complex_times(values[k], roots[unsigned(k * place.root)]);
+                values[k] = complex_times(values[k], walk.line.roots[k * place.root]);
         if (Backward)
             butterfly(values, Radix);
         for (int k = 0; k < Radix; k++)
-            walk[place.first + k * gap] = values[k];
+            *walk.place(place.first + k * gap) = Backward ? complex_swapped(values[k]) : values[k];
     }
 }
 
@@ -66,94 +58,228 @@ template <bool Backward> __device__ void run_stages(const Pass &pass, Walk walk)
         const Stage &stage = pass.stages[Backward ? pass.stage_count - 1 - s : s];
 #define RUN_RADIX(radix)                                                                           \
     case radix:                                                                                    \
-        run_butterflies<radix, Backward>(pass, stage, walk);                                       \
+        run_butterflies<radix, Backward>(stage, walk);                                             \
         break;
-        switch (walk.exists ? stage.radix : 0) { EACH_RADIX(RUN_RADIX) }
+        switch (stage.radix) { EACH_RADIX(RUN_RADIX) }
         __syncthreads();
     }
 }
 
-__device__ void load_elements(const Pass &pass, Walk walk) {
-    for_elements(
-        walk, pass.length, [&](int e) { return read_element(&pass, walk.line, e); },
-        [&](int e, Complex value) {
-            walk[e] = value;
-            if (pass.sums)
-                clear_sums(&pass, walk.line, e);
-        });
+__host__ __device__ int root_count(const Pass &pass) {
+    return pass.of_reals ? 2 * pass.length : pass.length;
 }
 
-__device__ void store_modes(const Pass &pass, Walk walk) {
-    const int *order = pass.order;
-    if (pass.of_reals)
-        for_elements(
-            walk, pass.modes, [&](int k) { return walk[order[k]]; },
-            [&](int k, Complex own) {
-                write_mode_of_reals(&pass, walk.line, k, own, walk[order[pass.length - k]]);
-            });
-    else
-        for_elements(
-            walk, pass.length, [&](int e) { return walk[e]; },
-            [&](int e, Complex value) { write_mode(&pass, walk.line, __ldg(order + e), value); });
-}
+/* A block's lines and a pass's tables in shared memory. Offsets are in bytes. */
+struct LineCache {
+    Divisor lines, threads_per_line;
+    int pitch; /* is odd, so threads may walk along the lines or across them without sharing a bank
+                */
+    int elements, roots, filter, order, end;
 
-__device__ void load_modes(const Pass &pass, Walk walk) {
-    const int *order = pass.order;
-    if (pass.of_reals)
-        for_elements(
-            walk, pass.length, [&](int k) { return read_mode_of_reals(&pass, walk.line, k); },
-            [&](int k, Complex value) { walk[order[k]] = value; });
-    else
-        for_elements(
-            walk, pass.length,
-            [&](int e) {
-                const int mode = order[e];
-                return filtered_mode(&pass, walk.line, mode,
-                                     pass.kind == PASS_CONVOLVE ? walk[e]
-                                                                : read_mode(&pass, walk.line, mode));
-            },
-            [&](int e, Complex value) { walk[e] = value; });
-}
+    LineCache(const Pass &pass, int count, int threads, int start = 0)
+        : lines(divisor_of(count)), threads_per_line(divisor_of(threads / count)), pitch(count | 1),
+          elements((start + 15) / 16 * 16) {
+        roots = elements + pitch * (pass.length + 1) * int(sizeof(Complex));
+        filter = roots + root_count(pass) * int(sizeof(Complex));
+        order = filter + (pass.filter ? count * pass.modes * int(sizeof(real)) : 0);
+        end = order + (pass.length + 1) * int(sizeof(int));
+    }
+};
 
-/* In global memory, elements lie along their line, and modes across the lines. The pitch is odd, so
- * threads may walk either way without sharing a bank. */
-__global__ void __launch_bounds__(512) transform_lines(const __grid_constant__ Pass pass, int line_bits) {
+template <class T> __device__ T *in_shared(int offset) {
     extern __shared__ __align__(16) char shared[];
-    Complex *elements = reinterpret_cast<Complex *>(shared);
-    const int lines = 1 << line_bits;
-    const int step = int(blockDim.x) >> line_bits;
-    const auto walk = [&](int own, int first) {
-        const int line = int(blockIdx.x) * lines + own;
-        return Walk{elements + own, lines | 1, line, first, step, line < pass.lines};
-    };
-    const Walk along = walk(int(threadIdx.x) >> (__ffs(step) - 1), int(threadIdx.x) & (step - 1));
-    const Walk across = walk(int(threadIdx.x) & (lines - 1), int(threadIdx.x) >> line_bits);
+    return reinterpret_cast<T *>(shared + offset);
+}
+
+/* A block's work on one pass. Its lines are `first_line`, and those that follow by `line_step`. In
+ * global memory, elements lie along their line, and modes across the lines. */
+struct Lines {
+    const Pass &pass;
+    const LineCache &cache;
+    int first_line, line_step;
+
+    __device__ Walk walk(int own, int first) const {
+        const int index = first_line + own * line_step;
+        const int step = cache.threads_per_line.value;
+        const bool exists = own < cache.lines.value && first < step && index < pass.lines;
+        return {{in_shared<real>(cache.elements) + 2 * own, 2 * cache.pitch, index,
+                 in_shared<Complex>(cache.roots), in_shared<int>(cache.order)},
+                own,
+                exists ? first : INT_MAX,
+                step};
+    }
+
+    __device__ Walk along() const {
+        const int own = divided(int(threadIdx.x), cache.threads_per_line);
+        return walk(own, int(threadIdx.x) - own * cache.threads_per_line.value);
+    }
+
+    __device__ Walk across() const {
+        const int first = divided(int(threadIdx.x), cache.lines);
+        return walk(int(threadIdx.x) - first * cache.lines.value, first);
+    }
+
+    __device__ real *factor(const Walk &walk, int mode) const {
+        return in_shared<real>(cache.filter) + mode * cache.lines.value + walk.own;
+    }
+
+    __device__ void start_tables() const {
+#pragma unroll 1
+        for (int k = int(threadIdx.x); k < root_count(pass); k += blockDim.x)
+            start_copy(in_shared<Complex>(cache.roots) + k, pass.roots, k);
+#pragma unroll 1
+        for (int k = int(threadIdx.x); k <= pass.length; k += blockDim.x)
+            start_copy(in_shared<int>(cache.order) + k, pass.order, k);
+    }
+
+    __device__ void start_filter() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) {
+            start_copy(factor(walk, mode), pass.filter, mode_index(&pass, walk.line.index, mode));
+        });
+    }
+
+    __device__ void load_elements() const {
+        const Walk walk = along();
+        const void *from = pass.sums ? pass.sums : pass.from;
+        walk.each(pass.length, [&](int e) {
+            start_copy(walk.place(e), from, element_index(&pass, walk.line.index, e));
+        });
+        finish_copies();
+        if (pass.sums)
+            walk.each(pass.length, [&](int e) { convert_sums(&pass, walk.line, e); });
+    }
+
+    __device__ void store_modes() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) { store_mode(&pass, walk.line, mode); });
+    }
+
+    __device__ void load_modes() const {
+        const Walk walk = across();
+        walk.each(pass.modes, [&](int mode) {
+            start_copy(walk.place(walk.line.order[mode]), pass.from,
+                       mode_index(&pass, walk.line.index, mode));
+        });
+        finish_copies();
+    }
+
+    /* Each thread must have set its own modes. */
+    __device__ void go_backward() const {
+        const Walk walk = across();
+        walk.each(pass.length + 1 - pass.modes, [&](int dropped) {
+            *walk.place(walk.line.order[pass.modes + dropped]) = {0, 0};
+        });
+        if (pass.filter)
+            walk.each(pass.modes,
+                      [&](int mode) { filter_mode(walk.line, mode, *factor(walk, mode)); });
+        if (pass.of_reals) {
+            __syncthreads();
+            walk.each(pass.length / 2 + 1, [&](int low) { untangle_modes(&pass, walk.line, low); });
+        }
+        run_stages<true>(pass, walk);
+    }
+
+    __device__ void store_elements() const {
+        const Walk walk = along();
+        walk.each(pass.length, [&](int e) { store_element(&pass, walk.line, e); });
+    }
+};
+
+/* The tables come while the kernel before ends. Modes cannot be placed without them. */
+__device__ void await_input(const Pass &pass) {
+    if (pass.kind == PASS_BACKWARD) {
+        finish_copies();
+        __syncthreads();
+    }
     await_previous_kernel();
-    if (pass.kind != PASS_BACKWARD) {
-        load_elements(pass, along);
-        run_stages<false>(pass, across);
+}
+
+template <int Blocks>
+__global__ void __launch_bounds__(512, Blocks)
+    transform_lines(const __grid_constant__ Pass pass, const __grid_constant__ LineCache cache) {
+    const Lines lines = {pass, cache, int(blockIdx.x) * cache.lines.value, 1};
+    lines.start_tables();
+    await_input(pass);
+    if (pass.filter)
+        lines.start_filter();
+    if (pass.kind == PASS_BACKWARD) {
+        lines.load_modes();
+    } else {
+        lines.load_elements();
+        run_stages<false>(pass, lines.across());
     }
     if (pass.kind == PASS_FORWARD) {
-        store_modes(pass, across);
-        return;
+        lines.store_modes();
+    } else {
+        lines.go_backward();
+        lines.store_elements();
     }
-    load_modes(pass, across);
-    run_stages<true>(pass, across);
-    for_elements(
-        along, pass.length, [&](int e) { return along[e]; },
-        [&](int e, Complex value) { write_element(&pass, along.line, e, value); });
 }
 
+struct Planes {
+    Pass along_x, along_y;
+    LineCache x_cache, y_cache;
+};
+
+/* A block takes one plane. Mode kx of line y is element y of line kx. */
+__global__ void __launch_bounds__(1024) transform_plane(const __grid_constant__ Planes planes) {
+    const int z = int(blockIdx.x);
+    const Lines x = {planes.along_x, planes.x_cache, z * planes.along_y.length, 1};
+    const Lines y = {planes.along_y, planes.y_cache, z, int(gridDim.x)};
+    const Walk walk = x.across();
+    Complex *turned = in_shared<Complex>(y.cache.elements) + walk.own * y.cache.pitch;
+    x.start_tables();
+    y.start_tables();
+    await_input(x.pass);
+    if (x.pass.kind == PASS_FORWARD) {
+        x.load_elements();
+        run_stages<false>(x.pass, walk);
+        walk.each(x.pass.modes, [&](int kx) { turned[kx] = mode_of(&x.pass, walk.line, kx); });
+        run_stages<false>(y.pass, y.across());
+        y.store_modes();
+    } else {
+        y.load_modes();
+        y.go_backward();
+        walk.each(x.pass.modes, [&](int kx) { *walk.place(walk.line.order[kx]) = turned[kx]; });
+        x.go_backward();
+        x.store_elements();
+    }
+}
+
+/* Sixteen lines fill a row of banks. Fewer are for long lines, and for too few to fill the GPU. */
 void transform(Device *device, const Pass *pass) {
     Gpu *gpu = static_cast<Gpu *>(device);
-    const auto bytes = [&](int bits) { return (1U << bits | 1) * pass->length * sizeof(Complex); };
-    int line_bits = KNOB("LINEBITS", 4);
-    while (bytes(line_bits) > 40960 && line_bits > 0)
-        line_bits--;
-    launch_early(gpu, ((pass->lines - 1) >> line_bits) + 1, KNOB("FFTTHREADS", 128), bytes(line_bits), transform_lines,
-                 *pass, line_bits);
+    const int threads = KNOB("FFTTHREADS", 256);
+    const int roomy = int(std::min<size_t>(KNOB("FFTBYTES", 98304), gpu->shared_limit));
+    int lines = KNOB("FFTLINES", 16) << (pass->of_reals ? KNOB("REALBITS", 0) : 0);
+    while (lines > 1 &&
+           (LineCache(*pass, lines, threads).end > roomy ||
+            (lines > 4 && pass->lines < lines * gpu->multiprocessors * KNOB("FFTFILL", 1))))
+        lines /= 2;
+    const LineCache cache(*pass, lines, threads);
+    launch_early(gpu, gpu->stream, (pass->lines + lines - 1) / lines, threads, cache.end,
+                 KNOB("TIGHT", 0) ? transform_lines<3> : transform_lines<2>, *pass, cache);
 }
 
-void prepare_transform(Gpu *) {}
+bool transform_planes(Device *device, const Pass *along_x, const Pass *along_y) {
+    Gpu *gpu = static_cast<Gpu *>(device);
+    const int threads = KNOB("PLANETHREADS", 512);
+    if (along_y->length > threads || along_x->modes > threads)
+        return false;
+    const LineCache x_cache(*along_x, along_y->length, threads);
+    const LineCache y_cache(*along_y, along_x->modes, threads, x_cache.end);
+    if (size_t(y_cache.end) > std::min<size_t>(KNOB("PLANEBYTES", 65536), gpu->shared_limit))
+        return false;
+    launch_early(gpu, gpu->stream, along_x->lines / along_y->length, threads, y_cache.end,
+                 transform_plane, Planes{*along_x, *along_y, x_cache, y_cache});
+    return true;
+}
+
+void prepare_transform(Gpu *gpu) {
+    allow_all_shared_memory(gpu, transform_lines<2>);
+    allow_all_shared_memory(gpu, transform_lines<3>);
+    allow_all_shared_memory(gpu, transform_plane);
+}
 
 } // namespace

@@ -19,7 +19,7 @@ static void transform(Device *device, const Pass *pass) {
 SIMD_VERSIONS(spread_planes, (const Spreading *spreading, Share planes), (spreading, planes));
 
 /* Each thread has planes of its own, and looks at all particles. So nothing needs to be atomic. */
-static void spread(Device *device, const Spreading *spreading) {
+static void spread(Device *device, Spreading *spreading) {
     const Cpu *cpu = (Cpu *)device;
 #pragma omp parallel for num_threads(cpu->threads)
     for (int thread = 0; thread < cpu->threads; thread++)
@@ -33,5 +33,5 @@ static void gather(Device *device, const Spreading *spreading) {
     device->run(device, (Loop)each_gather_point, spreading, spreading->count);
 }
 
-const MeshKernels WITH_PRECISION(cpu_mesh_kernels) = {EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform,
-                                                      spread, gather, NULL, true};
+const MeshKernels WITH_PRECISION(cpu_mesh_kernels) = {
+    EACH_MESH_LOOP(MESH_LOOP_ENTRY) transform, NULL, spread, gather, NULL, true};
