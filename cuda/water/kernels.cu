@@ -1,6 +1,7 @@
 /* Charges and rigid water on the GPU, in one precision. */
 #include "md/tally.cuh"
 #include "water/pairs.cuh"
+#include "water/replay.cuh"
 
 extern "C" {
 #include "water/loops.h"
@@ -55,13 +56,20 @@ void start_pairs(Water *water) {
     CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
 }
 
+void finish_pairs(Water *water) {
+    Gpu *gpu = gpu_of(water->md);
+    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
+}
+
 template <bool WithEnergy>
 __global__
-__launch_bounds__(BLOCK) void update_molecules(const __grid_constant__ Molecules molecules) {
+__launch_bounds__(BLOCK) void update_molecules(const __grid_constant__ Molecules molecules,
+                                               int per_block) {
     double terms[TOTAL_COUNT] = {};
     await_previous_kernel();
-    if (item_index() < molecules.atoms.counts.owned)
-        update_molecule(&molecules, item_index(), WithEnergy, terms);
+    int i = int(blockIdx.x * per_block + threadIdx.x);
+    if (int(threadIdx.x) < per_block && i < molecules.atoms.counts.owned)
+        update_molecule(&molecules, i, WithEnergy, terms);
     if (molecules.atoms.update.measure)
         add_totals<WithEnergy ? TOTAL_COUNT : TOTAL_MV2 + 1>(molecules.atoms, terms);
     finish_block(molecules.atoms, gridDim.x);
@@ -71,15 +79,17 @@ void update(Water *water) {
     Traced traced("update");
     Gpu *gpu = gpu_of(water->md);
     const Molecules &molecules = *water_arguments(water);
-    CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
-    launch_each_early(gpu, molecules.atoms.counts.owned,
-                      measures_pairs(&molecules) ? update_molecules<true> : update_molecules<false>,
-                      molecules);
+    int owned = molecules.atoms.counts.owned;
+    /* Few molecules are spread over all multiprocessors, whose FP64 units are the limit. */
+    int per_block = std::min((owned / gpu->multiprocessors / WARP + 1) * WARP, BLOCK);
+    launch_early(gpu, gpu->stream, (owned + per_block - 1) / per_block, BLOCK, 0,
+                 measures_pairs(&molecules) ? update_molecules<true> : update_molecules<false>,
+                 molecules, per_block);
 }
 
 /* A rebuild has a fixed latency, and the skin costs only the cheap phase of the pairs. */
 double best_skin(int64_t molecules) {
-    return molecules < 30000 ? 0.5 : 0.35;
+    return molecules < 30000 ? 0.5 : 0.3;
 }
 
 } // namespace
@@ -89,7 +99,10 @@ const WaterKernels *WITH_PRECISION(gpu_water_kernels)() {
                                          sizeof(MeshPoint),
                                          sizeof(MeshForce),
                                          start_pairs,
+                                         finish_pairs,
                                          update,
+                                         replay_forces,
+                                         forget_forces,
                                          best_skin};
     return &kernels;
 }

@@ -51,6 +51,7 @@ struct Device {
         size_t bytes;
     } arrays[MOST_ARRAYS];
     size_t bytes, peak_bytes;
+    bool stamping;    /* the present step's phases are timed */
     bool overlapping; /* a halo is on its way, and stamps follow the work that hides it */
 };
 

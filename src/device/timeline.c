@@ -38,7 +38,7 @@ static void on_change(void *context, Phase phase) {
 static void set_measuring(Timeline *self, bool measuring) {
     if (measuring != self->measuring)
         stamp(self, measuring ? self->timers->current : UNMEASURED);
-    self->measuring = measuring;
+    self->measuring = self->device->stamping = measuring;
 }
 
 void timeline_start(Timeline *timeline, Device *device, Timers *timers, int stride) {

@@ -26,7 +26,11 @@ typedef struct WaterKernels {
     /* The rest is tuning. The first unpacks the sites and sums the pairs, perhaps beside the calls
      * that follow it. The second waits for that. */
     void (*start_pairs)(Water *water);
+    void (*finish_pairs)(Water *water); /* or NULL */
     void (*update)(Water *water);
+    /* Has the effect of water_compute_forces(), from a recording. Both may be NULL. */
+    void (*replay_forces)(Water *water);
+    void (*forget_forces)(Water *water);
     double (*best_skin)(int64_t molecules); /* in diameters, for that many on a rank */
 } WaterKernels;
 
@@ -36,6 +40,8 @@ struct Water {
     const WaterKernels *kernels;
     void (*destroy_md)(Engine *engine);
     bool plain;
+    void *recording; /* the kernels' own */
+    bool recorded;   /* since the last rebuild */
     Molecules molecules;
     Mesh *mesh;         /* or NULL */
     int64_t region_for; /* the count of rebalances at which the mesh learned of the cuts */
@@ -61,6 +67,7 @@ static inline int water_ghost_sites(const Water *water) {
     return (counts->received + counts->images) * water->molecules.width;
 }
 
-/* step.c. MD's step and its rebuild call these. */
+/* step.c. MD's step calls the first, and its rebuild the last. */
 void water_compute(Md *md, Sum sum, Part part);
+void water_compute_forces(Water *water);
 void water_follow_sort(Md *md, size_t fixed_bytes);

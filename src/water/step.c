@@ -43,27 +43,41 @@ static void tally_mesh(Water *water) {
                                sizeof(ExactSum));
 }
 
-/* On a GPU the pairs run beside the mesh, and so hide its exchanges. */
-static void compute_forces(Water *water) {
-    Md *md = water->md;
+static void compute_mesh(Water *water) {
     const Molecules *molecules = &water->molecules;
-    exchange_sites(water);
-    if (water->plain || molecules->hydrogen_pairs) {
-        WATER_RUN(water, unpack_site, water_ghost_sites(water));
-        WATER_RUN(water, plain_pairs, md->atoms.counts.owned);
-    } else {
-        water->kernels->start_pairs(water);
-    }
-    if (!water->mesh)
-        return;
-    bool measure = md->atoms.update.measure >= MEASURE_ENERGY;
+    const Atoms *atoms = &water->md->atoms;
+    bool measure = atoms->update.measure >= MEASURE_ENERGY;
     follow_cuts(water);
-    mesh_solve(water->mesh, molecules->mesh_points, md->atoms.counts.owned * molecules->width,
+    mesh_solve(water->mesh, molecules->mesh_points, atoms->counts.owned * molecules->width,
                measure);
     mesh_gather(water->mesh, molecules->mesh_forces);
     if (measure)
         tally_mesh(water);
-    timers_enter(md->engine.timers, PHASE_FORCES);
+    timers_enter(water->md->engine.timers, PHASE_FORCES);
+}
+
+/* On a GPU the pairs run beside the mesh, and so hide its exchanges. */
+void water_compute_forces(Water *water) {
+    bool tuned = !water->plain && !water->molecules.hydrogen_pairs;
+    exchange_sites(water);
+    if (tuned) {
+        water->kernels->start_pairs(water);
+    } else {
+        WATER_RUN(water, unpack_site, water_ghost_sites(water));
+        WATER_RUN(water, plain_pairs, water->md->atoms.counts.owned);
+    }
+    if (water->mesh)
+        compute_mesh(water);
+    if (tuned && water->kernels->finish_pairs)
+        water->kernels->finish_pairs(water);
+}
+
+/* A recording has no exchange, no download and no time stamp. The first step after a rebuild keeps
+ * the device busy while it is made. */
+static bool may_replay(const Water *water) {
+    const Md *md = water->md;
+    return water->kernels->replay_forces && !md->engine.has_peers && !md->engine.device->stamping &&
+           md->atoms.update.measure < MEASURE_ENERGY && md->engine.step > md->rebuilt_at;
 }
 
 /* The halo is water's own, so it takes all molecules as one part. */
@@ -72,7 +86,7 @@ void water_compute(Md *md, Sum sum, Part part) {
     if (part == PART_INTERIOR)
         return;
     if (sum == SUM_FORCES) /* or else those of the last call still stand */
-        compute_forces(water);
+        (may_replay(water) ? water->kernels->replay_forces : water_compute_forces)(water);
     if (water->plain)
         WATER_RUN(water, plain_molecule_update, md->atoms.counts.owned);
     else
@@ -108,6 +122,7 @@ void water_follow_sort(Md *md, size_t fixed_bytes) {
     (void)fixed_bytes;
     Water *water = water_of(md);
     Engine *engine = &md->engine;
+    water->recorded = false;
     reserve_arrays(water);
     int rigid = engine->model->rigid_molecules > 0 ? md->atoms.counts.owned : 0;
     bool some_free = engine->model->rigid_molecules > 0 &&

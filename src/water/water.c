@@ -91,6 +91,8 @@ static void download(Engine *engine, Particle *particles) {
 
 static void destroy(Engine *engine) {
     Water *water = water_of((Md *)engine);
+    if (water->kernels->forget_forces)
+        water->kernels->forget_forces(water);
     if (water->mesh)
         mesh_destroy(water->mesh);
     water->destroy_md(engine);
