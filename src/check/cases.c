@@ -72,7 +72,7 @@ const Case CASES[] = {
     {"eam", FOR_SOAK, "eam", COPPER, {256, 20},
      0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = "eam-500k"},
     {"water", FOR_SOAK, "water", WATER "thermostat=none", {192, 10},
-     0x00000000000000a1, 0x00000000000000a2, .on_gpu = "water-140k"},
+     0x02aa5f98b9c58bb8, 0x13acdc6c945a73dd, .on_gpu = "water-140k"},
     {"direct", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=direct", {600, 16},
      0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = "direct-65k"},
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
@@ -97,13 +97,13 @@ const Case CASES[] = {
      0xcda1ddaf94dd4f86, 0xb33f6ce1ca383393,
      .expectations = {{MEAN_TEMPERATURE, 1, 0.05}, {ENERGY_CHANGE, 0, 1e-3}}},
     {"water", FOR_VERIFY, "water", WATER "thermostat=nose-hoover damping=0.2", {648, 30},
-     0x00000000000000a3, 0x00000000000000a4,
+     0x845b71614512fa22, 0x0ddda1a49c3042f1,
      .expectations = {WATER_ENERGY, {ENERGY_CHANGE, 0, 2e-4}}},
     /* Half of Madelung's constant. At a distance of sigma, Lennard-Jones adds nothing. */
     {"rock-salt", FOR_VERIFY, "rock-salt",
      "units=reduced seed=1 epsilon=0.0121 sigma=1 cutoff=1.3 shift=false tail=false coulomb=pme "
      "accuracy=3e-5 thermostat=none initial-temperature=0.001 dt=0.05", {512, 30},
-     0x00000000000000a5, 0x00000000000000a6,
+     0xc0c554bb21240453, 0x0fa944e27967330b,
      .expectations = {{FIRST_POTENTIAL, -0.8737822973, 5e-5}, {ENERGY_CHANGE, 0, 1e-5}}},
     /* One period, 6.32591398, of the orbit of Chenciner and Montgomery (2000). */
     {"figure-eight", FOR_VERIFY, "figure-eight",
@@ -144,7 +144,7 @@ const Case CASES[] = {
     EAM_PROBLEM("eam-2m", 2048000, 500, 0xdcb24bf605a9a1bf, 0xaf0970e4a358403f),
     EAM_PROBLEM("eam-16m", 16384000, 250, 0x6b3e02cef0de7826, 0x7a57099bbd976216),
     EAM_PROBLEM("eam-131m", 131072000, 100, 0x0fa5231d1a732832, 0),
-    WATER_PROBLEM("water-5k", 5184, 50, 0x00000000000000a7, 0x00000000000000a8),
+    WATER_PROBLEM("water-5k", 5184, 50, 0x217d06459743f7dd, 0x68c0d8cc99579383),
     WATER_PROBLEM("water-17k", 17496, 5000, 0x00000000000000a9, 0x00000000000000aa),
     WATER_PROBLEM("water-140k", 139968, 2000, 0x00000000000000ab, 0x00000000000000ac),
     WATER_PROBLEM("water-1m", 1119744, 500, 0x00000000000000ad, 0x00000000000000ae),
