@@ -21,7 +21,7 @@ CELLS = {
 
 
 @pytest.mark.parametrize("name", CELLS)
-def test_madelung_energies(device, nbody, name):
+def test_madelung_energies(nbody, name):
     position, charge, energy = CELLS[name]
     path = write_input(nbody.directory / "in.h5", position + 0.1, [1] * 3, BARE, charge=charge)
     words = [path, "--background"] if sum(charge) else [path]
@@ -43,7 +43,7 @@ def test_rock_salt_at_any_scale(nbody, side):
 
 
 @pytest.mark.parametrize(("cells", "tilt"), [([4, 4, 4], 0), ([1, 2, 20], 0), ([3, 4, 6], 0.5)])
-def test_a_molten_salt_against_ewald_sums(device, nbody, cells, tilt):
+def test_a_molten_salt_against_ewald_sums(nbody, cells, tilt):
     system = solution(sum(cells), cells, ion_pairs=np.prod(cells) // 2, tilt=tilt, spacing=3.6)
     right = answer(system)
     results = nbody.run(system.write(nbody.directory / "in.h5"))

@@ -5,7 +5,7 @@ import pytest
 from harness import AS_SEPARATE_HOSTS, Nbody
 from waters import solution
 
-STEPS = 40
+STEPS = 60
 LANGEVIN = {"thermostat": "langevin", "temperature": 400}
 CHAIN = {"thermostat": "nose-hoover", "temperature": 400}
 
@@ -39,16 +39,14 @@ def test_ranks(nbody, run, request):
         assert (results.bits, results.log) == (whole.bits, whole.log)
 
 
-@pytest.mark.parametrize(
-    "words", [[], ["--skin", 0, "--loopback"], ["--skin", 3, "--kernel", "plain"]], ids=str
-)
-def test_devices_skins_and_kernels(device, nbody, run, words):
+def test_skins_and_kernels(nbody, run):
     *_, path, whole = run
-    results = nbody.run(path, *words)
-    assert (results.bits, results.log) == (whole.bits, whole.log)
+    for words in (["--skin", 0, "--loopback"], ["--skin", 3, "--kernel", "plain"]):
+        results = nbody.run(path, *words)
+        assert (results.bits, results.log) == (whole.bits, whole.log)
 
 
-def test_shuffled_rows_and_a_restart_on_other_ranks(device, nbody, run):
+def test_shuffled_rows_and_a_restart_on_other_ranks(nbody, run):
     system, settings, _, whole = run
     rng = np.random.default_rng(4)
     rows = rng.permutation(len(system.species))
@@ -90,7 +88,16 @@ def test_the_oxygen_need_not_come_first(nbody):
 
 
 @pytest.mark.gpu
-def test_nccl(gpu, nbody, run):
+def test_a_gpu(gpu, nbody, run, request):
+    """Alone it replays a graph from step 33 on. The second run goes on from the CPU's state."""
     *_, path, whole = run
-    results = nbody.run(path, "--transport", "nccl", ranks=3, wrapper=AS_SEPARATE_HOSTS)
+    results = nbody.run(path)
     assert (results.bits, results.log) == (whole.bits, whole.log)
+    words, how = {
+        "water": (["--transport", "nccl"], {"ranks": 3, "wrapper": AS_SEPARATE_HOSTS}),
+        "brine": (["--transport", "mpi"], {"ranks": 2}),
+        "brine in double": (["--kernel", "plain", "--skin", 3], {}),
+        "salt": (["--loopback", "--skin", 0], {}),
+    }[request.node.callspec.params["run"]]
+    part = nbody.run(path, "--steps", 17, device="cpu")
+    assert nbody.run(part.checkpoint, "--steps", STEPS, *words, **how).bits == whole.bits

@@ -1,4 +1,7 @@
-"""Rigid water, with ions: forces, constraints, thermostats, and what is refused."""
+"""Rigid water, with ions: forces, constraints, thermostats, and what is refused.
+
+Most run on the CPU alone, since test_same_bits_water.py holds a GPU to its bits.
+"""
 
 import numpy as np
 import pytest
@@ -34,7 +37,7 @@ SYSTEMS = {
 
 
 @pytest.mark.parametrize("name", SYSTEMS)
-def test_forces_energy_and_pressure_against_ewald_sums(device, nbody, name):
+def test_forces_energy_and_pressure_against_ewald_sums(nbody, name):
     system = SYSTEMS[name]()
     right = answer(system)
     path = system.write(nbody.directory / "in.h5")
@@ -54,7 +57,7 @@ def test_forces_energy_and_pressure_against_ewald_sums(device, nbody, name):
     ("number", "dispersion", "tail", "coulomb"),
     [(1, 9.95387e4, -8.23715e2, -587317.229), (4, 4.48593e5, -1.37286e4, -3549281.358)],
 )
-def test_the_configurations_of_nist(device, nbody, number, dispersion, tail, coulomb):
+def test_the_configurations_of_nist(nbody, number, dispersion, tail, coulomb):
     """Their atoms are wrapped one by one."""
     path = next(reference("spce").glob(f"*config*{number}.txt"))
     position = np.loadtxt(path, skiprows=2, usecols=(1, 2, 3))
@@ -81,7 +84,7 @@ def test_a_pair_style_may_act_on_hydrogens(device, nbody):
     assert results.energy["potential"] == pytest.approx(right.potential, rel=1e-7)
 
 
-def test_steps_against_rattle_by_iteration(device, nbody):
+def test_steps_against_rattle_by_iteration(nbody):
     system = solution(6, [2, 3, 3], ion_pairs=1, tilt=0.3)._replace(cutoff=5)
     last = rattle(system, 4, 0.002)
     frame = nbody.run(system.write(nbody.directory / "in.h5"), "--steps", 4, *TIGHT).frame
@@ -99,7 +102,7 @@ def test_the_energy_error_goes_with_the_square_of_the_step(nbody):
 
 
 @pytest.mark.parametrize("thermostat", ["none", "langevin", "nose-hoover"])
-def test_molecules_stay_rigid_and_whole(device, nbody, thermostat):
+def test_molecules_stay_rigid_and_whole(nbody, thermostat):
     system = solution(8, [4, 4, 4], ion_pairs=2, tilt=0.3)
     words = ["--thermostat", thermostat] + ["--temperature", 400] * (thermostat != "none")
     results = nbody.run(system.write(nbody.directory / "in.h5"), "--steps", 300, *words)
