@@ -36,7 +36,7 @@ add_library(file_faults MODULE system/file_faults.c)
 target_compile_definitions(file_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(file_faults PRIVATE ${CMAKE_DL_LIBS})
 
-if(HDF5_C_LIBRARIES MATCHES "^/usr/lib/[^;]*/hdf5/serial/")
+if(HDF5_C_LIBRARIES MATCHES "^/usr/lib/[^;]*/hdf5/")
     add_library(no_curl SHARED system/no_curl.c)
     set_target_properties(no_curl PROPERTIES OUTPUT_NAME curl SOVERSION 4
         LIBRARY_OUTPUT_DIRECTORY no_curl)

@@ -26,6 +26,7 @@ from schedulers.cluster import AWKWARD, write_command
 
 JOB = ("--steps", "20", "--device", "cpu")
 OF_CUDA = "NBODY_CUDA|NBODY_NCCL"
+MEANINGFUL_FLAG = f"-(?!D({OF_CUDA}|NDEBUG))[DIfm]|/.*(hdf5|mpi).*"
 QUICK_BUILD = Path(__file__).with_name("quick_build.cmake")
 
 
@@ -58,7 +59,7 @@ def compilations(build, source):
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file, words = Path(entry["file"]), entry["command"].replace(str(source), "").split()
         if file.is_relative_to(source / "src") and not re.search(OF_CUDA, text := file.read_text()):
-            flags = {word for word in words if re.match(f"-(?!D({OF_CUDA}|NDEBUG))[DIfm]", word)}
+            flags = {word for word in words if re.match(MEANINGFUL_FLAG, word)}
             found[words[words.index("-o") + 1]] = words[0], text, flags
     return found
 
