@@ -1,7 +1,7 @@
 #include "gravity/kernels.cuh"
 
 extern "C" {
-#include "gravity/tree_kernels.h"
+#include "gravity/loops.h"
 }
 
 namespace {
@@ -9,18 +9,25 @@ namespace {
 #define GRAVITY_LOOP(name) GPU_LOOP(Workspace, name)
 EACH_GRAVITY_LOOP(GRAVITY_LOOP)
 
-/* The few groups that need double run beside the others, not after them. */
-void walk(Device *device, const Workspace *w, Precision precision) {
+void scan_bins(Device *device, Workspace *w, int count) {
+    exclusive_scan(static_cast<Gpu *>(device), w->bin_starts, count);
+}
+
+/* The walk runs in the background, beside the exchange of the next stage. The few groups that need
+ * double in mixed precision run beside it too, not after it. */
+void walk(Device *device, const Workspace *w) {
     Traced traced("walk");
     Gpu *gpu = static_cast<Gpu *>(device);
     if (w->group_count == 0)
         return;
+    const bool mixed = w->precision == PRECISION_MIXED;
     CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
-    gpu_walk_double(gpu, gpu->stream, w, precision);
-    if (precision != PRECISION_MIXED)
-        return;
+    if (mixed)
+        gpu_walk_double(gpu, gpu->stream, w);
     CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
-    gpu_walk_mixed(gpu, gpu->background, w, precision);
+    (mixed ? gpu_walk_mixed : gpu_walk_double)(gpu, gpu->background, w);
+    if (w->stage + 1 < w->stages)
+        return;
     CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
     CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->stream, gpu->background_done));
 }
@@ -28,7 +35,7 @@ void walk(Device *device, const Workspace *w, Precision precision) {
 } // namespace
 
 const GravityKernels *gpu_gravity_kernels() {
-    static const GravityKernels kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) gpu_sort_keys,
-                                           gpu_sum_tiles, gpu_sum_rows, walk, gpu_sum_samples};
+    static const GravityKernels kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins,
+                                           gpu_sum_tiles, gpu_sum_rows, walk};
     return &kernels;
 }

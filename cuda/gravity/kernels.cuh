@@ -8,10 +8,8 @@ extern "C" {
 }
 
 /* In mixed precision, each takes only the groups that need its own. */
-void gpu_walk_mixed(Gpu *gpu, cudaStream_t stream, const Workspace *w, Precision precision);
-void gpu_walk_double(Gpu *gpu, cudaStream_t stream, const Workspace *w, Precision precision);
+void gpu_walk_mixed(Gpu *gpu, cudaStream_t stream, const Workspace *w);
+void gpu_walk_double(Gpu *gpu, cudaStream_t stream, const Workspace *w);
 
 void gpu_sum_tiles(Device *device, const Workspace *w);
-void gpu_sum_rows(Device *device, const Workspace *w);
-void gpu_sum_samples(Device *device, const Workspace *w, int samples);
-void gpu_sort_keys(Device *device, Workspace *w);
+void gpu_sum_rows(Device *device, const Workspace *w, const Rows *rows);

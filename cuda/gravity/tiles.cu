@@ -11,14 +11,11 @@ namespace {
 
 constexpr int TARGETS = TILE / WARP;
 
-template <bool General, bool Spline, bool UnitMasses = false>
-__global__ __launch_bounds__(WARP, resident_blocks(General ? 12 : 20)) void sum_tiles(
-    const __grid_constant__ Workspace w) {
+/* A part is one source for each lane. */
+template <bool General, bool Spline, bool UnitMasses>
+__device__ void sum_parts(const Workspace &w, const TileTask &task, int first_part, int end_part) {
     /* Twice over, so that each turn reads at a fixed offset. */
     __shared__ float4 points[2 * WARP], extras[General ? 2 * WARP : 1];
-    const TileTask task = tile_task(w.tiling, w.tile_is_far, w.first_task + blockIdx.x);
-    if (tile_task_is_plain(&w, &task) == General)
-        return;
     const int lane = int(threadIdx.x);
     TilePoint targets[TARGETS];
     PartialSum on_targets[TARGETS] = {};
@@ -26,7 +23,7 @@ __global__ __launch_bounds__(WARP, resident_blocks(General ? 12 : 20)) void sum_
         targets[k] = tile_point_for(&task, w.tile_points[task.tile * TILE + k * WARP + lane]);
     const float common_softening2 = softening2_of(w.tile_points[0].softening2);
 
-    for (int part = task.first_step * TARGETS; part < task.end_step * TARGETS; part++) {
+    for (int part = first_part; part < end_part; part++) {
         int number =
             tile_partner(w.tiling, task.tile, part / TARGETS) * TILE + part % TARGETS * WARP + lane;
         TilePoint source = tile_point_for(&task, w.tile_points[number]);
@@ -62,9 +59,38 @@ __global__ __launch_bounds__(WARP, resident_blocks(General ? 12 : 20)) void sum_
         tile_sums_add_all(&w, task.tile * TILE + k * WARP + lane, on_targets[k]);
 }
 
+__device__ TileTask task_of_block(const Workspace &w) {
+    return tile_task(w.tiling, w.tile_far_in, w.pass, w.first_task + blockIdx.x);
+}
+
+/* Each task is taken by one of two kernels; which one may depend on where its bodies are. */
+template <bool General, bool Spline, bool UnitMasses = false>
+__global__ __launch_bounds__(WARP, resident_blocks(General ? 12 : 20)) void sum_tiles(
+    const __grid_constant__ Workspace w) {
+    const TileTask task = task_of_block(w);
+    if (tile_task_is_plain(&w, &task) != General)
+        sum_parts<General, Spline, UnitMasses>(w, task, task.first_step * TARGETS,
+                                               task.end_step * TARGETS);
+}
+
+/* So few tiles make too few tasks to fill a GPU, and each task has one partner. A warp then takes
+ * one part, and one kernel takes all. */
+constexpr int FEW_TILES = 48;
+
+template <bool Spline>
+__global__ __launch_bounds__(WARP) void sum_few_tiles(const __grid_constant__ Workspace w) {
+    const TileTask task = task_of_block(w);
+    const int part = task.first_step * TARGETS + int(blockIdx.y);
+    if (task.first_step >= task.end_step)
+        return;
+    if (!Spline && tile_task_is_plain(&w, &task))
+        sum_parts<false, false, false>(w, task, part, part + 1);
+    else
+        sum_parts<true, Spline, false>(w, task, part, part + 1);
+}
+
 } // namespace
 
-/* Each task is taken by one of the two kernels; which one may depend on where its bodies are. */
 void gpu_sum_tiles(Device *device, const Workspace *w) {
     Traced traced("direct sum");
     Gpu *gpu = static_cast<Gpu *>(device);
@@ -72,10 +98,15 @@ void gpu_sum_tiles(Device *device, const Workspace *w) {
     if (tasks == 0)
         return;
     const TileTask near = {};
-    if (tile_task_is_plain(w, &near))
-        (w->common_mass > 0 ? sum_tiles<false, false, true>
-                            : sum_tiles<false, false>)<<<tasks, WARP, 0, gpu->stream>>>(*w);
-    (w->law.spline ? sum_tiles<true, true>
-                   : sum_tiles<true, false>)<<<tasks, WARP, 0, gpu->stream>>>(*w);
+    if (w->tiling.count <= FEW_TILES) {
+        (w->law.spline ? sum_few_tiles<true>
+                       : sum_few_tiles<false>)<<<dim3(tasks, TARGETS), WARP, 0, gpu->stream>>>(*w);
+    } else {
+        if (tile_task_is_plain(w, &near))
+            (w->common_mass > 0 ? sum_tiles<false, false, true>
+                                : sum_tiles<false, false>)<<<tasks, WARP, 0, gpu->stream>>>(*w);
+        (w->law.spline ? sum_tiles<true, true>
+                       : sum_tiles<true, false>)<<<tasks, WARP, 0, gpu->stream>>>(*w);
+    }
     CUDA_CHECK(gpu, cudaGetLastError());
 }

@@ -262,9 +262,13 @@ void comm_gather_shares(const Comm *comm, void *items, const int *starts, size_t
     free(counts);
 }
 
+void comm_swap_blocks(const Comm *comm, const void *to_each, void *from_each, size_t bytes) {
+    COLLECTIVE(comm, MPI_Alltoall, MPI_Ialltoall, to_each, (int)bytes, MPI_BYTE, from_each,
+               (int)bytes, MPI_BYTE, comm->channels->all);
+}
+
 void comm_swap_counts(const Comm *comm, const int64_t *to_each, int64_t *from_each) {
-    COLLECTIVE(comm, MPI_Alltoall, MPI_Ialltoall, to_each, 1, MPI_INT64_T, from_each, 1,
-               MPI_INT64_T, comm->channels->all);
+    comm_swap_blocks(comm, to_each, from_each, sizeof *to_each);
 }
 
 void comm_swap_counts_among(const Comm *comm, const int *partners, int partner_count,

@@ -68,6 +68,8 @@ void comm_gather_to_all(const Comm *comm, const void *mine, size_t bytes, void *
 int *comm_gather_starts(const Comm *comm, int count);
 /* In place: rank r has items [starts[r], starts[r + 1]), and every rank gets them all. */
 void comm_gather_shares(const Comm *comm, void *items, const int *starts, size_t item_size);
+/* Every rank sends a block of `bytes` to every rank. */
+void comm_swap_blocks(const Comm *comm, const void *to_each, void *from_each, size_t bytes);
 void comm_swap_counts(const Comm *comm, const int64_t *to_each, int64_t *from_each);
 /* The same with `partners` alone, each of which must name this rank too. */
 void comm_swap_counts_among(const Comm *comm, const int *partners, int partner_count,

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-_Static_assert(NUMERICS_VERSION == 1, "renew the hashes below, as docs/checking.md says");
+_Static_assert(NUMERICS_VERSION == 2, "renew the hashes below, as docs/checking.md says");
 
 #define LJ "epsilon=1 sigma=1 cutoff=2.5 tail=false units=reduced seed=1 "
 #define MELT LJ "density=0.8442 temperature=1.44 dt=0.005 shift=false thermostat=none "
@@ -61,9 +61,9 @@ const Case CASES[] = {
     {"eam", FOR_SOAK, "eam", COPPER, {256, 20},
      0x4c4b3bde9caa7239, 0xabd86e094213fd56, .on_gpu = "eam-500k"},
     {"direct", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=direct", {600, 16},
-     0x3d1c77813a52cbe2, 0x6e154934902daf24, .on_gpu = "direct-65k"},
+     0x3d1c77813a52cbe2, 0xcce754d3de092ec7, .on_gpu = "direct-65k"},
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
-     0xfd2246537dec6085, 0x2bae86b4a7ae311e, .on_gpu = "tree-262k"},
+     0x8c4b17a7a810a078, 0x776b8e5fd2de259f, .on_gpu = "tree-262k"},
 
     {"melt", FOR_VERIFY, "lj", MELT, {32000, 12},
      0x8c068c8a4ad05df6, 0x2de2c4cbe7fc675a,
@@ -89,19 +89,19 @@ const Case CASES[] = {
      0, 0xcad0162ec364e68d,
      .expectations = {{FIRST_TOTAL, -1.287141991766, 1e-9}, {RETURN_DISTANCE, 0, 4e-4}}},
     {"plummer-direct", FOR_VERIFY, "plummer", PLUMMER "softening=0.01 solver=direct", {2500, 8},
-     0x93c2e2a97722c2e3, 0xcd3767df88e2a231,
+     0x93c2e2a97722c2e3, 0xfb037dbab7d29918,
      .expectations = {{FIRST_TOTAL, -0.25, 0.01}, {FORCE_ERROR, 0, 1e-5},
                       {ENERGY_CHANGE, 0, 1e-5}}},
     {"plummer-tree", FOR_VERIFY, "plummer", PLUMMER "softening=0.01 solver=tree theta=0.5",
      {2500, 8},
-     0xa265a8fce8a29270, 0x7cac47da1e75da3c,
+     0x809f8ecab1f9ed4a, 0xab2544c1ccb09cf7,
      .expectations = {{FIRST_TOTAL, -0.25, 0.01}, {FORCE_ERROR, 0, 2e-3},
                       {ENERGY_CHANGE, 0, 1e-4}}},
     {"spline-direct", FOR_VERIFY, "galaxies", GALAXIES "solver=direct", {1500, 8},
-     0xd691526ce0b29542, 0x1958f6477885964e,
+     0xd691526ce0b29542, 0xbea39765c4cec000,
      .expectations = {{FORCE_ERROR, 0, 1e-5}, {ENERGY_CHANGE, 0, 1e-4}}},
     {"spline-tree", FOR_VERIFY, "galaxies", GALAXIES "solver=tree theta=0.5", {1500, 8},
-     0x717fdfcfd2964ef7, 0x0fc035bef3d4cc29,
+     0x7255d3cff4d465ae, 0x84a36642398366ba,
      .expectations = {{FORCE_ERROR, 0, 2e-3}, {ENERGY_CHANGE, 0, 1e-4}}},
 
     /* Name, particles, steps, and the hashes in mixed and in double precision. Gravity's rows go on
@@ -122,9 +122,9 @@ const Case CASES[] = {
     EAM_PROBLEM("eam-2m", 2048000, 500, 0xdcb24bf605a9a1bf, 0xaf0970e4a358403f),
     EAM_PROBLEM("eam-16m", 16384000, 250, 0x6b3e02cef0de7826, 0x7a57099bbd976216),
     EAM_PROBLEM("eam-131m", 131072000, 100, 0x0fa5231d1a732832, 0),
-    DIRECT_PROBLEM("direct-4k", 4096, 10, 0x1d6262c32c271ed9, 0xadd7d763ff3e5303,
+    DIRECT_PROBLEM("direct-4k", 4096, 10, 0x1d6262c32c271ed9, 0x25c1e4408acb5b03,
                    -0.499611623, -0.225532862, -0.174573412),
-    DIRECT_PROBLEM("direct-16k", 16384, 20, 0x61d351d78726968b, 0x2c670b6673bb334b,
+    DIRECT_PROBLEM("direct-16k", 16384, 20, 0x61d351d78726968b, 0x17bd30d0253c3a04,
                    -0.499494199, 0.111545620, -0.321473986),
     DIRECT_PROBLEM("direct-65k", 65536, 32, 0, 0x553c54d8990ef047,
                    -0.499398606, -0.170592619, -0.457869010),
@@ -132,10 +132,10 @@ const Case CASES[] = {
                    -0.499645294, 0.220056091, 0.303947063),
     DIRECT_PROBLEM("direct-1m", 1048576, 5, 0, 0x4bf0cbdd943ee59f,
                    -0.499698359, 0.003805767, 0.025410489),
-    TREE_PROBLEM("tree-4k", 4096, 10, 0xf8793a1ff8456445, 0xf2444305a40577d9,
-                 -0.499612245, -0.225535787, -0.174691264),
-    TREE_PROBLEM("tree-65k", 65536, 20, 0xd859307a41121b63, 0xf85899a97e1dde4e,
-                 -0.499513294, -0.149886914, -0.437519499),
+    TREE_PROBLEM("tree-4k", 4096, 10, 0x001d0606df69c58e, 0xff4a799b457ca50e,
+                 -0.499611348, -0.225532956, -0.174582625),
+    TREE_PROBLEM("tree-65k", 65536, 20, 0x477183133fe7d902, 0xa53a0de9097f136d,
+                 -0.499515413, -0.149885749, -0.437513528),
     TREE_PROBLEM("tree-262k", 262144, 64, 0, 0x13575ccbb4f2439e,
                  -0.499546168, 0.277632384, 0.383395932),
     TREE_PROBLEM("tree-1m", 1048576, 60, 0, 0xa8333b844c9b7dfd,

@@ -33,7 +33,20 @@ FORMULA void end_step(const Workspace *w, int index, double kick[3], double velo
     second_half_kick(&w->update, kick, velocity);
 }
 
+/* The direct sum leaves its results in parts. */
+FORMULA Gravitation direct_gravitation(const Workspace *w, int body) {
+    if (!w->tile_sums)
+        return add_up_row(w->row_parts + body, w->count, w->row_slices);
+    Gravitation gravitation = {{tile_sums_value(w->own_sums, body, 0),
+                                tile_sums_value(w->own_sums, body, 1),
+                                tile_sums_value(w->own_sums, body, 2)},
+                               tile_sums_value(w->own_sums, body, 3)};
+    return gravitation;
+}
+
 FORMULA void update_body(const Workspace *w, int index) {
+    if (w->law.solver == SOLVER_DIRECT)
+        w->gravitation[index] = direct_gravitation(w, index);
     Body body = w->bodies[index];
     Particle *particle = &body.particle;
     const Gravitation sums = w->gravitation[index];
@@ -79,17 +92,22 @@ FORMULA double body_term(const Workspace *w, int index, int total) {
 
 /* An item is one slice of one total. */
 FORMULA void add_up_totals(const Workspace *w, int item) {
-    int total = item / w->slices;
+    int total = item % GRAVITY_TOTALS;
     ExactSum sum = {{0}};
-    for (int index = item % w->slices; index < w->count; index += w->slices)
+    const Span bodies = slice_of(w->count, w->slices, item / GRAVITY_TOTALS);
+    for (int index = bodies.begin; index < bodies.end; index++)
         exact_sum_add(&sum, body_term(w, index, total));
     for (int limb = 0; limb < EXACT_SUM_LIMBS; limb++)
         if (sum.limbs[limb] != 0)
             atomic_add_wide(&w->totals->sums[total].limbs[limb], sum.limbs[limb]);
 }
 
-/* The last tile is filled with massless points far beyond any body. */
+/* The last tile is filled with massless points far beyond any body. A lone rank has no sources to
+ * gather first, and saves a kernel by making them here. */
 FORMULA void make_tile_point(const Workspace *w, int index) {
+    if (w->ranks == 1 && index < w->count)
+        make_source(w, index);
+    tile_sums_clear(w->tile_sums, index);
     TilePoint point = {{0x1p56F, 0, 0}, 0, {0, 0, 0}, 1};
     if (index < w->source_count) {
         const Source *source = &w->sources[index];
@@ -103,27 +121,9 @@ FORMULA void make_tile_point(const Workspace *w, int index) {
         point.softening2 = (float)source->softening2;
         double near = NEAR_SOFTENINGS * w->law.least_softening;
         if (length_squared(offset) >= near * near)
-            atomic_add(&w->tile_is_far[index / TILE], 1);
+            atomic_raise(&w->tile_far_in[index / TILE], w->pass);
     }
     w->tile_points[index] = point;
-}
-
-/* An item is one word of this rank's sums; `slices` peers each sent all of them. */
-FORMULA void merge_tile_sums(const Workspace *w, int word) {
-    int64_t words =
-        (w->count + SUM_LANES - 1) / SUM_LANES * (int64_t)(sizeof(TileSums) / sizeof(int64_t));
-    int64_t *own = (int64_t *)&w->tile_sums[w->first_source / SUM_LANES];
-    for (int peer = 0; peer < w->slices; peer++)
-        own[word] += ((const int64_t *)w->received_sums)[peer * words + word];
-}
-
-FORMULA void read_tile_sums(const Workspace *w, int body) {
-    int source = w->first_source + body;
-    Gravitation gravitation = {{tile_sums_value(w->tile_sums, source, 0),
-                                tile_sums_value(w->tile_sums, source, 1),
-                                tile_sums_value(w->tile_sums, source, 2)},
-                               tile_sums_value(w->tile_sums, source, 3)};
-    w->gravitation[body] = gravitation;
 }
 
 /* Runs after the step, when `bodies` may be either copy; both have the order of the sources. */

@@ -5,100 +5,97 @@
 
 #include <stdlib.h>
 
-/* Shares are whole TileSums. */
-static int64_t first_block(const Gravity *self, int rank) {
-    return comm_share_start(self->engine.comm, (self->total + SUM_LANES - 1) / SUM_LANES, rank);
+/* In double, each body's sum is cut into slices, enough for this many to run side by side. */
+enum { PARALLEL_ROWS = (1 << 17) - 1, LEAST_SLICE = 32 };
+
+/* Collectives need equal shares, so the last ones are padded. Each is whole TileSums. */
+static int bodies_per_share(const Gravity *self) {
+    const int64_t unit = (int64_t)SUM_LANES * self->engine.comm->ranks;
+    return (int)((self->w.total + unit - 1) / unit * SUM_LANES);
 }
 
-static int64_t first_source(const Gravity *self, int rank) {
-    int64_t first = first_block(self, rank) * SUM_LANES;
-    return first < self->total ? first : self->total;
+static void prepare_tiles(Gravity *self) {
+    const Comm *comm = self->engine.comm;
+    Device *device = self->engine.device;
+    Workspace *w = &self->w;
+    w->tiling = tiling_for(self->w.total);
+    const int64_t tasks = (int64_t)w->tiling.count * w->tiling.runs_per_tile;
+    w->first_task = comm_share_start(comm, tasks, comm->rank);
+    w->task_count = comm_share_start(comm, tasks, comm->rank + 1) - w->first_task;
+    const int blocks = bodies_per_share(self) / SUM_LANES;
+    GROW(self, tile_points, w->tiling.count * TILE, 0);
+    DEVICE_ZERO(device, w->tile_far_in, w->tiling.count);
+    DEVICE_ZERO(device, w->tile_sums, blocks * comm->ranks + TILE / SUM_LANES);
+    w->own_sums = comm->ranks == 1 ? w->tile_sums : GROW(self, own_sums, blocks, 0);
 }
 
 void direct_share_out(Gravity *self, Particles *particles) {
     const Comm *comm = self->engine.comm;
-    int64_t first = comm_sum_of_lower_ranks(comm, particles->count);
+    const int share = bodies_per_share(self);
+    const int64_t first = comm_sum_of_lower_ranks(comm, particles->count);
     int *owners = ALLOCATE(comm, int, particles->count);
-    int owner = 0;
-    for (int64_t i = 0; i < particles->count; i++) {
-        while (first + i >= first_source(self, owner + 1))
-            owner++;
-        owners[i] = owner;
-    }
+    for (int64_t i = 0; i < particles->count; i++)
+        owners[i] = (int)((first + i) / share);
     particles_send(comm, particles, owners);
     free(owners);
 
     Workspace *w = &self->w;
-    w->source_count = (int)self->total;
-    w->first_source = (int)first_source(self, comm->rank);
-    w->common_mass = (float)(self->engine.model->common_mass * w->law.mass_scale);
-    w->tiling = tiling_for(self->total);
-    int64_t tasks = (int64_t)w->tiling.count * w->tiling.runs_per_tile;
-    w->first_task = comm_share_start(comm, tasks, comm->rank);
-    w->task_count = comm_share_start(comm, tasks, comm->rank + 1) - w->first_task;
+    w->source_count = (int)self->w.total;
+    w->first_source = share * comm->rank;
+    DEVICE_ZERO(self->engine.device, w->sources, share * comm->ranks);
+    GROW(self, gravitation, share, 0);
+    self->counters =
+        (Counters){.status = status_quiet(), .interactions = particles->count * self->w.total};
+    gravity_write_counters(self);
+    if (w->precision == PRECISION_MIXED) {
+        prepare_tiles(self);
+        return;
+    }
+    const int64_t slices = PARALLEL_ROWS / self->w.total;
+    const int64_t most = self->w.total / LEAST_SLICE;
+    w->row_slices = (int)fmax((double)(slices < most ? slices : most), 1);
+    GROW(self, row_parts, share * w->row_slices, 0);
 }
 
-static void add_peer(Gravity *self, Peer peer) {
-    RESERVE(self->engine.comm, self->pattern.peers, self->pattern.peer_count + 1);
-    self->pattern.peers[self->pattern.peer_count++] = peer;
+static void collect(Gravity *self, Collective kind, const void *send, void *receive, size_t share) {
+    Engine *engine = &self->engine;
+    const int words = (int)(share / sizeof(int64_t));
+    engine->messages++;
+    engine->bytes += (double)share * (engine->comm->ranks - 1);
+    TRANSFER(engine, PHASE_HALO,
+             engine->transport->collect(engine->transport, kind, send, receive, words));
 }
 
 void direct_gather_sources(Gravity *self) {
-    const Comm *comm = self->engine.comm;
     Workspace *w = &self->w;
-    GROW(self, sources, self->total, 0);
-    RUN(self, make_source, w->count);
-    self->pattern = (Pattern){self->pattern.peers, 0, w->count, self->total};
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        int64_t first = first_source(self, rank);
-        if (rank != comm->rank)
-            add_peer(self, (Peer){rank, 0, w->count, first, first_source(self, rank + 1) - first});
-    }
-    engine_exchange(
-        &self->engine, PHASE_HALO,
-        &(Exchange){&self->pattern, w->sources + w->first_source, w->sources, sizeof(Source)});
-}
-
-/* Each rank has sums for all sources, and sends them to their owners. */
-static void merge_sums(Gravity *self) {
-    const Comm *comm = self->engine.comm;
-    Workspace *w = &self->w;
-    int64_t mine = first_block(self, comm->rank + 1) - first_block(self, comm->rank);
-    self->pattern =
-        (Pattern){self->pattern.peers, 0, first_block(self, comm->ranks), mine * (comm->ranks - 1)};
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        int64_t first = first_block(self, rank);
-        if (rank != comm->rank)
-            add_peer(self, (Peer){rank, first, first_block(self, rank + 1) - first,
-                                  mine * self->pattern.peer_count, mine});
-    }
-    GROW(self, received_sums, self->pattern.receive_total, 0);
-    engine_exchange(&self->engine, PHASE_HALO,
-                    &(Exchange){&self->pattern, w->tile_sums, w->received_sums, sizeof(TileSums)});
-    w->slices = comm->ranks - 1;
-    RUN(self, merge_tile_sums, (int)(mine * (int64_t)(sizeof(TileSums) / sizeof(int64_t))));
+    if (w->ranks > 1 || !w->tile_sums)
+        RUN(self, make_source, w->count);
+    if (w->ranks > 1)
+        collect(self, GATHER_SHARES, w->sources + w->first_source, w->sources,
+                (size_t)bodies_per_share(self) * sizeof(Source));
 }
 
 static void sum_tiles(Gravity *self) {
-    Device *device = self->engine.device;
     Workspace *w = &self->w;
-    int points = w->tiling.count * TILE;
-    GROW(self, tile_points, points, 0);
-    DEVICE_ZERO(device, w->tile_is_far, w->tiling.count);
-    DEVICE_ZERO(device, w->tile_sums, points / SUM_LANES);
-    RUN(self, make_tile_point, points);
-    device->gravity->sum_tiles(device, w);
-    if (self->engine.comm->ranks > 1)
-        merge_sums(self);
-    RUN(self, read_tile_sums, w->count);
+    w->pass++;
+    RUN(self, make_tile_point, w->tiling.count * TILE);
+    self->engine.device->gravity->sum_tiles(self->engine.device, w);
+    if (w->ranks > 1)
+        collect(self, SUM_SHARES, w->tile_sums, w->own_sums,
+                (size_t)bodies_per_share(self) / SUM_LANES * sizeof(TileSums));
 }
 
 void direct_sum(Gravity *self) {
-    self->counters.interactions = self->w.count * self->total;
-    gravity_write_counters(self);
-    GROW(self, gravitation, self->w.count, 0);
-    if (self->engine.model->precision == PRECISION_MIXED)
+    const Workspace *w = &self->w;
+    const Rows rows = {.targets = w->sources + w->first_source,
+                       .stride = sizeof(Source),
+                       .count = w->count,
+                       .first_source = w->first_source,
+                       .sources = w->source_count,
+                       .slices = w->row_slices,
+                       .measure = w->update.measure};
+    if (w->tile_sums)
         sum_tiles(self);
     else
-        self->engine.device->gravity->sum_rows(self->engine.device, &self->w);
+        self->engine.device->gravity->sum_rows(self->engine.device, w, &rows);
 }

@@ -1,167 +1,167 @@
-/* The locally essential tree. Each rank walks its own cells against the boxes of each peer's top
- * leaves, and sends what they open. A peer's groups lie inside those boxes, so they find every cell
- * that they would in the whole tree. */
+/* The locally essential tree. Each rank tests its own cells against the regions of each peer's top
+ * leaves, and sends what they open. A peer's groups lie inside those regions, so they find every
+ * cell that they would in the whole tree. */
 #include "base/failure.h"
 #include "base/memory.h"
-#include "gravity/top_tree.h"
+#include "gravity/rank_kernels.h"
+#include "gravity/state.h"
 
 #include <stdlib.h>
 
-static int top_leaves_of(const TopTree *top_tree, int rank) {
-    return top_tree->first_leaf[rank + 1] - top_tree->first_leaf[rank];
-}
-
-/* Every rank adds up the same top tree from all ranks' top leaves. Returns each top leaf's box. */
-static Bounds *complete_top_tree(Gravity *self, const TopTree *top_tree) {
+static void gather_regions(Gravity *self) {
     const Comm *comm = self->engine.comm;
-    int first = top_tree->first_leaf[comm->rank];
-    int mine = top_leaves_of(top_tree, comm->rank);
-    int count = top_tree->cell_count;
-    Cell *cells = ALLOCATE(comm, Cell, count + top_tree->leaf_count);
-    CellExtent *extents = ALLOCATE(comm, CellExtent, count + top_tree->leaf_count);
-    DOWNLOAD(self, cells + count + first, self->w.cells + count, mine);
-    DOWNLOAD(self, extents + count + first, self->w.extents + count, mine);
+    const TopTree *top = &self->top_tree;
+    SharedRegion *shared = ALLOCATE(comm, SharedRegion, top->leaf_count);
+    DOWNLOAD(self, shared + top->first_leaf[comm->rank], self->w.root_regions, self->w.root_count);
     TRANSFER(&self->engine, PHASE_HALO,
-             comm_gather_shares(comm, cells + count, top_tree->first_leaf, sizeof *cells);
-             comm_gather_shares(comm, extents + count, top_tree->first_leaf, sizeof *extents));
-
-    Bounds *boxes = ALLOCATE(comm, Bounds, top_tree->leaf_count);
-    for (int leaf = 0; leaf < top_tree->leaf_count; leaf++) {
-        cells[top_tree->leaves[leaf]] = cells[count + leaf];
-        extents[top_tree->leaves[leaf]] = extents[count + leaf];
-        boxes[leaf] = extents[count + leaf].bounds;
-    }
-    for (int index = count - 1; index >= 0; index--) {
-        const TopCell *cell = &top_tree->cells[index];
-        if (cell->children == 0)
-            continue;
-        cells[index] = (Cell){.first = cell->first_child, .count = cell->children};
-        cell_add_up(&self->w.law, cells, extents, NULL, index);
-    }
-    self->engine.device->upload(self->engine.device, self->w.cells, cells,
-                                sizeof *cells * (size_t)count);
-    free(extents);
-    free(cells);
-    return boxes;
+             comm_gather_shares(comm, shared, top->first_leaf, sizeof *shared));
+    StagedRegion *regions = ALLOCATE(comm, StagedRegion, top->leaf_count);
+    int count = 0;
+    for (int rank = 0; rank < comm->ranks; rank++)
+        for (int stage = 0; stage < self->w.stages; stage++)
+            for (int leaf = top->first_leaf[rank]; leaf < top->first_leaf[rank + 1]; leaf++)
+                if (shared[leaf].stage == stage)
+                    regions[count++] = (StagedRegion){{shared_bounds_value(&shared[leaf].bounds),
+                                                       -ordered_value(shared[leaf].negated_tolerance)},
+                                                      stage};
+    UPLOAD(self, regions, regions, count);
+    UPLOAD(self, top_leaves, top->leaves, count);
+    UPLOAD(self, first_leaf, top->first_leaf, comm->ranks + 1);
+    free(regions);
+    free(shared);
 }
 
-/* Each peer's message starts with this rank's top leaves. */
-static void find_requests(Gravity *self, const TopTree *top_tree, PeerShare *shares) {
-    const Comm *comm = self->engine.comm;
+/* Sizes the messages, and returns the number of requests, which may be more than found room. */
+static int64_t follow_all_requests(Gravity *self, TreeMessage *out) {
     Workspace *w = &self->w;
-    int mine = top_leaves_of(top_tree, comm->rank);
-    CellRequest *requests = ALLOCATE(comm, CellRequest, (int64_t)mine * comm->ranks);
-    int count = 0;
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        shares[rank] = (PeerShare){.first_box = top_tree->first_leaf[rank],
-                                   .end_box = top_tree->first_leaf[rank + 1],
-                                   .cells = mine};
-        for (int k = 0; k < mine && rank != comm->rank; k++)
-            requests[count++] = (CellRequest){top_tree->cell_count + k, rank, k, -1};
+    const int messages = w->stages * w->ranks;
+    for (int m = 0; m < messages; m++)
+        out[m] = (TreeMessage){.cells = m < w->ranks ? w->root_count : 0};
+    const int at_depth[KEY_LEVELS + 2] = {w->root_count * w->ranks};
+    UPLOAD(self, messages_out, out, messages);
+    UPLOAD(self, requests_at_depth, at_depth, KEY_LEVELS + 2);
+    GROW(self, requests, w->request_room, 0);
+    w->slices = w->request_room / 4 + 1;
+    for (w->depth = 0; w->depth <= self->top_tree.height; w->depth++)
+        RUN(self, follow_requests, w->slices);
+    DOWNLOAD(self, out, w->messages_out, messages);
+    int64_t requests = 0;
+    for (int m = 0; m < messages; m++)
+        requests += out[m].cells;
+    return requests;
+}
+
+static int find_requests(Gravity *self, TreeMessage *out) {
+    Workspace *w = &self->w;
+    int64_t requests = 0;
+    while ((requests = follow_all_requests(self, out)) > w->request_room) {
+        /* Each request may bring eight more, which must still be counted. */
+        if (requests > INT32_MAX / (2 * OCTANTS))
+            fail(self->engine.comm, STATUS_FAILED,
+                 "other ranks need over 2^27 of this rank's cells; raise --theta");
+        w->request_room = (int)room_for(requests + requests / 2);
     }
-    UPLOAD(self, requests, requests, count);
-    UPLOAD(self, shares, shares, comm->ranks);
-    free(requests);
-    self->counters.requests = count;
-    gravity_write_counters(self);
-    for (w->first = 0; w->first < count; count = self->counters.requests) {
-        int64_t most = count + (int64_t)OCTANTS * (count - w->first);
-        if (most > INT32_MAX)
-            fail(comm, STATUS_FAILED,
-                 "other ranks need over 2^31 of this rank's cells; raise --theta");
-        GROW(self, requests, most, count);
-        RUN(self, follow_request, count - w->first);
-        gravity_read_counters(self);
-        w->first = count;
-    }
-    DOWNLOAD(self, shares, w->shares, comm->ranks);
     /* A peer that opens no top leaf has them already. */
-    for (int rank = 0; rank < comm->ranks; rank++)
-        if (shares[rank].cells == mine && shares[rank].sources == 0)
-            shares[rank].cells = 0;
+    for (int rank = 0; rank < w->ranks; rank++) {
+        int64_t items = 0;
+        for (int m = rank; m < w->stages * w->ranks; m += w->ranks)
+            items += (int64_t)out[m].cells + out[m].sources;
+        out[rank].cells = items > w->root_count ? out[rank].cells : 0;
+    }
+    return (int)requests;
 }
 
-/* Plans one of the two exchanges, whose items arrive after the `present` ones. Gives each rank's
- * start in the messages going out, and in that rank's own array. */
-static void plan(const Comm *comm, Pattern *pattern, const int64_t *counts, int present,
-                 int64_t *out, int64_t *there) {
-    pattern_plan(comm, pattern, counts);
-    if (present + pattern->receive_total > MOST_CELLS)
+typedef struct MessageSize {
+    int cells, sources;
+} MessageSize;
+
+/* Tells each rank what it gets, and makes room for what comes. */
+static void announce_messages(Gravity *self, TreeMessage *out, TreeMessage *in) {
+    const Comm *comm = self->engine.comm;
+    const Workspace *w = &self->w;
+    const int messages = w->stages * w->ranks;
+    MessageSize *sizes = ALLOCATE(comm, MessageSize, 2 * messages);
+    for (int k = 0; k < messages; k++) {
+        TreeMessage *message = &out[k % w->stages * w->ranks + k / w->stages];
+        sizes[k] = (MessageSize){message->cells, message->sources};
+        if (k % w->stages > 0) {
+            message->first_cell = message[-w->ranks].first_cell + sizes[k - 1].cells;
+            message->first_source = message[-w->ranks].first_source + sizes[k - 1].sources;
+        }
+    }
+    TRANSFER(&self->engine, PHASE_HALO,
+             comm_swap_blocks(comm, sizes, sizes + messages, w->stages * sizeof *sizes));
+    int64_t cells = w->cell_count;
+    int64_t sources = w->count;
+    for (int k = 0; k < messages; k++) {
+        const MessageSize size = sizes[messages + k];
+        in[k % w->stages * w->ranks + k / w->stages] =
+            (TreeMessage){size.cells, size.sources, .first_cell = (int)cells, .first_source = (int)sources};
+        cells += size.cells;
+        sources += size.sources;
+    }
+    free(sizes);
+    if (cells > MOST_CELLS || sources > INT32_MAX)
         fail(comm, STATUS_FAILED, "this rank's part of the tree is too large; use more ranks");
-    int64_t *here = ALLOCATE(comm, int64_t, comm->ranks);
-    for (int p = 0; p < pattern->peer_count; p++) {
-        out[pattern->peers[p].rank] = pattern->peers[p].send_offset;
-        here[pattern->peers[p].rank] = present + pattern->peers[p].receive_offset;
-    }
-    comm_swap_counts(comm, here, there);
-    free(here);
+    GROW(self, cells, room_for(cells), w->cell_count);
+    GROW(self, sources, room_for(sources), w->count);
 }
 
-static void plan_shares(Gravity *self, PeerShare *shares, Pattern *cell_pattern,
-                        Pattern *source_pattern) {
-    const Comm *comm = self->engine.comm;
-    int64_t *counts = ALLOCATE(comm, int64_t, 3 * (int64_t)comm->ranks);
-    int64_t *out = counts + comm->ranks;
-    int64_t *there = out + comm->ranks;
-    for (int rank = 0; rank < comm->ranks; rank++)
-        counts[rank] = shares[rank].cells;
-    plan(comm, cell_pattern, counts, self->counters.cells, out, there);
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        shares[rank].cells_out = (int)out[rank];
-        shares[rank].cells_there = (int)there[rank];
-        counts[rank] = shares[rank].sources;
+/* Of one stage in one direction. Returns the number of words. */
+static int64_t lay_out(const Gravity *self, TreeMessage *messages) {
+    int64_t words = 0;
+    int items = 0;
+    for (TreeMessage *message = messages; message < messages + self->w.ranks; message++) {
+        message->first_word = (int)words;
+        message->first_item = items;
+        words += message_words(&self->w, message->cells, message->sources);
+        if (words > INT32_MAX)
+            fail(self->engine.comm, STATUS_FAILED,
+                 "this rank would exchange over 16 GB of the tree; use more ranks, or raise --theta");
+        items += message->cells + message->sources;
     }
-    plan(comm, source_pattern, counts, self->w.count, out, there);
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        shares[rank].sources_out = (int)out[rank];
-        shares[rank].sources_there = (int)there[rank];
-    }
-    free(counts);
+    return words;
 }
 
-/* Replaces the top leaves that came with a message by the copies that link into it. */
-static void import_top_leaves(Gravity *self, const TopTree *top_tree, const Pattern *cell_pattern) {
-    ImportedNode *imports = ALLOCATE(self->engine.comm, ImportedNode, top_tree->leaf_count);
-    int count = 0;
-    for (int p = 0; p < cell_pattern->peer_count; p++) {
-        const Peer *peer = &cell_pattern->peers[p];
-        for (int k = 0; peer->receive_count > 0 && k < top_leaves_of(top_tree, peer->rank); k++)
-            imports[count++] =
-                (ImportedNode){top_tree->leaves[top_tree->first_leaf[peer->rank] + k],
-                               self->counters.cells + (int)peer->receive_offset + k};
-    }
-    UPLOAD(self, imports, imports, count);
-    RUN(self, import_node, count);
-    free(imports);
-}
-
-void top_tree_fetch_essential_tree(Gravity *self, const TopTree *top_tree) {
-    const Comm *comm = self->engine.comm;
+void essential_tree_plan(Gravity *self) {
     Workspace *w = &self->w;
-    Bounds *boxes = complete_top_tree(self, top_tree);
-    UPLOAD(self, boxes, boxes, top_tree->leaf_count);
-    free(boxes);
+    TopTree *top = &self->top_tree;
+    const int messages = w->stages * w->ranks;
+    gather_regions(self);
+    RESERVE(self->engine.comm, top->out, messages);
+    RESERVE(self->engine.comm, top->in, messages);
+    top->requests = find_requests(self, top->out);
+    announce_messages(self, top->out, top->in);
+    for (int first = 0; first < messages; first += w->ranks) {
+        GROW(self, words_out, room_for(lay_out(self, top->out + first)), 0);
+        GROW(self, words_in, room_for(lay_out(self, top->in + first)), 0);
+    }
+    UPLOAD(self, messages_out, top->out, messages);
+    UPLOAD(self, messages_in, top->in, messages);
+}
 
-    PeerShare *shares = ALLOCATE(comm, PeerShare, comm->ranks);
-    Pattern cell_pattern = {0};
-    Pattern source_pattern = {0};
-    find_requests(self, top_tree, shares);
-    TRANSFER(&self->engine, PHASE_HALO, plan_shares(self, shares, &cell_pattern, &source_pattern));
-    UPLOAD(self, shares, shares, comm->ranks);
-    free(shares);
-
-    int cells = self->counters.cells;
-    GROW(self, cells_out, cell_pattern.send_total, 0);
-    GROW(self, sources_out, source_pattern.send_total, 0);
-    GROW(self, cells, cells + cell_pattern.receive_total, cells);
-    GROW(self, sources, w->count + source_pattern.receive_total, w->count);
-    RUN(self, pack_request, self->counters.requests);
-    engine_exchange(&self->engine, PHASE_HALO,
-                    &(Exchange){&cell_pattern, w->cells_out, w->cells + cells, sizeof(Cell)});
-    engine_exchange(
-        &self->engine, PHASE_HALO,
-        &(Exchange){&source_pattern, w->sources_out, w->sources + w->count, sizeof(Source)});
-    import_top_leaves(self, top_tree, &cell_pattern);
-    pattern_release(&cell_pattern);
-    pattern_release(&source_pattern);
+void essential_tree_fetch(Gravity *self) {
+    Engine *engine = &self->engine;
+    Workspace *w = &self->w;
+    const TreeMessage *out = self->top_tree.out + w->stage * w->ranks;
+    const TreeMessage *in = self->top_tree.in + w->stage * w->ranks;
+    Pattern *pattern = &self->pattern;
+    *pattern = (Pattern){.peers = RESERVE(engine->comm, pattern->peers, w->ranks)};
+    int items = 0;
+    for (int rank = 0; rank < w->ranks; rank++) {
+        const Peer peer = {rank, out[rank].first_word, message_words(w, out[rank].cells, out[rank].sources),
+                           in[rank].first_word, message_words(w, in[rank].cells, in[rank].sources)};
+        if (peer.send_count > 0 || peer.receive_count > 0)
+            pattern->peers[pattern->peer_count++] = peer;
+        pattern->send_total += peer.send_count;
+        pattern->receive_total += peer.receive_count;
+        items += in[rank].cells + in[rank].sources;
+    }
+    /* Only what outlasts the walk of the stage before counts as the exchange's time. */
+    engine->device->overlapping = w->stage > 0;
+    timers_enter(engine->timers, PHASE_HALO);
+    engine->device->overlapping = false;
+    RUN(self, pack_request, self->top_tree.requests);
+    engine_exchange(engine, PHASE_HALO, &(Exchange){pattern, w->words_out, w->words_in, sizeof(uint64_t)});
+    RUN(self, unpack_item, items);
 }

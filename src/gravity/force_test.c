@@ -10,14 +10,14 @@ enum { EXPECTED_SAMPLES = 256 };
 /* Ids alone choose the sample, so it is the same on any ranks. Returns its size. */
 static int gather_samples(Gravity *self, Sample **all) {
     const Comm *comm = self->engine.comm;
-    self->w.sample_below = self->total <= EXPECTED_SAMPLES
+    self->w.sample_below = self->w.total <= EXPECTED_SAMPLES
                                ? UINT64_MAX
-                               : UINT64_MAX / (uint64_t)self->total * EXPECTED_SAMPLES;
+                               : UINT64_MAX / (uint64_t)self->w.total * EXPECTED_SAMPLES;
     self->counters.samples = 0;
     gravity_write_counters(self);
     GROW(self, samples, MOST_SAMPLES, 0);
     RUN(self, pick_sample, self->w.count);
-    gravity_read_counters(self);
+    DOWNLOAD(self, &self->counters, self->w.counters, 1);
     int mine = self->counters.samples < MOST_SAMPLES ? self->counters.samples : MOST_SAMPLES;
 
     int *starts = comm_gather_starts(comm, mine);
@@ -31,16 +31,21 @@ static int gather_samples(Gravity *self, Sample **all) {
 
 static double *sum_directly(Gravity *self, const Sample *samples, int count) {
     const Comm *comm = self->engine.comm;
-    int slices = self->w.slices = self->w.count / 4096 < 512 ? self->w.count / 4096 + 1 : 512;
+    const int slices = gravity_slice_bodies(self, 256, 256);
     UPLOAD(self, samples, samples, count);
-    GROW(self, sample_parts, count * slices, 0);
-    self->engine.device->gravity->sum_samples(self->engine.device, &self->w, count);
+    GROW(self, row_parts, count * slices, 0);
+    const Rows rows = {.targets = &self->w.samples->source,
+                       .stride = sizeof(Sample),
+                       .count = count,
+                       .sources = self->w.count,
+                       .slices = slices};
+    self->engine.device->gravity->sum_rows(self->engine.device, &self->w, &rows);
     Gravitation *parts = ALLOCATE(comm, Gravitation, count * slices);
-    DOWNLOAD(self, parts, self->w.sample_parts, count * slices);
+    DOWNLOAD(self, parts, self->w.row_parts, count * slices);
     double *accelerations = ALLOCATE(comm, double, 3 * count);
-    for (int part = 0; part < count * slices; part++)
-        for (int k = 0; k < 3; k++)
-            accelerations[3 * (part % count) + k] += parts[part].acceleration[k];
+    for (int row = 0; row < count; row++)
+        memcpy(&accelerations[3 * row], add_up_row(parts + row, count, slices).acceleration,
+               3 * sizeof(double));
     comm_reduce_doubles(comm, REDUCE_SUM, accelerations, 3 * count);
     free(parts);
     return accelerations;

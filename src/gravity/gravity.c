@@ -3,9 +3,9 @@
 
 #include "base/failure.h"
 #include "base/memory.h"
+#include "base/parallel.h"
+#include "gravity/sort_kernels.h"
 #include "gravity/state.h"
-#include "gravity/tree_kernels.h"
-#include "system/particles.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -14,25 +14,28 @@
 /* Bodies cross to and from the host in batches of this many. */
 enum { BATCH = 1 << 16 };
 
-void gravity_set_count(Gravity *self, int64_t count) {
+int gravity_checked_count(const Gravity *self, int64_t count) {
     if (count > INT_MAX / PIECES_PER_BODY)
         fail(self->engine.comm, STATUS_FAILED,
              "%" PRId64 " particles on one rank are over gravity's limit of %d; use more ranks",
              count, INT_MAX / PIECES_PER_BODY);
-    self->engine.owned = self->w.count = (int)count;
+    return (int)count;
 }
 
 static void start(Engine *engine, Particles *particles) {
     Gravity *self = (Gravity *)engine;
     const Model *model = engine->model;
-    self->total = model->particles;
     if (model->gravity.solver == SOLVER_DIRECT)
         direct_share_out(self, particles);
-    gravity_set_count(self, particles->count);
+    engine->owned = self->w.count = gravity_checked_count(self, particles->count);
+    if (model->gravity.solver == SOLVER_TREE)
+        tree_start(self, particles);
     GROW(self, bodies, self->w.count, 0);
+    GROW(self, next_bodies, self->w.count, 0);
     Body *batch = ALLOCATE(engine->comm, Body, self->w.count < BATCH ? self->w.count : BATCH);
     for (int first = 0; first < self->w.count; first += BATCH) {
         int count = self->w.count - first < BATCH ? self->w.count - first : BATCH;
+        PARALLEL_FOR(count)
         for (int i = 0; i < count; i++) {
             const Particle *particle = &particles->items[first + i];
             double softening = model->softenings[type_of(&model->types, particle->species)];
@@ -42,7 +45,6 @@ static void start(Engine *engine, Particles *particles) {
                                     sizeof *batch * (size_t)count);
     }
     free(batch);
-    particles_release(particles);
 }
 
 static double count_pairs(Engine *engine) {
@@ -55,6 +57,7 @@ static void download(Engine *engine, Particle *particles) {
     for (int first = 0; first < self->w.count; first += BATCH) {
         int count = self->w.count - first < BATCH ? self->w.count - first : BATCH;
         DOWNLOAD(self, batch, self->w.bodies + first, count);
+        PARALLEL_FOR(count)
         for (int i = 0; i < count; i++)
             particles[first + i] = batch[i].particle;
     }
@@ -63,6 +66,7 @@ static void download(Engine *engine, Particle *particles) {
 
 static void destroy(Engine *engine) {
     pattern_release(&((Gravity *)engine)->pattern);
+    top_tree_release(&((Gravity *)engine)->top_tree);
     free(engine);
 }
 
@@ -71,8 +75,13 @@ Engine *gravity_create(Engine shared) {
     bool tree = shared.model->gravity.solver == SOLVER_TREE;
     self->engine = shared;
     self->engine.methods = (EngineMethods){
-        start, gravity_step, NULL, tree ? tree_force_test : NULL, count_pairs, download, destroy};
+        start, gravity_step, gravity_settle, tree ? tree_force_test : NULL, count_pairs, download, destroy};
     self->w.law = shared.model->gravity;
+    self->w.precision = shared.model->precision;
     self->w.dt = shared.model->dt;
+    self->w.common_mass = shared.model->common_mass * self->w.law.mass_scale;
+    self->w.total = shared.model->particles;
+    self->w.rank = shared.comm->rank;
+    self->w.ranks = shared.comm->ranks;
     return &self->engine;
 }

@@ -1,41 +1,46 @@
 /* What gravity needs of a back end. The solvers are written once, as functions of one item; only
- * the sort and the sums over sources are each back end's own. */
+ * a scan and the sums over sources are each back end's own. */
 #pragma once
 
 #include "device/device.h"
 #include "gravity/workspace.h"
 
-/* The functions of tree_kernels.h and body_kernels.h. */
+/* The functions of the headers *_kernels.h, which loops.h includes. */
 #define EACH_GRAVITY_LOOP(X)                                                                       \
     X(make_source)                                                                                 \
     X(update_body)                                                                                 \
     X(add_up_totals)                                                                               \
     X(make_tile_point)                                                                             \
-    X(merge_tile_sums)                                                                             \
-    X(read_tile_sums)                                                                              \
     X(pick_sample)                                                                                 \
     X(bound_slice)                                                                                 \
     X(make_key)                                                                                    \
+    X(pick_splitter)                                                                               \
+    X(compare_samples) \
+    X(place_splitter) \
+    X(find_bin)                                                                                    \
+    X(move_to_bin)                                                                                 \
+    X(rank_in_bin)                                                                                 \
     X(order_body_piece)                                                                            \
-    X(find_key_range)                                                                              \
-    X(weigh_key_range)                                                                             \
     X(split_cell)                                                                                  \
-    X(add_up_cell)                                                                                 \
-    X(bound_group)                                                                                 \
-    X(follow_request)                                                                              \
+    X(add_up_from_leaf)                                                                            \
+    X(describe_group)                                                                              \
+    X(tally_keys)                                                                                  \
+    X(pack_migrant)                                                                                \
+    X(copy_root_cell) \
+    X(follow_requests)                                                                             \
     X(pack_request)                                                                                \
-    X(import_node)
+    X(unpack_item)
 
 typedef struct GravityKernels {
     EACH_GRAVITY_LOOP(LOOP_MEMBER)
-    void (*sort_keys)(Device *device, Workspace *workspace);
+    /* Replaces the first `count` of `bin_starts` by the sums of those before them. */
+    void (*scan_bins)(Device *device, Workspace *workspace, int count);
 
     /* Mixed direct sum: adds this rank's tasks to `tile_sums`. */
     void (*sum_tiles)(Device *device, const Workspace *workspace);
-    /* Double direct sum: each body's gravitation from all sources, in their order. */
-    void (*sum_rows)(Device *device, const Workspace *workspace);
-    /* Each group's gravitation, work and interactions from the tree. */
-    void (*walk)(Device *device, const Workspace *workspace, Precision precision);
-    /* In double: the acceleration of each sample due to each slice of this rank's bodies. */
-    void (*sum_samples)(Device *device, const Workspace *workspace, int samples);
+    /* Double direct sum, in the order of the sources, into `row_parts`. */
+    void (*sum_rows)(Device *device, const Workspace *workspace, const Rows *rows);
+    /* The gravitation, work and interactions of the groups of one stage. Later calls may run beside
+     * it, except after the last stage. */
+    void (*walk)(Device *device, const Workspace *workspace);
 } GravityKernels;

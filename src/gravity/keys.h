@@ -15,6 +15,7 @@ typedef struct __attribute__((aligned(16))) KeyedBody {
     Key key;
     int64_t id;
     int index;
+    int work; /* as the body has it */
 } KeyedBody;
 
 typedef struct RootCube {
@@ -48,10 +49,9 @@ FORMULA Key key_of_octant(Key key, int level, int octant) {
 FORMULA int key_common_level(Key a, Key b) {
     bool same_high = a.high == b.high;
     uint64_t differing = same_high ? a.low ^ b.low : a.high ^ b.high;
-    int level = same_high ? KEY_LEVELS : LEVELS_PER_WORD;
-    for (; differing != 0; differing >>= 3)
-        level--;
-    return level;
+    if (differing == 0)
+        return KEY_LEVELS;
+    return (same_high ? LEVELS_PER_WORD : 0) + (leading_zeros(differing) - 1) / 3;
 }
 
 FORMULA unsigned three_bits_turned(unsigned bits, unsigned by) {
@@ -87,16 +87,4 @@ FORMULA Key key_at(const RootCube *root, const double position[3]) {
     for (int k = 0; k < 3; k++)
         steps[k] = (uint64_t)((position[k] - root->corner[k]) * root->steps_per_length);
     return hilbert_key(steps);
-}
-
-/* The first of the sorted keys [begin, end) that is not below `key`. */
-FORMULA int keys_search(const KeyedBody *keys, int begin, int end, Key key) {
-    while (begin < end) {
-        int middle = begin + (end - begin) / 2;
-        if (key_below(keys[middle].key, key))
-            begin = middle + 1;
-        else
-            end = middle;
-    }
-    return begin;
 }

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "gravity/kernels.h"
+#include "gravity/top_tree.h"
 #include "system/engine.h"
 
 typedef struct Gravity {
     Engine engine;
     Workspace w;
-    int64_t total;
-    Pattern pattern;
     Counters counters; /* as last read */
+    bool in_flight;    /* the ranks have not agreed on the status of the last update */
+    int64_t updated_step;
+    TopTree top_tree;
+    Pattern pattern;
 } Gravity;
 
 /* For the arrays of the workspace. */
@@ -23,12 +26,25 @@ typedef struct Gravity {
     (self)->engine.device->run((self)->engine.device, (self)->engine.device->gravity->loop,        \
                                &(self)->w, items)
 
+/* For a size that wanders from step to step: rounds it up by at most an eighth, so that its array
+ * seldom grows. */
+static inline int64_t room_for(int64_t count) {
+    const int64_t unit = (int64_t)1 << (60 - leading_zeros((uint64_t)count | 8));
+    return (count / unit + 1) * unit;
+}
+
 static inline void gravity_write_counters(Gravity *self) {
     UPLOAD(self, counters, &self->counters, 1);
 }
 
-static inline void gravity_read_counters(Gravity *self) {
-    DOWNLOAD(self, &self->counters, self->w.counters, 1);
+/* Work that is given between these two hides the wait. */
+static inline void gravity_request_counters(Gravity *self) {
+    Device *device = self->engine.device;
+    device->start_download(device, &self->counters, self->w.counters, sizeof self->counters);
+}
+
+static inline void gravity_await_counters(Gravity *self) {
+    self->engine.device->finish_download(self->engine.device);
 }
 
 static inline void gravity_swap_bodies(Gravity *self) {
@@ -37,13 +53,13 @@ static inline void gravity_swap_bodies(Gravity *self) {
     self->w.next_bodies = bodies;
 }
 
-/* Enough slices of a loop over the bodies to fill a GPU, and few enough to be worth starting. */
-static inline int gravity_slice_bodies(Gravity *self) {
-    return self->w.slices = self->w.count < 64 * 16384 ? self->w.count / 64 + 1 : 16384;
+/* Cuts a loop over the bodies into slices of about `length`, but into no more than `most`. */
+static inline int gravity_slice_bodies(Gravity *self, int length, int most) {
+    return self->w.slices = self->w.count / length < most ? self->w.count / length + 1 : most;
 }
 
-/* Sets the number of bodies on this rank, within the limit of 32-bit items. */
-void gravity_set_count(Gravity *self, int64_t count);
+/* Fails if so many bodies on this rank are past the limit of 32-bit items. */
+int gravity_checked_count(const Gravity *self, int64_t count);
 
 /* direct.c. Particles come in order of id, and leave on the ranks that own them. */
 void direct_share_out(Gravity *self, Particles *particles);
@@ -51,12 +67,29 @@ void direct_gather_sources(Gravity *self);
 void direct_sum(Gravity *self);
 
 /* tree.c */
-void tree_sort_bodies(Gravity *self);
+void tree_start(Gravity *self, const Particles *particles);
+void tree_make_keys(Gravity *self);
+/* Sorts that many keys, of which the first `w.count` then belong to this rank's bodies. */
+void tree_sort_keys(Gravity *self, int count);
 void tree_build(Gravity *self);
+void tree_describe_groups(Gravity *self);
 void tree_walk(Gravity *self);
+
+/* top_tree.c. Collective. Shares out the top leaves by the last walk's work, and sends each body to
+ * the owner of its top leaf. Returns the number of keys, which include those of bodies that left. */
+int top_tree_migrate(Gravity *self);
+
+/* top_cells.c. Collective. Adds up the top tree from the top leaves of all ranks. */
+void top_tree_complete(Gravity *self);
+
+/* essential.c. Collective. Finds every cell and source that other ranks' groups can reach, and then
+ * exchanges those that `w.stage` is the first to need. */
+void essential_tree_plan(Gravity *self);
+void essential_tree_fetch(Gravity *self);
 
 /* step.c */
 void gravity_step(Engine *engine, Update update);
+void gravity_settle(Engine *engine);
 
 /* force_test.c */
 ForceError tree_force_test(Engine *engine);

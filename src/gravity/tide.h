@@ -26,20 +26,20 @@ FORMULA void tide_add_sources(double tensor[6], const Workspace *w, const Source
 
 /* A point opens no cell that its group does not, so this rank has them all. */
 FORMULA void tide_add_tree(double tensor[6], const Workspace *w, const Source *target) {
-    Bounds point = bounds_empty();
-    bounds_include(&point, target->at, target->at);
-    uint32_t stack[KEY_LEVELS + 2];
+    Region point = {bounds_empty(), INFINITY};
+    bounds_include(&point.bounds, target->at, target->at);
+    Siblings stack[KEY_LEVELS + 2];
     stack[0] = siblings_of(0, 1);
     for (int size = 1; size > 0;) {
-        int last = (int)(stack[size - 1] % OCTANTS);
+        int last = siblings_count(stack[size - 1]) - 1;
         const Cell *cell = &w->cells[sibling_at(stack[size - 1]--, last)];
         size -= last == 0;
-        if (!bounds_open_cell(&point, cell))
+        if (!region_opens(&point, &w->law, cell))
             tide_add(tensor, &w->law, target, cell->centre, cell->mass, cell->softening2);
         else if (cell->is_leaf)
-            tide_add_sources(tensor, w, target, cell->first, cell->count);
+            tide_add_sources(tensor, w, target, cell->first, (int)cell->count);
         else
-            stack[size++] = siblings_of(cell->first, cell->count);
+            stack[size++] = siblings_of(cell->first, (int)cell->count);
     }
 }
 

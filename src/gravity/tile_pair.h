@@ -30,7 +30,7 @@ FORMULA void tile_pair(const TilePoint *target, const TilePoint *source, bool is
         apart.z += source->rest[2] - target->rest[2];
         softening2 = real_larger(softening2, target->softening2);
     }
-    Strength strength = pair_strength(apart, softening2, kind.spline);
+    Strength strength = pair_strength(apart, softening2, kind.spline ? SPLINE : PLUMMER);
     add_along(on_target, apart, (kind.unit_masses ? 1 : source->mass) * strength.cube);
     add_along(on_source, apart, -(kind.unit_masses ? 1 : target->mass) * strength.cube);
     if (kind.general) {
@@ -42,7 +42,7 @@ FORMULA void tile_pair(const TilePoint *target, const TilePoint *source, bool is
 FORMULA void tile_sums_add_all(const Workspace *w, int source, PartialSum acceleration) {
     if (source >= w->source_count)
         return;
-    float mass = w->common_mass > 0 ? w->common_mass : 1;
+    float mass = w->common_mass > 0 ? (float)w->common_mass : 1;
     tile_sums_add(w->tile_sums, source, 0, mass * acceleration.x);
     tile_sums_add(w->tile_sums, source, 1, mass * acceleration.y);
     tile_sums_add(w->tile_sums, source, 2, mass * acceleration.z);

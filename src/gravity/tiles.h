@@ -43,15 +43,15 @@ FORMULA int tile_partner(Tiling tiling, int tile, int step) {
     return tile + step < tiling.count ? tile + step : tile + step - tiling.count;
 }
 
-FORMULA TileTask tile_task(Tiling tiling, const int *tile_is_far, int64_t number) {
+FORMULA TileTask tile_task(Tiling tiling, const int64_t *far_in, int64_t pass, int64_t number) {
     TileTask task = {(int)(number / tiling.runs_per_tile),
                      (int)(number % tiling.runs_per_tile) * tiling.run, 0, false};
     /* Opposite tiles of an even ring meet from the first half only. */
     bool met_already = tiling.count % 2 == 0 && task.tile >= tiling.count / 2;
     int steps = tiling.count / 2 + !met_already;
     task.end_step = task.first_step + tiling.run < steps ? task.first_step + tiling.run : steps;
-    for (int step = task.first_step; tile_is_far[task.tile] && step < task.end_step; step++)
-        task.needs_rest |= tile_is_far[tile_partner(tiling, task.tile, step)] != 0;
+    for (int step = task.first_step; far_in[task.tile] == pass && step < task.end_step; step++)
+        task.needs_rest |= far_in[tile_partner(tiling, task.tile, step)] == pass;
     return task;
 }
 
@@ -65,6 +65,14 @@ typedef struct TileSums {
     int64_t bins[SUM_PARTS][BINS][SUM_LANES];
     int64_t out_of_range[SUM_LANES];
 } TileSums;
+
+FORMULA void tile_sums_clear(TileSums *all, int source) {
+    TileSums *sums = &all[source / SUM_LANES];
+    for (int part = 0; part < SUM_PARTS; part++)
+        for (int bin = 0; bin < BINS; bin++)
+            sums->bins[part][bin][source % SUM_LANES] = 0;
+    sums->out_of_range[source % SUM_LANES] = 0;
+}
 
 FORMULA void tile_sums_add(TileSums *all, int source, int part, float term) {
     TileSums *sums = &all[source / SUM_LANES];

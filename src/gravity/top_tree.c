@@ -1,170 +1,231 @@
-#include "gravity/top_tree.h"
-
 #include "base/memory.h"
+#include "gravity/sort_kernels.h"
+#include "gravity/state.h"
 
 #include <stdlib.h>
 
-/* No top leaf has more than this part of a rank's even share, which bounds the imbalance. */
-enum { TOP_LEAVES_PER_SHARE = 16 };
+/* A top leaf has at most these parts of a rank's even share: of its bodies, so that the leaves'
+ * regions follow the accuracy that groups need, and of its work where two ranks meet. */
+enum { LEAVES_PER_SHARE = 12, BORDER_LEAVES_PER_SHARE = 256 };
 
-static bool needs_children(const Gravity *self, const TopCell *cell) {
-    return cell->children == 0 && cell->level < KEY_LEVELS && cell->bodies > BUCKET_BODIES &&
-           cell->bodies > self->total / TOP_LEAVES_PER_SHARE / self->engine.comm->ranks;
+static void tally_ranges(Gravity *self) {
+    const Comm *comm = self->engine.comm;
+    TopTree *top = &self->top_tree;
+    self->w.key_range_count = top->range_count;
+    UPLOAD(self, key_ranges, top->ranges, top->range_count);
+    GROW(self, bins, self->w.count, 0);
+    RUN(self, tally_keys, gravity_slice_bodies(self, 16, 32768));
+    DOWNLOAD(self, top->ranges, self->w.key_ranges, top->range_count);
+    Tally *before = RESERVE(comm, top->before, top->range_count + 1);
+    before[0] = (Tally){0, 0};
+    for (int range = 0; range < top->range_count; range++)
+        before[range + 1] = (Tally){before[range].bodies + top->ranges[range].bodies,
+                                    before[range].work + top->ranges[range].work};
+    TRANSFER(&self->engine, PHASE_REDUCE,
+             comm_reduce_integers(comm, REDUCE_SUM, &before[1].bodies, 2 * top->range_count));
+}
+
+static int64_t bodies_in(const TopTree *top, const TopCell *cell) {
+    return top->before[cell->end_range].bodies - top->before[cell->first_range].bodies;
+}
+
+/* In ranks' shares of the work. */
+static double work_before(const Gravity *self, int range) {
+    const TopTree *top = &self->top_tree;
+    return (double)top->before[range].work / (double)top->before[top->range_count].work *
+           self->engine.comm->ranks;
+}
+
+/* The cell's size over the most that a top leaf should have. */
+static double excess_of(const Gravity *self, const TopCell *cell) {
+    const int ranks = self->engine.comm->ranks;
+    const int64_t bodies = bodies_in(&self->top_tree, cell);
+    if (bodies <= BUCKET_BODIES || cell->level == KEY_LEVELS)
+        return 0;
+    const double from = work_before(self, cell->first_range);
+    const double to = work_before(self, cell->end_range);
+    const bool on_border = floor(from) + 1 < fmin(to, ranks);
+    return fmax((double)bodies / (double)self->w.total * ranks * LEAVES_PER_SHARE,
+                on_border ? (to - from) * BORDER_LEAVES_PER_SHARE : 0);
 }
 
 /* A cell with one child becomes that child, as in split_cell(). */
-static void add_children(const Comm *comm, TopTree *top_tree, int parent, const KeyRange *octants,
-                         const int64_t *bodies) {
-    int first = top_tree->cell_count;
-    RESERVE(comm, top_tree->cells, first + OCTANTS);
-    TopCell *cell = &top_tree->cells[parent];
+static void add_children(const Comm *comm, TopTree *top, int parent) {
+    const int first = top->cell_count;
+    RESERVE(comm, top->cells, first + OCTANTS);
+    TopCell *cell = &top->cells[parent];
     int children = 0;
-    for (int k = 0; k < OCTANTS; k++)
-        if (bodies[k] > 0)
-            top_tree->cells[first + children++] = (TopCell){octants[k].first_key,
-                                                            cell->level + 1,
-                                                            bodies[k],
-                                                            octants[k].begin,
-                                                            octants[k].end,
-                                                            0,
-                                                            0};
+    int range = cell->first_range;
+    for (int octant = 0; octant < OCTANTS; octant++) {
+        top->begins_octant[range] = true;
+        TopCell child = {top->ranges[range].first_key, cell->level + 1, range, 0, 0, 0};
+        while (range < cell->end_range &&
+               key_common_level(child.first_key, top->ranges[range].first_key) >= child.level)
+            range++;
+        child.end_range = range;
+        if (bodies_in(top, &child) > 0)
+            top->cells[first + children++] = child;
+    }
     if (children == 1) {
-        *cell = top_tree->cells[first];
+        *cell = top->cells[first];
         return;
     }
     cell->first_child = first;
     cell->children = children;
-    top_tree->cell_count += children;
+    top->cell_count += children;
 }
 
-/* Takes every cell that is too large one level down. False if there was none. */
-static bool refine(Gravity *self, TopTree *top_tree) {
+/* As far down as the ranges allow. Returns the largest excess of a top leaf. */
+static double grow_from_ranges(Gravity *self) {
     const Comm *comm = self->engine.comm;
-    int *parents = ALLOCATE(comm, int, top_tree->cell_count);
-    int count = 0;
-    for (int index = 0; index < top_tree->cell_count; index++)
-        if (needs_children(self, &top_tree->cells[index]))
-            parents[count++] = index;
-    int octants = OCTANTS * count;
-    KeyRange *key_ranges = ALLOCATE(comm, KeyRange, octants + 1);
-    int64_t *bodies = ALLOCATE(comm, int64_t, octants);
-    for (int k = 0; k < octants; k++) {
-        const TopCell *cell = &top_tree->cells[parents[k / OCTANTS]];
-        key_ranges[k].first_key = key_of_octant(cell->first_key, cell->level, k % OCTANTS);
-    }
-    UPLOAD(self, key_ranges, key_ranges, octants);
-    RUN(self, find_key_range, octants);
-    DOWNLOAD(self, key_ranges, self->w.key_ranges, octants);
-    for (int k = 0; k < octants; k++) {
-        bool last = k % OCTANTS == OCTANTS - 1;
-        key_ranges[k].end =
-            last ? top_tree->cells[parents[k / OCTANTS]].end : key_ranges[k + 1].begin;
-        bodies[k] = key_ranges[k].end - key_ranges[k].begin;
-    }
-    TRANSFER(&self->engine, PHASE_REDUCE, comm_reduce_integers(comm, REDUCE_SUM, bodies, octants));
-    for (int k = 0; k < count; k++)
-        add_children(comm, top_tree, parents[k], &key_ranges[OCTANTS * k], &bodies[OCTANTS * k]);
-    free(bodies);
-    free(key_ranges);
-    free(parents);
-    return count > 0;
-}
-
-static void list_top_leaves(TopTree *top_tree) {
+    TopTree *top = &self->top_tree;
+    RESERVE(comm, top->cells, 1);
+    RESERVE(comm, top->leaves, top->range_count);
+    memset(RESERVE(comm, top->begins_octant, top->range_count), 0, (size_t)top->range_count);
+    top->begins_octant[0] = true;
+    top->cells[0] = (TopCell){.end_range = top->range_count};
+    top->cell_count = 1;
+    top->leaf_count = 0;
+    double worst = 0;
     int stack[OCTANTS * (KEY_LEVELS + 1)] = {0};
     for (int size = 1; size > 0;) {
-        int index = stack[--size];
-        const TopCell *cell = &top_tree->cells[index];
-        if (cell->children == 0)
-            top_tree->leaves[top_tree->leaf_count++] = index;
-        for (int k = cell->children - 1; k >= 0; k--)
-            stack[size++] = cell->first_child + k;
+        const int index = stack[--size];
+        const TopCell cell = top->cells[index];
+        for (int k = cell.children - 1; k >= 0; k--)
+            stack[size++] = cell.first_child + k;
+        if (cell.children > 0)
+            continue;
+        const double excess = excess_of(self, &cell);
+        if (excess > 1 && cell.end_range > cell.first_range + 1) {
+            add_children(comm, top, index);
+            stack[size++] = index;
+        } else {
+            top->leaves[top->leaf_count++] = index;
+            worst = fmax(worst, excess);
+        }
     }
+    return worst;
 }
 
-static int64_t *weigh_top_leaves(Gravity *self, const TopTree *top_tree) {
+/* Joins the ranges that the top tree did not need, and parts those of leaves that are too large. */
+static void renew_ranges(Gravity *self) {
     const Comm *comm = self->engine.comm;
-    KeyRange *key_ranges = ALLOCATE(comm, KeyRange, top_tree->leaf_count);
-    int64_t *work = ALLOCATE(comm, int64_t, top_tree->leaf_count);
-    for (int leaf = 0; leaf < top_tree->leaf_count; leaf++) {
-        const TopCell *cell = &top_tree->cells[top_tree->leaves[leaf]];
-        key_ranges[leaf] = (KeyRange){.begin = cell->begin, .end = cell->end};
+    TopTree *top = &self->top_tree;
+    KeyRange *ranges = NULL;
+    RESERVE(comm, ranges, top->range_count + OCTANTS * top->leaf_count);
+    int count = 0;
+    for (int range = 0, leaf = 0; range < top->range_count; range++) {
+        if (top->begins_octant[range])
+            ranges[count++] = (KeyRange){.first_key = top->ranges[range].first_key};
+        if (leaf == top->leaf_count || top->cells[top->leaves[leaf]].first_range != range)
+            continue;
+        const TopCell *cell = &top->cells[top->leaves[leaf++]];
+        for (int octant = 1; octant < OCTANTS && excess_of(self, cell) > 1; octant++)
+            ranges[count++] =
+                (KeyRange){.first_key = key_of_octant(cell->first_key, cell->level, octant)};
     }
-    UPLOAD(self, key_ranges, key_ranges, top_tree->leaf_count);
-    self->w.slices = self->w.count / 8192 < 256 ? self->w.count / 8192 + 1 : 256;
-    RUN(self, weigh_key_range, top_tree->leaf_count * self->w.slices);
-    DOWNLOAD(self, key_ranges, self->w.key_ranges, top_tree->leaf_count);
-    for (int leaf = 0; leaf < top_tree->leaf_count; leaf++)
-        work[leaf] = key_ranges[leaf].work;
-    TRANSFER(&self->engine, PHASE_REDUCE,
-             comm_reduce_integers(comm, REDUCE_SUM, work, top_tree->leaf_count));
-    free(key_ranges);
-    return work;
+    memory_release(top->ranges);
+    top->ranges = ranges;
+    top->range_count = count;
 }
 
 /* A top leaf goes to the rank in whose even share of the work its middle lies. */
-static void share_out_top_leaves(Gravity *self, TopTree *top_tree) {
-    int ranks = self->engine.comm->ranks;
-    int64_t *work = weigh_top_leaves(self, top_tree);
-    double all = 0;
-    for (int leaf = 0; leaf < top_tree->leaf_count; leaf++)
-        all += (double)work[leaf];
-    double before = 0;
-    int leaf = 0;
-    for (int rank = 1; rank < ranks; rank++) {
-        while (leaf < top_tree->leaf_count &&
-               before + 0.5 * (double)work[leaf] < all * rank / ranks)
-            before += (double)work[leaf++];
-        top_tree->first_leaf[rank] = leaf;
+static void share_out_leaves(Gravity *self) {
+    TopTree *top = &self->top_tree;
+    const int ranks = self->engine.comm->ranks;
+    RESERVE(self->engine.comm, top->first_leaf, ranks + 1);
+    int rank = 0;
+    for (int leaf = 0; leaf < top->leaf_count; leaf++) {
+        const TopCell *cell = &top->cells[top->leaves[leaf]];
+        double middle =
+            (work_before(self, cell->first_range) + work_before(self, cell->end_range)) / 2;
+        while (rank < ranks && rank <= middle)
+            top->first_leaf[rank++] = leaf;
     }
-    top_tree->first_leaf[ranks] = top_tree->leaf_count;
-    free(work);
+    while (rank <= ranks)
+        top->first_leaf[rank++] = top->leaf_count;
 }
 
-TopTree top_tree_create(Gravity *self) {
+/* Returns how many bodies go to each rank. */
+static int64_t *address_ranges(Gravity *self) {
     const Comm *comm = self->engine.comm;
-    TopTree top_tree = {.cell_count = 1, .first_leaf = ALLOCATE(comm, int, comm->ranks + 1)};
-    RESERVE(comm, top_tree.cells, 1);
-    top_tree.cells[0] = (TopCell){.bodies = self->total, .end = self->w.count};
-    while (refine(self, &top_tree))
-        continue;
-    top_tree.leaves = ALLOCATE(comm, int, top_tree.cell_count);
-    list_top_leaves(&top_tree);
-    share_out_top_leaves(self, &top_tree);
-    return top_tree;
-}
-
-void top_tree_destroy(TopTree *top_tree) {
-    memory_release(top_tree->cells);
-    free(top_tree->leaves);
-    free(top_tree->first_leaf);
-}
-
-void top_tree_migrate(Gravity *self, const TopTree *top_tree) {
-    const Comm *comm = self->engine.comm;
-    Workspace *w = &self->w;
+    TopTree *top = &self->top_tree;
     int64_t *counts = ALLOCATE(comm, int64_t, comm->ranks);
-    int64_t below = 0;
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        for (int leaf = top_tree->first_leaf[rank]; leaf < top_tree->first_leaf[rank + 1]; leaf++)
-            counts[rank] += top_tree->cells[top_tree->leaves[leaf]].end -
-                            top_tree->cells[top_tree->leaves[leaf]].begin;
-        below += rank < comm->rank ? counts[rank] : 0;
+    int departure = 0;
+    for (int leaf = 0, rank = 0; leaf < top->leaf_count; leaf++) {
+        while (leaf >= top->first_leaf[rank + 1])
+            rank++;
+        const TopCell *cell = &top->cells[top->leaves[leaf]];
+        for (KeyRange *range = &top->ranges[cell->first_range];
+             range < &top->ranges[cell->end_range]; range++) {
+            range->stays = rank == comm->rank;
+            range->departure = departure;
+            departure += range->stays ? 0 : (int)range->bodies;
+            counts[rank] += range->stays ? 0 : range->bodies;
+        }
     }
-    int64_t staying = counts[comm->rank];
-    counts[comm->rank] = 0;
+    UPLOAD(self, key_ranges, top->ranges, top->range_count);
+    return counts;
+}
+
+/* Bodies that arrive follow all that were here, and get their keys. */
+static int exchange_bodies(Gravity *self) {
+    Workspace *w = &self->w;
     Pattern *pattern = &self->pattern;
-    TRANSFER(&self->engine, PHASE_MIGRATE, pattern_plan(comm, pattern, counts));
+    int64_t *counts = address_ranges(self);
+    GROW(self, next_bodies, w->count, 0);
+    RUN(self, pack_migrant, w->count);
+    TRANSFER(&self->engine, PHASE_MIGRATE, pattern_plan(self->engine.comm, pattern, counts));
     free(counts);
 
-    /* Sorted bodies are in order of owner, so they are sent from where they lie. */
-    for (int p = 0; p < pattern->peer_count; p++)
-        pattern->peers[p].send_offset += pattern->peers[p].rank > comm->rank ? staying : 0;
-    gravity_set_count(self, staying + pattern->receive_total);
-    GROW(self, next_bodies, w->count, 0);
-    self->engine.device->copy(self->engine.device, w->next_bodies, w->bodies + below,
-                              sizeof(Body) * (size_t)staying);
+    const int keys = gravity_checked_count(self, w->count + pattern->receive_total);
+    GROW(self, bodies, room_for(keys), w->count);
+    GROW(self, keys, keys_with_splitters((int)room_for(keys)), w->count);
     engine_exchange(&self->engine, PHASE_MIGRATE,
-                    &(Exchange){pattern, w->bodies, w->next_bodies + staying, sizeof(Body)});
-    gravity_swap_bodies(self);
+                    &(Exchange){pattern, w->next_bodies, w->bodies + w->count, sizeof(Body)});
+    w->first = w->count;
+    RUN(self, make_key, keys - w->count);
+    self->engine.owned = w->count = keys - (int)pattern->send_total;
+    return keys;
+}
+
+static void set_local_roots(Gravity *self) {
+    const Comm *comm = self->engine.comm;
+    TopTree *top = &self->top_tree;
+    const int *leaves = top->leaves + top->first_leaf[comm->rank];
+    const int count = top->first_leaf[comm->rank + 1] - top->first_leaf[comm->rank];
+    LocalRoot *roots = RESERVE(comm, top->roots, count);
+    for (int k = 0; k < count; k++) {
+        const int begin = k > 0 ? roots[k - 1].bodies.end : 0;
+        roots[k] =
+            (LocalRoot){leaves[k], {begin, begin + (int)bodies_in(top, &top->cells[leaves[k]])}, 0};
+    }
+    UPLOAD(self, roots, roots, count);
+    self->w.root_count = count;
+    self->w.top_cells = top->cell_count;
+}
+
+/* A leaf of up to twice its due size waits for the next step to be split. */
+int top_tree_migrate(Gravity *self) {
+    TopTree *top = &self->top_tree;
+    if (top->range_count == 0)
+        RESERVE(self->engine.comm, top->ranges, ++top->range_count)[0] = (KeyRange){0};
+    for (;; renew_ranges(self)) {
+        tally_ranges(self);
+        if (grow_from_ranges(self) <= 2)
+            break;
+    }
+    share_out_leaves(self);
+    const int keys = exchange_bodies(self);
+    set_local_roots(self);
+    renew_ranges(self);
+    return keys;
+}
+
+void top_tree_release(TopTree *top_tree) {
+    void *arrays[] = {top_tree->ranges, top_tree->before, top_tree->begins_octant,
+                      top_tree->cells,  top_tree->leaves, top_tree->first_leaf,
+                      top_tree->roots,  top_tree->out,    top_tree->in};
+    for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
+        memory_release(arrays[k]);
 }

@@ -2,32 +2,42 @@
  * dozen for each rank; a rank owns a run of them along the curve, with everything under them. */
 #pragma once
 
-#include "gravity/state.h"
+#include "gravity/workspace.h"
+
+/* In which the essential tree arrives. */
+enum { MOST_STAGES = 3 };
+
+typedef struct Tally {
+    int64_t bodies, work;
+} Tally;
 
 typedef struct TopCell {
     Key first_key;
     int level;
-    int64_t bodies;
-    int begin, end; /* this rank's bodies in it, before they migrate */
+    int first_range, end_range;
     int first_child, children;
 } TopCell;
 
+/* Arrays are in host memory, from RESERVE. */
 typedef struct TopTree {
+    /* The leaves of an octree that fills the root, empty ones included. They are the last step's
+     * top leaves, so one count of the bodies in them nearly always gives this step's. */
+    KeyRange *ranges;
+    int range_count;
+    Tally *before; /* each range and the end, over all ranks */
+    bool *begins_octant; /* of a cell that this step has split */
+
     TopCell *cells; /* the root first, children side by side */
     int cell_count;
     int *leaves; /* cells without children, in the order of the curve */
     int leaf_count;
     int *first_leaf; /* of each rank, and the end */
+    LocalRoot *roots; /* this rank's top leaves */
+    int height;      /* of this rank's highest top leaf */
+
+    /* This rank's part in the essential trees. */
+    TreeMessage *out, *in;
+    int requests;
 } TopTree;
 
-/* Collective. Bodies and keys are sorted. Shares out the top leaves by the last walk's work. */
-TopTree top_tree_create(Gravity *self);
-void top_tree_destroy(TopTree *top_tree);
-
-/* Collective. Sends each body to the owner of its top leaf, which leaves bodies unsorted. */
-void top_tree_migrate(Gravity *self, const TopTree *top_tree);
-
-/* essential.c. Collective. This rank's top leaves are complete, and follow the top tree's own
- * cells. Fills in the top tree, and fetches every cell and source that this rank's groups can
- * reach. */
-void top_tree_fetch_essential_tree(Gravity *self, const TopTree *top_tree);
+void top_tree_release(TopTree *top_tree);

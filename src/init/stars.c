@@ -1,6 +1,7 @@
 #include "init/stars.h"
 
 #include "base/failure.h"
+#include "base/parallel.h"
 #include "init/generators.h"
 #include "physics/elementary.h"
 #include "physics/random.h"
@@ -77,6 +78,7 @@ static double begin(const Comm *comm, Frame *frame, Defaults defaults) {
     double speed = sqrt(parameters->gravity_constant * mass);
     suggest_real(comm, parameters, "dt", defaults.dt / speed);
     frame_populate(comm, frame, count_bodies(comm, parameters));
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++)
         frame->particles.items[i].mass = mass / (double)frame->total;
     return speed;
@@ -91,6 +93,7 @@ void make_plummer(const Comm *comm, Frame *frame) {
     const double kept = 0.999;
     const double scale = 3 * PI / 16 / (kept * kept);
     double speed = begin(comm, frame, (Defaults){"16384", "0.01", "256", 0x1p-8});
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);
@@ -104,6 +107,7 @@ void make_plummer(const Comm *comm, Frame *frame) {
 
 void make_cold_collapse(const Comm *comm, Frame *frame) {
     begin(comm, frame, (Defaults){"16384", "0.05", "1024", 0x1p-9});
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);
@@ -170,6 +174,7 @@ void make_galaxies(const Comm *comm, Frame *frame) {
     const double across = sqrt(4 * 2.5) / apart;
     const Particle orbit = {.position = {apart, 0, 0},
                             .velocity = {-sqrt(4 / apart - across * across), across, 0}};
+    PARALLEL_FOR(frame->particles.count)
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
         Dice dice = dice_of(frame, particle);

@@ -131,14 +131,13 @@ void model_set_gravity(Model *model, const Comm *comm, Frame *frame) {
              MOST_TILED_SOURCES);
     law->spline = parameters->softening_kernel == KERNEL_SPLINE;
     law->theta = parameters->theta;
+    law->least_usual_group = 0.5 * portable_cube_root(GROUP_BODIES / (double)frame->total);
     bool goes_on = frame->restart.length_scale != 0;
     set_softenings(model, comm, frame);
 
     model_weigh(model, comm, &frame->particles);
     double mass = model->total_mass;
     law->mass_scale = mass > 0 ? scale_for(mass) : 1;
-    /* The more particles, the smoother each cell and the better their errors average out. */
-    law->light_mass = mass * law->mass_scale * fmin((double)frame->total * 0x1p-26, 0x1p-6);
     law->potential_unit = parameters->gravity_constant * (law->length_scale / law->mass_scale);
     law->acceleration_unit = law->potential_unit * law->length_scale;
     choose_precision(model, comm, &frame->particles, goes_on);

@@ -21,6 +21,18 @@ FORMULA int64_t atomic_add_wide(int64_t *sum, int64_t amount) {
 #endif
 }
 
+/* Adds 1. A thread then sees all that those wrote who arrived before it. */
+FORMULA int atomic_arrive(int *arrivals) {
+#ifdef __CUDA_ARCH__
+    __threadfence();
+    int before = atomicAdd(arrivals, 1);
+    __threadfence();
+    return before;
+#else
+    return __atomic_fetch_add(arrivals, 1, __ATOMIC_ACQ_REL);
+#endif
+}
+
 /* Looks first: most callers find a larger value there, and then nothing is contended. */
 FORMULA void atomic_raise(int64_t *maximum, int64_t value) {
 #ifdef __CUDA_ARCH__

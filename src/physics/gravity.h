@@ -18,7 +18,7 @@ typedef struct GravityLaw {
     bool spline;
     bool one_softening;
     double theta;
-    double light_mass;               /* scaled; see opening_angle() */
+    double least_usual_group;        /* its radius, over its distance from what pulls it */
     double origin[3];                /* scaled; the middle of the system at its start */
     double length_scale, mass_scale; /* scaled units in one of the user's */
     double acceleration_unit, potential_unit;
@@ -33,6 +33,11 @@ typedef struct GravityLaw {
 
 FORMULA double tide_softening2(const GravityLaw *law, double softening2) {
     return law->spline ? softening2 / (SPLINE_RADIUS_BY_TIDE * SPLINE_RADIUS_BY_TIDE) : softening2;
+}
+
+/* The square of the length below which the law is smooth. */
+FORMULA double plummer_softening2(const GravityLaw *law, double softening2) {
+    return softening2 * (law->spline ? 1 / (SPLINE_RADIUS * SPLINE_RADIUS) : 1);
 }
 
 /* Of a squared angular frequency. */

@@ -1,4 +1,4 @@
-/* The acceleration due to a point and to a cell, in one precision. */
+/* The acceleration due to a point, in one precision. */
 #pragma once
 
 #include "physics/gravity.h"
@@ -97,8 +97,12 @@ FORMULA Strength spline_strength(Vector apart, real radius2) {
     return strength;
 }
 
-FORMULA Strength pair_strength(Vector apart, real softening2, bool spline) {
-    return spline ? spline_strength(apart, softening2) : plummer_strength(apart, softening2);
+/* Which loop a softening needs. Beyond a spline's radius, NEWTON gives the bits of SPLINE. */
+typedef enum Softening { PLUMMER, SPLINE, NEWTON } Softening;
+
+FORMULA Strength pair_strength(Vector apart, real softening2, Softening kind) {
+    return kind == SPLINE ? spline_strength(apart, softening2)
+                          : plummer_strength(apart, kind == PLUMMER ? softening2 : LEAST_SOFTENING2);
 }
 
 typedef struct PartialSum {
@@ -133,58 +137,15 @@ FORMULA PointMass point_mass_from(const double at[3], double mass, const double 
 
 /* What a loop over sources is compiled for. */
 typedef struct PairKind {
-    bool spline;
+    Softening softening;
     bool measure;
 } PairKind;
 
 FORMULA void add_point(PartialSum *sum, Vector target, PointMass source, real softening2,
                        bool is_self, PairKind kind) {
     Vector apart = vector_minus(source.at, target);
-    Strength strength = pair_strength(apart, softening2, kind.spline);
+    Strength strength = pair_strength(apart, softening2, kind.softening);
     add_along(sum, apart, source.mass * strength.cube);
     if (kind.measure)
         sum->potential += potential_of(strength, real_choose(is_self, 0, source.mass));
-}
-
-/* A cell's expansion to second order. The moments keep their trace, which makes it that of the
- * softened potential. */
-typedef struct __attribute__((aligned(16))) Multipole {
-    PointMass centre;
-    Vector diagonal; /* xx, yy, zz of -3 times the second moments */
-    real half_trace;
-    Vector across; /* xy, xz, yz */
-    real softening2;
-} Multipole;
-
-FORMULA Multipole multipole_from(PointMass centre, const double moments[6], double softening2) {
-    Multipole pole = {centre,
-                      {(real)(-3 * moments[0]), (real)(-3 * moments[1]), (real)(-3 * moments[2])},
-                      (real)(-1.5 * (moments[0] + moments[1] + moments[2])),
-                      {(real)(-3 * moments[3]), (real)(-3 * moments[4]), (real)(-3 * moments[5])},
-                      softening2_of(softening2)};
-    return pole;
-}
-
-FORMULA void add_multipole(PartialSum *sum, Vector target, const Multipole *pole, real softening2,
-                           bool measure) {
-    Vector apart = vector_minus(pole->centre.at, target);
-    real inverse = inverse_root(vector_dot_plus(apart, apart, softening2));
-    real inverse2 = inverse * inverse;
-    /* With a unit vector, no power of the distance can leave the range of float. */
-    Vector unit = {apart.x * inverse, apart.y * inverse, apart.z * inverse};
-    Vector diagonal = pole->diagonal;
-    Vector across = pole->across;
-    Vector turned = {real_fma(across.y, unit.z, real_fma(across.x, unit.y, diagonal.x * unit.x)),
-                     real_fma(across.z, unit.z, real_fma(across.x, unit.x, diagonal.y * unit.y)),
-                     real_fma(across.z, unit.y, real_fma(across.y, unit.x, diagonal.z * unit.z))};
-    real along = real_fma(turned.z, unit.z, real_fma(turned.y, unit.y, turned.x * unit.x));
-    real radial =
-        real_fma(real_fma((real)-2.5, along, pole->half_trace), inverse2, pole->centre.mass);
-    add_along(sum, unit, radial * inverse2);
-    add_along(sum, turned, inverse2 * inverse2);
-    if (measure) {
-        real second = real_fma((real)-0.5, along, pole->half_trace * (real)(1.0 / 3));
-        sum->potential =
-            real_fma(inverse, real_fma(second, inverse2, pole->centre.mass), sum->potential);
-    }
 }

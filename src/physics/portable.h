@@ -9,14 +9,20 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { NUMERICS_VERSION = 1 };
+enum { NUMERICS_VERSION = 2 };
 
 #ifdef __CUDACC__
 #define FORMULA static __host__ __device__ __forceinline__
-#define UNROLLED
 #else
 #define FORMULA static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 20")
 #endif
 
 /* Adding this to a double below 2^51 rounds it to an integer, which lands in the low bits. */
@@ -61,6 +67,15 @@ FORMULA float float_from_bits(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
+}
+
+/* Of a word that is not 0. */
+FORMULA int leading_zeros(uint64_t word) {
+#ifdef __CUDA_ARCH__
+    return __clzll((long long)word);
+#else
+    return __builtin_clzll(word);
+#endif
 }
 
 /* The integer n of a double that equals DOUBLE_ROUNDER + n. */

@@ -54,13 +54,17 @@ def field(position, mass, softening=0.0, kernel="plummer", rows=None):
     return pull, potential
 
 
+def errors_against(results, expected, rows):
+    found = results.frame["force"][rows] / results.frame["mass"][rows, None]
+    return np.linalg.norm(found - expected, axis=1) / np.linalg.norm(expected, axis=1)
+
+
 def errors(results, softening, kernel="plummer", every=1):
     """Relative errors of the accelerations of a run's last step."""
     frame = results.frame
     rows = np.arange(0, len(frame["mass"]), every)
     expected = field(frame["position"], frame["mass"], softening, kernel, rows)[0]
-    found = frame["force"][rows] / frame["mass"][rows, None]
-    return np.linalg.norm(found - expected, axis=1) / np.linalg.norm(expected, axis=1)
+    return errors_against(results, expected, rows)
 
 
 def half_mass_radius(position, mass):

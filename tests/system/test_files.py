@@ -176,18 +176,18 @@ def directory_of_numerics(nbody, version):
 
 
 def test_later_numerics_are_refused(nbody):
-    words = directory_of_numerics(nbody, 2)
+    words = directory_of_numerics(nbody, 3)
     assert "whole      yes" in nbody.call("info", "out/checkpoint.h5").stdout
     shutil.copy(ROOT / "tests/data/format-1.h5", nbody.directory / "out/checkpoint.previous.h5")
-    nbody.refuses("out/checkpoint.h5", "--steps", 30, saying="numerics version 2")
-    nbody.refuses(*words, "-o", "out", ranks=2, saying="numerics version 2")
+    nbody.refuses("out/checkpoint.h5", "--steps", 30, saying="numerics version 3")
+    nbody.refuses(*words, "-o", "out", ranks=2, saying="numerics version 3")
 
 
 def test_older_numerics_go_on_and_every_later_report_says_so(nbody):
     words = directory_of_numerics(nbody, 0)
     for steps in (30, 40):
         report = nbody.run(*words, "--steps", steps, out="out").report
-        assert (report["numerics_version"], report["numerics_crossed_from"]) == (1, 0)
+        assert (report["numerics_version"], report["numerics_crossed_from"]) == (2, 0)
     whole = nbody.run(*words, "--steps", 40).report
     assert (whole["hash"], whole["numerics_crossed_from"]) == (report["hash"], None)
 
@@ -199,8 +199,10 @@ def test_released_checkpoints_open_whole_and_go_on(nbody):
         path = reference(f"released_1/{name}.h5")
         assert f"hash       {stored}" in nbody.call("info", path).stdout
         results = nbody.run(path, "--steps", 60)
-        assert results.hash == reached
-        assert results.energy["total"] == pytest.approx(float(energy), rel=1e-12)
+        # Numerics 2 has other sums for gravity, and the tree has another opening rule.
+        assert results.hash == reached or results.report["parameters"]["interaction"] == "gravity"
+        tolerance = 1e-5 if "tree" in name else 1e-12
+        assert results.energy["total"] == pytest.approx(float(energy), rel=tolerance)
 
 
 def test_init_replaces_only_a_regular_file_that_is_no_input(nbody):

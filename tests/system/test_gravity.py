@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from harness import ROOT, long_run, reference
-from stars import errors, field, half_mass_radius, made, write_stars
+from stars import errors, errors_against, field, half_mass_radius, made, write_stars
 from systems import write_input
 
 FIGURE_EIGHT_PERIOD = 6.32591398
@@ -73,26 +73,74 @@ def test_the_gas_sphere(device, nbody, kernel, solver, precision, potential, tol
     assert results.energy["potential"] == pytest.approx(potential, abs=tolerance)
 
 
-@pytest.mark.parametrize("offset", [0, 1e6])
 @pytest.mark.parametrize(("system", "softening"), [("plummer", 0.01), ("galaxies", 0.05)])
 @long_run
-def test_accelerations_at_the_defaults(device, nbody, system, softening, offset):
-    stars = made(nbody, system, 20000)
-    path = write_stars(
-        nbody.directory / "in.h5",
-        stars["position"] + offset,
-        {"softening": softening},
-        mass=stars["mass"],
-    )
-    tree = nbody.run(path)
-    assert (tree.report["parameters"]["solver"], tree.report["precision"]) == ("tree", "mixed")
-    found = errors(tree, softening, every=21)
-    assert np.median(found) < 2e-4
-    assert np.percentile(found, 99) < 1e-3
-    assert tree.report["force_error_median"] == pytest.approx(np.median(found), rel=0.3)
-    assert (
-        np.percentile(errors(nbody.run(path, "--solver", "direct"), softening, every=41), 99) < 1e-5
-    )
+def test_accelerations_at_the_defaults(device, nbody, system, softening):
+    stars = made(nbody, system, 17000)
+    rows = np.arange(0, 17000, 25)
+    expected = field(stars["position"], stars["mass"], softening, rows=rows)[0]
+    for offset in (0, 1e6):
+        position = stars["position"] + offset
+        parameters = {"softening": softening}
+        path = write_stars(nbody.directory / "in.h5", position, parameters, mass=stars["mass"])
+        tree = nbody.run(path)
+        assert (tree.report["parameters"]["solver"], tree.report["precision"]) == ("tree", "mixed")
+        found = errors_against(tree, expected, rows)
+        assert np.median(found) < 1.4e-4
+        assert np.percentile(found, 99) < 5e-4
+        assert tree.report["force_error_median"] == pytest.approx(np.median(found), rel=0.3)
+    direct = nbody.run(path, "--solver", "direct")
+    assert np.percentile(errors_against(direct, expected, rows), 99) < 1e-5
+
+
+def test_satellites_are_as_accurate_as_their_host(device, nbody):
+    host = made(nbody, "plummer", 6000)["position"]
+    noise = np.random.default_rng(1).normal(size=(2000, 3))
+    satellites = [  # positions and mass
+        (0.002 * host[::3] + [3, 1, 0.5], 1e-5),
+        (0.002 * host[1::3] + [0.2, 0, 0.1], 1e-5),
+        (1e-4 * host[2::3] + [0, 30, 0], 1e-9),
+        (noise * [2e-3, 2e-3, 1e-4] + [-2, 0, 0], 1e-5),
+        (noise * [1e-2, 3e-4, 3e-4] + [0, 0, -4], 1e-3),
+    ]
+    position = np.vstack([host, *(where for where, _ in satellites)])
+    mass = np.r_[np.full(6000, 1 / 6000), np.repeat([mass / 2000 for _, mass in satellites], 2000)]
+    parameters = {"softening": 1e-5, "solver": "tree", "precision": "double", "dt": 1e-8}
+    results = nbody.run(write_stars(nbody.directory / "in.h5", position, parameters, mass=mass))
+    found = errors(results, 1e-5, every=10).reshape(8, -1)
+    assert np.percentile(found, 99, axis=1).max() < 1e-3
+
+
+def test_a_light_disc_feels_its_own_gravity(device, nbody):
+    disc = np.random.default_rng(2).normal(size=(4000, 3)) * [1, 1, 0.02]
+    position, mass = np.vstack([[0, 0, 0], disc]), np.r_[1, np.full(4000, 0.01 / 4000)]
+    parameters = {"softening": 0.01, "solver": "tree", "dt": 1e-6}
+    results = nbody.run(write_stars(nbody.directory / "in.h5", position, parameters, mass=mass))
+    rows = np.arange(1, 4001, 10)
+    whole = field(position, mass, 0.01, rows=rows)[0]
+    own = field(disc, mass[1:], 0.01, rows=rows - 1)[0]
+    miss = results.frame["force"][rows] / mass[1] - whole
+    assert np.median(np.linalg.norm(miss, axis=1) / np.linalg.norm(own, axis=1)) < 1e-3
+
+
+@pytest.mark.parametrize("kernel", ["plummer", "spline"])
+def test_a_cluster_inside_its_softening_is_no_direct_sum(device, nbody, kernel):
+    stars = made(nbody, "cold-collapse", 4000)
+    parameters = {"softening": 1, "softening_kernel": kernel, "solver": "tree"}
+    path = write_stars(nbody.directory / "in.h5", stars["position"], parameters, mass=stars["mass"])
+    results = nbody.run(path)
+    assert np.percentile(errors(results, 1, kernel, every=40), 99) < 1e-3
+    direct = nbody.run(path, "--solver", "direct")
+    assert results.energy["potential"] == pytest.approx(direct.energy["potential"], rel=5e-5)
+    assert results.report["pairs_per_rank"]["mean"] < 0.5 * 4000**2
+
+
+def test_the_error_falls_with_theta(nbody):
+    words = ["bench", "plummer", "--particles", 4000, "--steps", 0, "--solver", "tree"]
+    medians = [
+        nbody.run(*words, "--theta", theta).report["force_error_median"] for theta in (1, 0.5, 0.25)
+    ]
+    assert 5 * medians[2] < medians[1] < medians[0] / 5 < 1e-3
 
 
 @pytest.mark.parametrize("kernel", ["plummer", "spline"])

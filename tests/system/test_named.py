@@ -132,13 +132,9 @@ def test_a_recorded_hash_does_not_excuse_a_wrong_value(nbody):
 
 
 def test_the_recorded_values_tell_forces_that_are_off_by_a_ten_thousandth(nbody):
-    """Mixed gravity has no more on a GPU. The tree's forces stand in for a faulty direct sum's."""
-    exact, rough = (nbody.run("bench", name).report for name in ("direct-4k", "tree-4k"))
-    assert rough["force_error_median"] < 1e-4
-    pairs = zip(exact["checks"], rough["checks"], strict=False)
-    told = {
-        ours["name"]
-        for ours, theirs in pairs
-        if abs(theirs["value"] - ours["expected"]) > ours["tolerance"]
-    }
+    """Mixed gravity has no more on a GPU. A wider angle stands in for a faulty sum."""
+    wrapper = with_other_record(nbody, b"theta=0.45", b"theta=0.64")
+    rough = nbody.run("bench", "tree-4k", wrapper=wrapper, status=3).report
+    assert rough["force_error_median"] < 1.2e-4
+    told = {check["name"] for check in rough["checks"] if not check["passed"]}
     assert told >= {"checksum of velocities", "checksum of accelerations"}

@@ -64,9 +64,9 @@ PINNED = {
     ("alloy", "mixed"): ("131c1a0460d321f6", "45bb82ca3e71f7b0"),
     ("alloy", "double"): ("6db18a61e5ca0903", "6a66154362f48611"),
     ("massless, direct", "mixed"): ("dc5b4905ddba1ade", "cc6e52eba1bb5036"),
-    ("massless, direct", "double"): ("a7c21e8f8153f908", "ffcb596a9e52d615"),
-    ("massless, tree", "mixed"): ("8b28318882651b2a", "000e681d352ecb2b"),
-    ("massless, tree", "double"): ("bef63be5302a3439", "adc9f6cc4c3ab676"),
+    ("massless, direct", "double"): ("10fea7cf6a20c73a", "fa2bae3d8f12b444"),
+    ("massless, tree", "mixed"): ("09ea2972f31aa3ba", "0b031bde17641f09"),
+    ("massless, tree", "double"): ("bfb757609596f6c0", "7f3d822e7c7d65bb"),
 }
 
 

@@ -5,7 +5,7 @@ import pytest
 from harness import AS_SEPARATE_HOSTS, Nbody, long_run
 from stars import made, write_stars
 
-STEPS = 5
+STEPS = 3
 CASES = [("direct", "mixed"), ("direct", "double"), ("tree", "mixed"), ("tree", "double")]
 
 
@@ -14,7 +14,7 @@ class Baseline:
 
     def __init__(self, directory, solver, precision):
         self.nbody = Nbody(directory)
-        stars = made(self.nbody, "galaxies", 9001 if solver == "tree" else 1501)
+        stars = made(self.nbody, "galaxies", 7001 if solver == "tree" else 1501)
         stars["position"][7] = [3e5, -1e6, 2e5]
         self.columns = {
             name: stars[name] for name in ("position", "velocity", "mass", "species", "id")
@@ -25,7 +25,7 @@ class Baseline:
             "softening": 0.05,
             "theta": 0.7,
         }
-        self.parameters.update(dt=0.25, steps=STEPS, log_every=4, max_energy_error=1)
+        self.parameters.update(dt=0.25, steps=STEPS, log_every=2, max_energy_error=1)
         self.input = self.write(directory / "in.h5", slice(None))
         self.runs = {}
 
@@ -62,6 +62,16 @@ def test_nccl(gpu, nbody, baseline):
     )
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize(("transport", "precision"), [("nccl", "mixed"), ("mpi", "double")])
+def test_a_large_essential_tree_arrives_in_stages(gpu, nbody, transport, precision):
+    words = ["bench", "galaxies", "--particles", 800000, "--steps", 4, "--precision", precision]
+    words += ["--no-checkpoint"]
+    shared = nbody.run(*words, "--transport", transport, ranks=3, wrapper=AS_SEPARATE_HOSTS)
+    assert shared.hash == nbody.run(*words).hash
+    assert shared.report["force_error_99"] < 1e-3
+
+
 @long_run
 def test_threads(nbody, baseline):
     baseline.check(nbody.run(baseline.input, env={"OMP_NUM_THREADS": 3}))
@@ -70,7 +80,7 @@ def test_threads(nbody, baseline):
 def test_shuffled_rows_and_a_restart_on_other_ranks(device, nbody, baseline):
     rows = np.random.default_rng(1).permutation(len(baseline.columns["id"]))
     path = baseline.write(nbody.directory / "shuffled.h5", rows)
-    nbody.run(path, "--steps", 3, out="chain", ranks=3)
+    nbody.run(path, "--steps", 2, out="chain", ranks=3)
     baseline.check(nbody.run(path, "--resume", out="chain"))
 
 

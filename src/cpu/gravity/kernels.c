@@ -1,25 +1,22 @@
 #include "cpu/gravity/kernels.h"
 
-#include "gravity/tree_kernels.h"
-
-#include <stdlib.h>
+#include "gravity/loops.h"
 
 EACH_GRAVITY_LOOP(CPU_LOOP)
 
-static int compare_keys(const void *a, const void *b) {
-    return keyed_body_before(a, b) ? -1 : keyed_body_before(b, a);
-}
-
-static void sort_keys(Device *device, Workspace *w) {
+static void scan_bins(Device *device, Workspace *w, int count) {
     (void)device;
-    qsort(w->keys, (size_t)w->count, sizeof *w->keys, compare_keys);
+    for (int bin = 0, sum = 0; bin < count; bin++) {
+        sum += w->bin_starts[bin];
+        w->bin_starts[bin] = sum - w->bin_starts[bin];
+    }
 }
 
-static void walk(Device *device, const Workspace *w, Precision precision) {
-    if (precision == PRECISION_MIXED)
-        cpu_walk_mixed((Cpu *)device, w, precision);
-    cpu_walk_double((Cpu *)device, w, precision);
+static void walk(Device *device, const Workspace *w) {
+    if (w->precision == PRECISION_MIXED)
+        cpu_walk_mixed((Cpu *)device, w);
+    cpu_walk_double((Cpu *)device, w);
 }
 
-const GravityKernels cpu_gravity_kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) sort_keys, cpu_sum_tiles,
-                                            cpu_sum_rows, walk, cpu_sum_samples};
+const GravityKernels cpu_gravity_kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins, cpu_sum_tiles,
+                                            cpu_sum_rows, walk};

@@ -5,9 +5,8 @@
 #include "gravity/kernels.h"
 
 /* In mixed precision, each takes only the groups that need its own. */
-void cpu_walk_mixed(const Cpu *cpu, const Workspace *w, Precision precision);
-void cpu_walk_double(const Cpu *cpu, const Workspace *w, Precision precision);
+void cpu_walk_mixed(const Cpu *cpu, const Workspace *w);
+void cpu_walk_double(const Cpu *cpu, const Workspace *w);
 
 void cpu_sum_tiles(Device *device, const Workspace *w);
-void cpu_sum_rows(Device *device, const Workspace *w);
-void cpu_sum_samples(Device *device, const Workspace *w, int samples);
+void cpu_sum_rows(Device *device, const Workspace *w, const Rows *rows);

@@ -2,40 +2,29 @@
 #define NBODY_MIXED 0
 #include "cpu/gravity/targets.h"
 
-FORMULA void sum_batch(const Workspace *w, int first) {
-    int count = w->count - first < GROUP_BODIES ? w->count - first : GROUP_BODIES;
-    Targets targets = {.first = w->first_source + first};
-    targets_load(&targets, &w->sources[targets.first], sizeof(Source), count);
-    targets_interact(&targets, w, 0, w->source_count);
-    targets_store(&targets, w, &w->gravitation[first], count);
-}
-
-SIMD_VERSIONS(sum_batch, (const Workspace *w, int first), (w, first));
-
-void cpu_sum_rows(Device *device, const Workspace *w) {
-    const Cpu *cpu = (Cpu *)device;
-#pragma omp parallel for num_threads(cpu->threads)                                                 \
-    schedule(dynamic) if (w->count > 4 * GROUP_BODIES)
-    for (int first = 0; first < w->count; first += GROUP_BODIES)
-        sum_batch_for[cpu->simd](w, first);
-}
-
-FORMULA void sum_slice(const Workspace *w, int samples, int slice) {
-    for (int first = 0; first < samples; first += GROUP_BODIES) {
-        int count = samples - first < GROUP_BODIES ? samples - first : GROUP_BODIES;
-        Targets targets = {.first = 0};
-        targets_load(&targets, &w->samples[first].source, sizeof(Sample), count);
-        targets_interact(&targets, w, sample_slice_start(w, slice),
-                         sample_slice_start(w, slice + 1));
-        targets_store(&targets, w, &w->sample_parts[slice * samples + first], count);
+FORMULA void sum_batch(const Workspace *w, const Rows *rows, int first, int slice) {
+    const int count = rows->count - first < GROUP_BODIES ? rows->count - first : GROUP_BODIES;
+    const Span sources = slice_of(rows->sources, rows->slices, slice);
+    Targets targets = {.first = rows->first_source + first};
+    targets_load(&targets, rows_target(rows, first), (size_t)rows->stride, count);
+    LaneSums sums = {{{0}}};
+    CALL_WITH_KIND(w->law.spline ? SPLINE : PLUMMER, rows->measure, add_sources, &sums, &targets,
+                   w->sources, sources.begin, sources.end);
+    for (int lane = 0; lane < count; lane++) {
+        const PartialSum sum = lane_sum(&sums, lane);
+        w->row_parts[slice * rows->count + first + lane] =
+            (Gravitation){{sum.x, sum.y, sum.z}, sum.potential};
     }
 }
 
-SIMD_VERSIONS(sum_slice, (const Workspace *w, int samples, int slice), (w, samples, slice));
+SIMD_VERSIONS(sum_batch, (const Workspace *w, const Rows *rows, int first, int slice),
+              (w, rows, first, slice));
 
-void cpu_sum_samples(Device *device, const Workspace *w, int samples) {
+void cpu_sum_rows(Device *device, const Workspace *w, const Rows *rows) {
     const Cpu *cpu = (Cpu *)device;
-#pragma omp parallel for num_threads(cpu->threads)
-    for (int slice = 0; slice < w->slices; slice++)
-        sum_slice_for[cpu->simd](w, samples, slice);
+#pragma omp parallel for collapse(2) num_threads(cpu->threads)                                     \
+    schedule(guided) if (rows->count > 4 * GROUP_BODIES)
+    for (int slice = 0; slice < rows->slices; slice++)
+        for (int first = 0; first < rows->count; first += GROUP_BODIES)
+            sum_batch_for[cpu->simd](w, rows, first, slice);
 }

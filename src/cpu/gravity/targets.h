@@ -7,7 +7,6 @@
 typedef struct Targets {
     real at[3][GROUP_BODIES];
     real softening2[GROUP_BODIES];
-    real sums[4][GROUP_BODIES];
     double centre[3];
     int first; /* source number of the first */
     int lanes; /* the count, in whole vectors */
@@ -23,27 +22,40 @@ FORMULA void targets_load(Targets *targets, const Source *first, size_t stride, 
             targets->at[k][lane] = (real)(source->at[k] - targets->centre[k]);
         targets->softening2[lane] = softening2_of(source->softening2);
     }
-    memset(targets->sums, 0, sizeof targets->sums);
 }
 
 FORMULA Vector target_position(const Targets *targets, int lane) {
     return (Vector){targets->at[0][lane], targets->at[1][lane], targets->at[2][lane]};
 }
 
-FORMULA PartialSum target_sum(const Targets *targets, int lane) {
-    return (PartialSum){targets->sums[0][lane], targets->sums[1][lane], targets->sums[2][lane],
-                        targets->sums[3][lane]};
+typedef struct LaneSums {
+    real parts[4][GROUP_BODIES];
+} LaneSums;
+
+FORMULA PartialSum lane_sum(const LaneSums *sums, int lane) {
+    return (PartialSum){sums->parts[0][lane], sums->parts[1][lane], sums->parts[2][lane],
+                        sums->parts[3][lane]};
 }
 
-FORMULA void target_set_sum(Targets *targets, int lane, PartialSum sum) {
-    targets->sums[0][lane] = sum.x;
-    targets->sums[1][lane] = sum.y;
-    targets->sums[2][lane] = sum.z;
-    targets->sums[3][lane] = sum.potential;
+FORMULA void set_lane_sum(LaneSums *sums, int lane, PartialSum sum) {
+    sums->parts[0][lane] = sum.x;
+    sums->parts[1][lane] = sum.y;
+    sums->parts[2][lane] = sum.z;
+    sums->parts[3][lane] = sum.potential;
 }
 
-FORMULA void targets_interact_as(Targets *targets, const Source *sources, int first, int end,
-                                 PairKind kind) {
+/* Calls `function` with a constant PairKind after its other arguments, so that its loops are
+ * compiled for each. */
+#define CALL_WITH_KIND(softening, measure, function, ...) \
+    ((softening) == PLUMMER  ? CALL_AS(PLUMMER, measure, function, __VA_ARGS__) \
+     : (softening) == SPLINE ? CALL_AS(SPLINE, measure, function, __VA_ARGS__) \
+                             : CALL_AS(NEWTON, measure, function, __VA_ARGS__))
+#define CALL_AS(softening, measure, function, ...) \
+    ((measure) ? function(__VA_ARGS__, (PairKind){softening, true}) \
+               : function(__VA_ARGS__, (PairKind){softening, false}))
+
+FORMULA void add_sources(LaneSums *sums, const Targets *targets, const Source *sources, int first,
+                         int end, PairKind kind) {
     const int lanes = targets->lanes & -8;
     for (int index = first; index < end; index++) {
         const Source *source = &sources[index];
@@ -51,29 +63,10 @@ FORMULA void targets_interact_as(Targets *targets, const Source *sources, int fi
         real softening2 = softening2_of(source->softening2);
         int own_lane = index - targets->first;
         for (int lane = 0; lane < lanes; lane++) {
-            PartialSum sum = target_sum(targets, lane);
+            PartialSum sum = lane_sum(sums, lane);
             add_point(&sum, target_position(targets, lane), point,
                       real_larger(targets->softening2[lane], softening2), lane == own_lane, kind);
-            target_set_sum(targets, lane, sum);
+            set_lane_sum(sums, lane, sum);
         }
-    }
-}
-
-/* Adds sources [first, end), with a loop compiled for each kind of pair. */
-FORMULA void targets_interact(Targets *targets, const Workspace *w, int first, int end) {
-    if (w->law.spline)
-        targets_interact_as(targets, w->sources, first, end, (PairKind){true, true});
-    else if (w->update.measure)
-        targets_interact_as(targets, w->sources, first, end, (PairKind){false, true});
-    else
-        targets_interact_as(targets, w->sources, first, end, (PairKind){false, false});
-}
-
-FORMULA void targets_store(const Targets *targets, const Workspace *w, Gravitation *gravitation,
-                           int count) {
-    for (int lane = 0; lane < count; lane++) {
-        PartialSum sum = target_sum(targets, lane);
-        gravitation[lane] =
-            (Gravitation){{sum.x, sum.y, sum.z}, w->update.measure ? sum.potential : 0};
     }
 }

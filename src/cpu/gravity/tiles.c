@@ -74,7 +74,7 @@ FORMULA void tile_hand_in(const Tile *tile, const Workspace *w, int number) {
 }
 
 FORMULA void run_task(const Workspace *w, int64_t number) {
-    TileTask task = tile_task(w->tiling, w->tile_is_far, number);
+    TileTask task = tile_task(w->tiling, w->tile_far_in, w->pass, number);
     Tile targets;
     Tile sources;
     tile_load(&targets, w, &task, task.tile);
