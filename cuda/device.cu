@@ -337,6 +337,9 @@ Device *gpu_open(const Comm *comm) {
     CUDA_CHECK(
         gpu, cudaDeviceGetAttribute(&gpu->multiprocessors, cudaDevAttrMultiProcessorCount, device));
     gpu->shared_limit = size_t(shared) - STATIC_SHARED_BYTES;
+    CUDA_CHECK(
+        gpu, cudaDeviceGetAttribute(&shared, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device));
+    gpu->shared_each = size_t(shared);
     /* An early kernel must itself wait for the one before, which needs code for sm_90 on. */
     cudaFuncAttributes code;
     CUDA_CHECK(gpu, cudaFuncGetAttributes(&code, check_arithmetic));

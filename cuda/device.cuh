@@ -21,20 +21,13 @@ extern "C" {
 #include "gpu.h"
 }
 
-#include <stdlib.h>
-#define KNOB(name, usual)                                                                          \
-    ([] {                                                                                          \
-        static const int value = getenv(name) ? atoi(getenv(name)) : (usual);                      \
-        return value;                                                                              \
-    }())
-
 struct Gpu : Device {
     /* Everything runs on `stream`, except work that overlaps with an exchange. That goes on
      * `background`, whose lower priority lets the exchange in. */
     cudaStream_t stream, background;
     cudaEvent_t foreground_done, background_done;
     cudaEvent_t stamps[DEVICE_STAMPS];
-    size_t shared_limit; /* for one block */
+    size_t shared_limit, shared_each; /* for one block, and of a multiprocessor */
     bool starts_kernels_early;
     int multiprocessors;
     struct {

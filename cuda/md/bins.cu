@@ -62,39 +62,6 @@ __global__ void cut_columns(const Queued *queue, int bins_along, Columns columns
     }
 }
 
-/* How many tiles the busiest multiprocessor gets, if the atoms are spread evenly. */
-int most_tiles_each(const Gpu *gpu, const Columns &columns, double per_row) {
-    double tiles = 0;
-    for (int wider_y = 0; wider_y < 2; wider_y++)
-        for (int wider_z = 0; wider_z < 2; wider_z++) {
-            double atoms = 1.01 * per_row;
-            double alike = 1;
-            for (int side = 0; side < 2; side++) {
-                int wider = side == 0 ? wider_y : wider_z;
-                int spare_rows = columns.rows[side] % columns.count[side];
-                atoms *= columns.rows[side] / columns.count[side] + wider;
-                alike *= wider ? spare_rows : columns.count[side] - spare_rows;
-            }
-            tiles += alike * ceil(atoms / columns.tile_atoms);
-        }
-    return int(ceil(tiles / gpu->multiprocessors));
-}
-
-/* Each column ends in part of a tile. So where each multiprocessor has few, columns that are a
- * little wider may spare it a whole one. */
-void widen_to_fit(const Gpu *gpu, Columns &columns, double per_row) {
-    const Columns natural = columns;
-    if (most_tiles_each(gpu, natural, per_row) > 16 || !KNOB("FIT", 1))
-        return;
-    for (Columns other = natural;;) {
-        other.count[other.count[0] < other.count[1]]--;
-        if (other.total() < std::max(0.45 * natural.total(), 1.0) || other.widest() > WIDEST_COLUMN)
-            return;
-        if (most_tiles_each(gpu, other, per_row) < most_tiles_each(gpu, columns, per_row))
-            columns = other;
-    }
-}
-
 } // namespace
 
 void plan_tiles(Md *md, int owned) {
@@ -110,8 +77,8 @@ void plan_tiles(Md *md, int owned) {
 
     columns.rows[0] = binning.bins[1] - 2 * STENCIL_ROWS;
     columns.rows[1] = binning.bins[2] - 2 * STENCIL_ROWS;
-    double per_row = std::max(owned, 1) / double(columns.rows[0]) / columns.rows[1];
-    double per_bin = per_row / (binning.bins[0] - 2 * BINS_PER_CUTOFF);
+    double per_bin = std::max(owned, 1) / double(binning.bins[0] - 2 * BINS_PER_CUTOFF) /
+                     columns.rows[0] / columns.rows[1];
     /* In a system that is not uniform, the longest list says how dense most of the work is. */
     double bin_volume = binning.bin_size[0] * binning.bin_size[1] * binning.bin_size[2];
     double per_dense_bin = std::max(per_bin, 0.7 * neighbours / 4.19 * bin_volume);
@@ -121,8 +88,6 @@ void plan_tiles(Md *md, int owned) {
     int width = int(std::clamp(side, 1.0, double(WIDEST_COLUMN)));
     for (int k = 0; k < 2; k++)
         columns.count[k] = (columns.rows[k] + width - 1) / width;
-    if (own->may_cache && per_dense_bin == per_bin)
-        widen_to_fit(gpu_of(md), columns, per_row);
     int least_rows = columns.rows[0] / columns.count[0] * (columns.rows[1] / columns.count[1]);
     columns.longest =
         int(std::min(1.25 * columns.tile_atoms / per_bin / least_rows + 3, double(LONGEST_TILE)));

@@ -12,7 +12,6 @@ struct Launch {
     unsigned blocks; /* of the interior and the boundary together */
     int longest_list;
     int interior_tiles, boundary_offset; /* blocks past the first skip the second */
-    int resident_blocks;                 /* on the whole GPU */
 
     __device__ Tile tile_of(int block) const {
         return tiles[block + (block < interior_tiles ? 0 : boundary_offset)];
@@ -32,22 +31,6 @@ struct Thread {
 
 __device__ FixedPosition own_position(const Launch &launch, const Thread &thread) {
     return static_cast<const FixedPosition *>(launch.atoms.neighbours)[thread.i];
-}
-
-/* A block begins with a chain of loads, so one warp gets them into L2 for the block that will
- * follow this one. */
-__device__ void prefetch_later_tile(const Launch &launch) {
-    constexpr int LINE = 128;
-    const unsigned later = blockIdx.x + launch.resident_blocks;
-    if (threadIdx.x >= WARP || later >= gridDim.x)
-        return;
-    const Tile tile = launch.tile_of(int(later));
-    const int lane = int(threadIdx.x);
-    for (int at = lane * LINE / 4; at < tile.cache_count; at += WARP * LINE / 4)
-        prefetch(launch.caches.atoms + tile.cache_first + at);
-    const int i = tile.first + min(lane * BLOCK / WARP, int(tile.last));
-    prefetch(static_cast<const FixedPosition *>(launch.atoms.neighbours) + i);
-    prefetch(launch.atoms.lists.lengths + i);
 }
 
 __device__ __noinline__ ForceSums sum_widely(const Launch &launch) {
@@ -88,10 +71,10 @@ __device__ void update(const Launch &launch, const Thread &thread, const ForceSu
 
 constexpr int RESIDENT_BLOCKS = NBODY_MIXED ? 4 : 3;
 
-template <int Interaction, bool Mixture, bool Measured, int More = 0>
-__global__ __launch_bounds__(BLOCK,
-                             RESIDENT_BLOCKS - Measured +
-                                 More) void forces_cached(const __grid_constant__ Launch launch) {
+template <int Interaction, bool Mixture, bool Measured>
+__global__
+__launch_bounds__(BLOCK, RESIDENT_BLOCKS -
+                             Measured) void forces_cached(const __grid_constant__ Launch launch) {
     extern __shared__ uint4 memory[];
     const Atoms &atoms = launch.atoms;
     const Thread thread(launch);
@@ -101,7 +84,6 @@ __global__ __launch_bounds__(BLOCK,
     for (int plane = 0; plane < MOTION_PLANES; plane++)
         prefetch(&atoms.motion.values[plane * atoms.motion.stride + thread.i]);
     prefetch(&atoms.packed_references[thread.i]);
-    prefetch_later_tile(launch);
     neighbours.await_cache();
     update<Measured>(launch, thread,
                      sum_forces<Measured>(launch, {Interaction, Mixture}, own, neighbours));
@@ -155,12 +137,11 @@ __launch_bounds__(BLOCK, RESIDENT_BLOCKS -
             const int i = thread.tile.first + k;
             const FixedPosition own = static_cast<const FixedPosition *>(atoms.neighbours)[i];
             QuickPairs quick = {};
-            for_each_by_warp(
-                atoms, thread.tile, i, first, part_length(k), [&](const FixedPosition &other) {
-                    const PairFactors factors =
-                        pair_factors(coefficients, {Interaction, Mixture}, &own, &other);
-                    quick_pairs_add(&quick, &factors, Measured);
-                });
+            for_each_by_warp(atoms, i, first, part_length(k), [&](const FixedPosition &other) {
+                const PairFactors factors =
+                    pair_factors(coefficients, {Interaction, Mixture}, &own, &other);
+                quick_pairs_add(&quick, &factors, Measured);
+            });
             found[k].put(quick);
         }
         __syncthreads();
@@ -187,7 +168,6 @@ __launch_bounds__(BLOCK, RESIDENT_BLOCKS) void embed_cached(const __grid_constan
     const CachedNeighbours<Alloy> neighbours(launch.atoms, launch.caches, thread.tile, thread.i,
                                              thread.active, memory);
     const FixedPosition own = own_position(launch, thread);
-    prefetch_later_tile(launch);
     neighbours.await_cache();
     int64_t density = 0;
     neighbours.for_each([&](const FixedPosition &other) {
@@ -206,10 +186,9 @@ __global__ __launch_bounds__(BLOCK) void embed_by_warp(const __grid_constant__ L
         const int i = thread.tile.first + k;
         const FixedPosition own = static_cast<const FixedPosition *>(atoms.neighbours)[i];
         int64_t density = 0;
-        for_each_by_warp(
-            atoms, thread.tile, i, 0, atoms.lists.lengths[i], [&](const FixedPosition &other) {
-                density += density_between(&constants_of(&atoms)->coefficients, true, &own, &other);
-            });
+        for_each_by_warp(atoms, i, 0, atoms.lists.lengths[i], [&](const FixedPosition &other) {
+            density += density_between(&constants_of(&atoms)->coefficients, true, &own, &other);
+        });
         density = warp_sum(density);
         if (threadIdx.x % WARP == 0)
             densities[k] = density;
@@ -222,10 +201,6 @@ __global__ __launch_bounds__(BLOCK) void embed_by_warp(const __grid_constant__ L
 using Kernel = void (*)(Launch);
 
 template <int Interaction, bool Mixture> Kernel force_kernel(bool cached, bool measured) {
-    if constexpr (NBODY_MIXED && Interaction == STYLE_lj && !Mixture)
-        if (cached && KNOB("MORE", 0))
-            return measured ? forces_cached<Interaction, Mixture, true, 1>
-                            : forces_cached<Interaction, Mixture, false, 1>;
     if (cached)
         return measured ? forces_cached<Interaction, Mixture, true>
                         : forces_cached<Interaction, Mixture, false>;
@@ -238,11 +213,7 @@ Kernel kernel_for(Style style, Sum sum, bool cached, bool measured) {
     if (sum == SUM_FORCES && style.interaction == STYLE_##name)                                    \
         return style.mixture ? force_kernel<STYLE_##name, true>(cached, measured)                  \
                              : force_kernel<STYLE_##name, false>(cached, measured);
-#ifdef QUICK_BUILD
-    KERNEL_IF_CHOSEN(lj)
-#else
     EACH_STYLE(KERNEL_IF_CHOSEN)
-#endif
     if (sum == SUM_NOTHING)
         return update_alone;
     return !cached ? embed_by_warp : style.mixture ? embed_cached<true> : embed_cached<false>;
@@ -254,19 +225,18 @@ void launch_tiles(Md *md, Sum sum, bool interior, bool boundary, cudaStream_t st
     const int interior_tiles = interior ? counts[PART_INTERIOR] : 0;
     const Launch launch = {md->atoms,
                            own->tiles,
-                           {own->caches, KNOB("PREF", 1000), own->built.needed.cache},
+                           {own->caches, own->built.needed.cache},
                            unsigned(counts[PART_INTERIOR] + counts[PART_BOUNDARY]),
                            own->built.needed.length,
                            interior_tiles,
-                           own->tile_room - counts[PART_BOUNDARY] - interior_tiles,
-                           KNOB("AHEAD", RESIDENT_BLOCKS) * gpu_of(md)->multiprocessors};
+                           own->tile_room - counts[PART_BOUNDARY] - interior_tiles};
     Kernel kernel = kernel_for(constants_of(&md->atoms)->coefficients.style, sum, own->cached,
                                md->atoms.update.measure >= MEASURE_ENERGY);
     size_t shared_bytes = sum == SUM_NOTHING ? 0 : launch.caches.room * own->cached_atom_bytes;
     /* Early blocks go wherever there is room first. So leave no more than an even share needs. */
     int share = (int(launch.blocks) - 1) / gpu_of(md)->multiprocessors + 1;
     if (shared_bytes > 0 && share < RESIDENT_BLOCKS)
-        shared_bytes = std::max(shared_bytes, gpu_of(md)->shared_limit * 9 / 8 / (share + 1));
+        shared_bytes = std::max(shared_bytes, gpu_of(md)->shared_each / (share + 1));
     launch_kernel(gpu_of(md), stream, early, reinterpret_cast<const void *>(kernel),
                   interior_tiles + (boundary ? counts[PART_BOUNDARY] : 0), BLOCK, shared_bytes,
                   launch);

@@ -121,7 +121,7 @@ void set_constants(Md *md) {
  * small one hides less than its launch costs. */
 bool begin_overlap(Md *md) {
     Gpu *gpu = gpu_of(md);
-    own_state(md)->overlaps = md->fused && md->atoms.counts.owned >= KNOB("OVERLAP", 100000);
+    own_state(md)->overlaps = md->fused && md->atoms.counts.owned >= 100000;
     if (own_state(md)->overlaps) {
         CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
         CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
@@ -150,9 +150,9 @@ const MdKernels *WITH_PRECISION(gpu_md_kernels)() {
                                       WITH_PRECISION(gpu_compute),
                                       gpu_await_lists,
                                       begin_overlap,
-                                      KNOB("SHORT", 400000), /* least_to_shorten */
-                                      true,                  /* posts_status */
-                                      0,                     /* padding */
+                                      400000, /* least_to_shorten */
+                                      true,   /* posts_status */
+                                      0,      /* padding */
                                       best_skin,
                                       0,
                                       0};

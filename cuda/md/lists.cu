@@ -1,7 +1,6 @@
 /* Neighbour lists. A kernel that lacks room says how much it needs and is run again, so a list is
  * never cut short. */
 #include "md/search.cuh"
-#include <stdio.h>
 
 namespace {
 
@@ -49,36 +48,6 @@ void shrink(int &room, int needed, int granule) {
     room = std::min(room, room_for(needed + needed / 5, granule));
 }
 
-__global__ void reorder(Atoms atoms, int mode, const Tile *tiles) {
-    const Tile tile = tiles[blockIdx.x];
-    if (int(threadIdx.x) >= tile.count())
-        return;
-    int i = tile.first + threadIdx.x, lane = threadIdx.x;
-    uint16_t *places = static_cast<uint16_t *>(atoms.lists.entries) + size_t(i) * 8;
-    auto at = [&](int k) -> uint16_t & {
-        return places[size_t(k / 8 * 8) * atoms.lists.entry_stride + k % 8];
-    };
-    int length = atoms.lists.lengths[i];
-    uint16_t by[8][40];
-    int n[8] = {};
-    for (int k = 0; k < length; k++) {
-        int p = at(k), c = (p - lane) & 7;
-        by[c][n[c]++] = p;
-    }
-    if (mode == 1) { /* class after class */
-        for (int c = 0, k = 0; c < 8; c++)
-            for (int j = 0; j < n[c]; j++)
-                at(k++) = by[c][j];
-    } else if (mode == 3) { /* slots; an empty class takes from the next */
-        for (int k = 0; k < length; k++) {
-            int c = k % 8;
-            while (n[c] == 0)
-                c = (c + 1) % 8;
-            at(k) = by[c][--n[c]];
-        }
-    }
-}
-
 } // namespace
 
 void gpu_build_lists(Md *md) {
@@ -111,17 +80,6 @@ void gpu_await_lists(Md *md) {
         gpu->zero(gpu, own->list_tally, sizeof(ListTally));
         try_lists(md);
     }
-    if (KNOB("REORDER", 0)) {
-        reorder<<<own->built.tiles[0], BLOCK, 0, gpu_of(md)->stream>>>(
-            md->atoms, KNOB("REORDER", 0), own->tiles);
-        gpu_wait(gpu_of(md));
-    }
-    if (KNOB("SHOW", 0) && md->engine.rebuilds % KNOB("SHOW", 0) == 0)
-        printf("lists cached %d tiles %d+%d of %d widest %d longest %d cache %d/%d all %llu masks "
-               "%d/%d length %d/%d\n",
-               own->cached, own->built.tiles[0], own->built.tiles[1], own->tile_room,
-               own->columns.widest(), own->columns.longest, needed.cache, room.cache,
-               needed.all_caches, needed.masks, room.masks, needed.length, room.length);
     shrink(room.cache, needed.cache, 32);
     shrink(room.masks, needed.masks, 1);
 }

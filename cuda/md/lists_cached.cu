@@ -259,7 +259,8 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
     constexpr int ROW_LANES = 8;
     constexpr int DEPTH = 5;
     int *cache = search.caches + cache_first;
-    GhostsMet met = {};
+    bool boundary = false;
+    bool images = false;
     for (int row = threadIdx.x / ROW_LANES; row < stencil.rows(); row += BLOCK / ROW_LANES) {
         const int slot_to_cache = row_starts[row] - row_slots[row];
         const int row_end = row_starts[row + 1];
@@ -282,13 +283,15 @@ __global__ __launch_bounds__(BLOCK, 4) void build_cached(const __grid_constant__
                 int atom = __float_as_int(others[k].w);
                 cached.set(at, others[k]);
                 cache[at] = atom;
-                met.meet(search.atoms.counts, atom);
+                boundary |= is_received(search.atoms.counts, atom);
+                images |= atom >= search.atoms.stored;
             }
         }
     }
+    images = __syncthreads_or(images);
     file_tile(search,
-              {cache_first, draft.first, uint16_t(cache_count), uint8_t(draft.count - 1), false},
-              met);
+              {cache_first, draft.first, uint16_t(cache_count), uint8_t(draft.count - 1), images},
+              boundary);
 
     Hits hits = {0, 0};
     if (active) {

@@ -11,8 +11,7 @@ namespace {
 
 struct Caches {
     const int *atoms; /* at each place of each cache */
-    int prefetched;
-    int room; /* of the largest; 0 if the lists are not cached */
+    int room;         /* of the largest; 0 if the lists are not cached */
 };
 
 /* A cache may leave out the flags if the style does not read them. */
@@ -109,10 +108,6 @@ template <bool WithFlags> struct CachedNeighbours {
         : cache(memory, caches.room), groups(static_cast<const uint4 *>(atoms.lists.entries) + i),
           stride(atoms.lists.entry_stride), length(active ? __ldcs(&atoms.lists.lengths[i]) : 0),
           first_group(__ldcs(groups)) {
-        /* Memory takes longer than a group does. A quarter of a warp reads a line of each. */
-        for (int group = 1 + int(threadIdx.x % 8);
-             group * GROUP_ENTRIES < min(length, caches.prefetched); group += 8)
-            prefetch(groups + group * stride);
         if (threadIdx.x < PADDING_ATOMS)
             cache.put(int(threadIdx.x), fixed_padding(int(threadIdx.x)));
         if (tile.has_images)
@@ -180,62 +175,51 @@ template <bool WithFlags> struct CachedNeighbours {
     }
 };
 
-/* A list of atom numbers, or a part of one, shared among the lanes of a warp. */
-template <bool Images> struct WarpNeighbours {
-    const Atoms &atoms;
-    const int *list;
-    int length;
-
-    static constexpr int DEPTH = NBODY_MIXED ? 4 : 2; /* loads in flight for each lane */
-
-    __device__ void load(int first, int numbers[DEPTH]) const {
-        for (int k = 0; k < DEPTH; k++)
-            numbers[k] = first + k * WARP < length ? __ldcs(&list[first + k * WARP]) : 0;
-    }
-
-    /* Also loads the next numbers. */
-    template <bool Whole, class Visit>
-    __device__ void visit_some(int first, int numbers[DEPTH], Visit visit) const {
-        SendEntry entries[DEPTH];
-        FixedPosition positions[DEPTH];
-        for (int k = 0; k < DEPTH; k++)
-            entries[k] = source_of<Images>(atoms, numbers[k]);
-        for (int k = 0; k < DEPTH; k++)
-            positions[k] = static_cast<const FixedPosition *>(atoms.neighbours)[entries[k].source];
-        if (Whole)
-            load(first + DEPTH * WARP, numbers);
-        for (int k = 0; k < DEPTH; k++)
-            if (Images && entries[k].swap >= 0)
-                positions[k] = shifted_by_swap(&atoms, positions[k], entries[k].swap);
-        for (int k = 0; k < DEPTH; k++)
-            if (Whole || first + k * WARP < length)
-                visit(positions[k]);
-    }
-
-    template <class Visit> __device__ void for_each(Visit visit) const {
-        const int lane = int(threadIdx.x % WARP);
-        int numbers[DEPTH];
-        load(lane, numbers);
-        int first = 0;
-        for (; first + DEPTH * WARP <= length; first += DEPTH * WARP) {
-            prefetch(list + first + DEPTH * lane + 3 * DEPTH * WARP);
-            visit_some<true>(first + lane, numbers, visit);
-        }
-        if (first < length)
-            visit_some<false>(first + lane, numbers, visit);
-    }
-};
-
-/* Part of the list of a tile's atom. */
+/* Part of an atom's list of atom numbers, shared among the lanes of a warp. */
 template <class Visit>
-__device__ void for_each_by_warp(const Atoms &atoms, const Tile &tile, int i, int first, int length,
-                                 Visit visit) {
+__device__ void for_each_by_warp(const Atoms &atoms, int i, int first, int length, Visit visit) {
+    constexpr int DEPTH = NBODY_MIXED ? 4 : 2; /* loads in flight for each lane */
+    const int lane = int(threadIdx.x % WARP);
     const int *list =
-        static_cast<const int *>(atoms.lists.entries) + i * atoms.lists.atom_stride + first;
-    if (tile.has_images)
-        WarpNeighbours<true>{atoms, list, length}.for_each(visit);
-    else
-        WarpNeighbours<false>{atoms, list, length}.for_each(visit);
+        static_cast<const int *>(atoms.lists.entries) + i * atoms.lists.atom_stride + first + lane;
+    int numbers[DEPTH];
+    FixedPosition positions[DEPTH];
+    auto load_numbers = [&](int left) {
+        for (int k = 0; k < DEPTH; k++)
+            numbers[k] = k * WARP + lane < left ? __ldcs(&list[k * WARP]) : 0;
+        list += DEPTH * WARP;
+    };
+    auto load_positions = [&] {
+        const auto *stored = static_cast<const FixedPosition *>(atoms.neighbours);
+        bool images = false;
+        for (int number : numbers)
+            images |= number >= atoms.stored;
+        if (!__any_sync(ALL_LANES, images)) {
+            for (int k = 0; k < DEPTH; k++)
+                positions[k] = stored[numbers[k]];
+            return;
+        }
+        SendEntry entries[DEPTH];
+        for (int k = 0; k < DEPTH; k++)
+            entries[k] = source_of<true>(atoms, numbers[k]);
+        for (int k = 0; k < DEPTH; k++)
+            positions[k] = shifted_by_swap(&atoms, stored[entries[k].source], entries[k].swap);
+    };
+
+    load_numbers(length);
+    for (; length >= DEPTH * WARP; length -= DEPTH * WARP) {
+        prefetch(list + (DEPTH - 1) * lane + 2 * DEPTH * WARP);
+        load_positions();
+        load_numbers(length - DEPTH * WARP);
+        for (const FixedPosition &position : positions)
+            visit(position);
+    }
+    if (length == 0)
+        return;
+    load_positions();
+    for (int k = 0; k < DEPTH; k++)
+        if (k * WARP + lane < length)
+            visit(positions[k]);
 }
 
 /* A list of either kind, for one thread. Slow, and small in code. */

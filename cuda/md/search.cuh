@@ -20,20 +20,13 @@ struct Search {
     ListTally *tally;
 };
 
-/* The kinds of ghost that a thread has met. */
-struct GhostsMet {
-    bool received, images;
+static __device__ __forceinline__ bool is_received(const AtomCounts &counts, int atom) {
+    return unsigned(atom - counts.owned) < unsigned(counts.received);
+}
 
-    __device__ void meet(const AtomCounts &counts, int atom) {
-        received |= unsigned(atom - counts.owned) < unsigned(counts.received);
-        images |= atom >= counts.owned + counts.received;
-    }
-};
-
-/* All threads of a block call this, and it is a barrier. */
-static __device__ __forceinline__ void file_tile(const Search &search, Tile tile, GhostsMet met) {
-    bool boundary = __syncthreads_or(met.received);
-    tile.has_images = __syncthreads_or(met.images) != 0;
+/* All threads of a block call this, and say whether they have met another rank's ghost. */
+static __device__ __forceinline__ void file_tile(const Search &search, Tile tile, bool boundary) {
+    boundary = __syncthreads_or(boundary);
     if (threadIdx.x != 0)
         return;
     int offset = atomicAdd(&search.tally->tiles[boundary ? PART_BOUNDARY : PART_INTERIOR], 1);

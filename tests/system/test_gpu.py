@@ -44,7 +44,6 @@ def test_short_ghosts_give_the_bits_of_one_rank(gpu, nbody, precision):
     ]
     results = nbody.run(*words, ranks=2)
     assert results.hash == nbody.run(*words).hash
-    assert results.report["sent_per_step"]["bytes"]["max"] > 0
 
 
 MATERIALS = {

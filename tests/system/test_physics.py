@@ -115,7 +115,7 @@ def test_random_systems_match_all_pairs(device, nbody, seed):
         velocity=rng.normal(size=position.shape) * epsilon**0.5,
         mass=rng.uniform(1, 3, len(position)),
     )
-    results = nbody.run(path, ranks=int(rng.choice([1, 2, 3, 5, 6])))
+    results = nbody.run(path, "--skin", 0.25 * sigma, ranks=int(rng.choice([1, 2, 3, 5, 6])))
     assert results.report["rebuilds"] > 0
     assert_matches(results, lennard_jones(results.frame["position"], box * sigma, **law), precision)
 

@@ -43,7 +43,7 @@ def baseline(request, tmp_path_factory):
     "ranks", [1, 2, 7, *(pytest.param(n, marks=long_run) for n in (3, 4, 8, 16))]
 )
 def test_rank_counts(device, nbody, baseline, ranks):
-    results = nbody.run(baseline.input, "--transport", "mpi", ranks=ranks)
+    results = nbody.run(baseline.input, "--transport", "mpi", "--skin", 0.3, ranks=ranks)
     assert (results.report["ranks"], results.report["device"]) == (ranks, device)
     assert results.report["rebuilds"] > 3
     assert results.report["particles_per_rank"]["max"] < 1.3 * results.report["particles"] / ranks
