@@ -45,10 +45,12 @@ FORMULA void load_atom(const Atoms *atoms, int item) {
     place_atom(atoms, i, take_in(atoms, particle, i), particle->mass, i);
 }
 
-/* The update that was not accepted has the velocity of this step. */
+/* The update that was not accepted has the velocity of this step. A fault's message may ask for an
+ * atom that is about to leave. */
 FORMULA void store_atom(const Atoms *atoms, int item) {
     int i = atoms->first + item;
-    Particle particle = particle_of(atoms, i, atoms->slot[i]);
+    Particle particle =
+        particle_of(atoms, i, has_left(atoms, i) ? ~atoms->slot[i] : atoms->slot[i]);
     planes_load(atoms->next_motion, VELOCITY, i, particle.velocity);
     planes_load(atoms->force, 0, i, particle.force);
     for (int k = 0; k < 3; k++)

@@ -81,7 +81,8 @@ void screen_begin(Run *run) {
         printf("           its results stay until this run, in %s, has a checkpoint\n",
                run->directory.results.path);
     if (run->oldest_numerics < NUMERICS_VERSION)
-        printf("numerics   %d, from a state of numerics %" PRId64 ": the hash is that of neither\n",
+        printf("numerics   %d, from a state of numerics %" PRId64
+               ": the hash may be that of neither\n",
                NUMERICS_VERSION, run->oldest_numerics);
     putchar('\n');
     if (run->model.interaction == INTERACTION_GRAVITY)

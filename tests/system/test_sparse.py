@@ -10,12 +10,12 @@ def clusters_in_vapour(rng, width, cells):
     box = width * np.array([[1, 0, 0], [0.3, 0.8, 0], [0, -0.2, 1.4]])
     centres = np.array([[0, 0, 0], [0.3, 0.6, 0.3], [0.7, 0.3, 0.6]]) @ box
     cubes = [shaken_lattice(rng, [n] * 3, 1.12, closest=1.0) for n in cells]
-    liquid = [at - edges / 2 + centre for (at, edges), centre in zip(cubes, centres)]
+    liquid = [at - edges / 2 + centre for (at, edges), centre in zip(cubes, centres, strict=True)]
     vapour = shaken_lattice(rng, [5] * 3, 0.2, closest=0.1)[0] + 0.1
     vapour = vapour[::2] @ box
     vapour = vapour[np.linalg.norm(vapour[:, None] - centres, axis=2).min(axis=1) > 2 * max(cells)]
     # Ranges of the fixed-point grid apart, these would be taken for neighbours if they were listed.
-    partners = vapour + [1.2, 0, 0], vapour + [64, 1.1, 0], vapour + [0, 64, 65.1]
+    partners = vapour + np.array([[1.2, 0, 0], [64, 1.1, 0], [0, 64, 65.1]])[:, None]
     return np.vstack([*liquid, vapour, *partners]), box
 
 
@@ -29,7 +29,7 @@ def test_forces_are_those_of_all_pairs(nbody, device, width):
 
 
 def test_fast_clusters_have_one_hash(nbody, device):
-    """They leave the stretches that were kept wide for them. The GPU's are large enough for caches."""
+    """They leave the stretches that were kept wide for them. A GPU's are large, for caches."""
     rng = np.random.default_rng(1)
     position, box = clusters_in_vapour(rng, 900, [22 if device == "gpu" else 8, 6, 3])
     velocity = rng.normal(size=position.shape) + np.array([20, -9, 4])

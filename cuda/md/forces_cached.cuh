@@ -1,18 +1,10 @@
-/* How a thread gets at the positions in its atom's list, in one precision. */
+/* The loops over neighbours in which each thread takes an atom, and positions are in a tile's
+ * cache. */
 #pragma once
 
-#include "md/state.cuh"
-
-extern "C" {
-#include "md/plain.h"
-}
+#include "md/launch.cuh"
 
 namespace {
-
-struct Caches {
-    const int *atoms; /* at each place of each cache */
-    int room;         /* of the largest; 0 if the lists are not cached */
-};
 
 /* A cache may leave out the flags if the style does not read them. */
 __host__ __device__ constexpr bool reads_flags(Style style) {
@@ -87,12 +79,6 @@ template <bool WithFlags> struct PositionCache {
     }
 };
 #endif
-
-/* An image is its source, shifted. */
-template <bool Images> __device__ SendEntry source_of(const Atoms &atoms, int atom) {
-    return Images && atom >= atoms.stored ? atoms.send_list[atoms.sent + atom - atoms.stored]
-                                          : SendEntry{atom, -1};
-}
 
 /* An atom's list in its tile's cache. */
 template <bool WithFlags> struct CachedNeighbours {
@@ -175,69 +161,53 @@ template <bool WithFlags> struct CachedNeighbours {
     }
 };
 
-/* Part of an atom's list of atom numbers, shared among the lanes of a warp. */
-template <class Visit>
-__device__ void for_each_by_warp(const Atoms &atoms, int i, int first, int length, Visit visit) {
-    constexpr int DEPTH = NBODY_MIXED ? 4 : 2; /* loads in flight for each lane */
-    const int lane = int(threadIdx.x % WARP);
-    const int *list =
-        static_cast<const int *>(atoms.lists.entries) + i * atoms.lists.atom_stride + first + lane;
-    int numbers[DEPTH];
-    FixedPosition positions[DEPTH];
-    auto load_numbers = [&](int left) {
-        for (int k = 0; k < DEPTH; k++)
-            numbers[k] = k * WARP + lane < left ? __ldcs(&list[k * WARP]) : 0;
-        list += DEPTH * WARP;
-    };
-    auto load_positions = [&] {
-        const auto *stored = static_cast<const FixedPosition *>(atoms.neighbours);
-        bool images = false;
-        for (int number : numbers)
-            images |= number >= atoms.stored;
-        if (!__any_sync(ALL_LANES, images)) {
-            for (int k = 0; k < DEPTH; k++)
-                positions[k] = stored[numbers[k]];
-            return;
-        }
-        SendEntry entries[DEPTH];
-        for (int k = 0; k < DEPTH; k++)
-            entries[k] = source_of<true>(atoms, numbers[k]);
-        for (int k = 0; k < DEPTH; k++)
-            positions[k] = shifted_by_swap(&atoms, stored[entries[k].source], entries[k].swap);
-    };
-
-    load_numbers(length);
-    for (; length >= DEPTH * WARP; length -= DEPTH * WARP) {
-        prefetch(list + (DEPTH - 1) * lane + 2 * DEPTH * WARP);
-        load_positions();
-        load_numbers(length - DEPTH * WARP);
-        for (const FixedPosition &position : positions)
-            visit(position);
-    }
-    if (length == 0)
-        return;
-    load_positions();
-    for (int k = 0; k < DEPTH; k++)
-        if (k * WARP + lane < length)
-            visit(positions[k]);
+template <bool Measured, class Neighbours>
+__device__ ForceSums sum_forces(const Launch &launch, Style style, const FixedPosition &own,
+                                const Neighbours &neighbours) {
+    const Coefficients *coefficients = &constants_of(&launch.atoms)->coefficients;
+    QuickPairs quick = {};
+    int pairs = neighbours.for_each([&](const FixedPosition &other) {
+        const PairFactors factors = pair_factors(coefficients, style, &own, &other);
+        quick_pairs_add(&quick, &factors, Measured);
+    });
+    if (__builtin_expect(quick_pairs_in_range(&quick, coefficients, pairs), 1))
+        return quick_pairs_result(&quick, pairs, Measured);
+    return sum_widely(launch);
 }
 
-/* A list of either kind, for one thread. Slow, and small in code. */
-template <class Visit>
-__device__ void for_each_alone(const Atoms &atoms, const Caches &caches, const Tile &tile, int i,
-                               Visit visit) {
-    const uint16_t *places =
-        static_cast<const uint16_t *>(atoms.lists.entries) + size_t(i) * GROUP_ENTRIES;
-#pragma unroll 1
-    for (int k = 0; k < atoms.lists.lengths[i]; k++) {
-        int within = k % GROUP_ENTRIES;
-        visit(caches.room > 0
-                  ? position_of(
-                        &atoms,
-                        caches.atoms[tile.cache_first +
-                                     places[(k - within) * atoms.lists.entry_stride + within]])
-                  : neighbour_of(&atoms, i, k));
-    }
+template <int Interaction, bool Mixture, bool Measured>
+__global__
+__launch_bounds__(BLOCK,
+                  blocks_for(Measured)) void forces_cached(const __grid_constant__ Launch launch) {
+    extern __shared__ uint4 memory[];
+    const Atoms &atoms = launch.atoms;
+    const Thread thread(launch);
+    const CachedNeighbours<reads_flags({Interaction, Mixture})> neighbours(
+        atoms, launch.caches, thread.tile, thread.i, thread.active, memory);
+    const FixedPosition own = own_position(launch, thread);
+    for (int plane = 0; plane < MOTION_PLANES; plane++)
+        prefetch(&atoms.motion.values[plane * atoms.motion.stride + thread.i]);
+    prefetch(&atoms.packed_references[thread.i]);
+    neighbours.await_cache();
+    update<Measured>(launch, thread,
+                     sum_forces<Measured>(launch, {Interaction, Mixture}, own, neighbours));
+}
+
+template <bool Alloy>
+__global__
+__launch_bounds__(BLOCK, RESIDENT_BLOCKS) void embed_cached(const __grid_constant__ Launch launch) {
+    extern __shared__ uint4 memory[];
+    const Thread thread(launch);
+    const CachedNeighbours<Alloy> neighbours(launch.atoms, launch.caches, thread.tile, thread.i,
+                                             thread.active, memory);
+    const FixedPosition own = own_position(launch, thread);
+    neighbours.await_cache();
+    int64_t density = 0;
+    neighbours.for_each([&](const FixedPosition &other) {
+        density += density_between(&constants_of(&launch.atoms)->coefficients, Alloy, &own, &other);
+    });
+    if (thread.active)
+        embed_atom(&launch.atoms, thread.i, own, density);
 }
 
 } // namespace
