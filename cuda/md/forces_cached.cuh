@@ -1,19 +1,10 @@
-/* How a thread gets at the positions in its atom's list, in one precision. */
+/* The loops over neighbours in which each thread takes an atom, and positions are in a tile's
+ * cache. */
 #pragma once
 
-#include "md/state.cuh"
-
-extern "C" {
-#include "md/plain.h"
-}
+#include "md/launch.cuh"
 
 namespace {
-
-struct Caches {
-    const int *atoms; /* at each place of each cache */
-    int prefetched;
-    int room; /* of the largest; 0 if the lists are not cached */
-};
 
 /* A cache may leave out the flags if the style does not read them. */
 __host__ __device__ constexpr bool reads_flags(Style style) {
@@ -89,12 +80,6 @@ template <bool WithFlags> struct PositionCache {
 };
 #endif
 
-/* An image is its source, shifted. */
-template <bool Images> __device__ SendEntry source_of(const Atoms &atoms, int atom) {
-    return Images && atom >= atoms.stored ? atoms.send_list[atoms.sent + atom - atoms.stored]
-                                          : SendEntry{atom, -1};
-}
-
 /* An atom's list in its tile's cache. */
 template <bool WithFlags> struct CachedNeighbours {
     PositionCache<WithFlags> cache;
@@ -109,10 +94,6 @@ template <bool WithFlags> struct CachedNeighbours {
         : cache(memory, caches.room), groups(static_cast<const uint4 *>(atoms.lists.entries) + i),
           stride(atoms.lists.entry_stride), length(active ? __ldcs(&atoms.lists.lengths[i]) : 0),
           first_group(__ldcs(groups)) {
-        /* Memory takes longer than a group does. A quarter of a warp reads a line of each. */
-        for (int group = 1 + int(threadIdx.x % 8);
-             group * GROUP_ENTRIES < min(length, caches.prefetched); group += 8)
-            prefetch(groups + group * stride);
         if (threadIdx.x < PADDING_ATOMS)
             cache.put(int(threadIdx.x), fixed_padding(int(threadIdx.x)));
         if (tile.has_images)
@@ -180,80 +161,53 @@ template <bool WithFlags> struct CachedNeighbours {
     }
 };
 
-/* A list of atom numbers, or a part of one, shared among the lanes of a warp. */
-template <bool Images> struct WarpNeighbours {
-    const Atoms &atoms;
-    const int *list;
-    int length;
-
-    static constexpr int DEPTH = NBODY_MIXED ? 4 : 2; /* loads in flight for each lane */
-
-    __device__ void load(int first, int numbers[DEPTH]) const {
-        for (int k = 0; k < DEPTH; k++)
-            numbers[k] = first + k * WARP < length ? __ldcs(&list[first + k * WARP]) : 0;
-    }
-
-    /* Also loads the next numbers. */
-    template <bool Whole, class Visit>
-    __device__ void visit_some(int first, int numbers[DEPTH], Visit visit) const {
-        SendEntry entries[DEPTH];
-        FixedPosition positions[DEPTH];
-        for (int k = 0; k < DEPTH; k++)
-            entries[k] = source_of<Images>(atoms, numbers[k]);
-        for (int k = 0; k < DEPTH; k++)
-            positions[k] = static_cast<const FixedPosition *>(atoms.neighbours)[entries[k].source];
-        if (Whole)
-            load(first + DEPTH * WARP, numbers);
-        for (int k = 0; k < DEPTH; k++)
-            if (Images && entries[k].swap >= 0)
-                positions[k] = shifted_by_swap(&atoms, positions[k], entries[k].swap);
-        for (int k = 0; k < DEPTH; k++)
-            if (Whole || first + k * WARP < length)
-                visit(positions[k]);
-    }
-
-    template <class Visit> __device__ void for_each(Visit visit) const {
-        const int lane = int(threadIdx.x % WARP);
-        int numbers[DEPTH];
-        load(lane, numbers);
-        int first = 0;
-        for (; first + DEPTH * WARP <= length; first += DEPTH * WARP) {
-            prefetch(list + first + DEPTH * lane + 3 * DEPTH * WARP);
-            visit_some<true>(first + lane, numbers, visit);
-        }
-        if (first < length)
-            visit_some<false>(first + lane, numbers, visit);
-    }
-};
-
-/* Part of the list of a tile's atom. */
-template <class Visit>
-__device__ void for_each_by_warp(const Atoms &atoms, const Tile &tile, int i, int first, int length,
-                                 Visit visit) {
-    const int *list =
-        static_cast<const int *>(atoms.lists.entries) + i * atoms.lists.atom_stride + first;
-    if (tile.has_images)
-        WarpNeighbours<true>{atoms, list, length}.for_each(visit);
-    else
-        WarpNeighbours<false>{atoms, list, length}.for_each(visit);
+template <bool Measured, class Neighbours>
+__device__ ForceSums sum_forces(const Launch &launch, Style style, const FixedPosition &own,
+                                const Neighbours &neighbours) {
+    const Coefficients *coefficients = &constants_of(&launch.atoms)->coefficients;
+    QuickPairs quick = {};
+    int pairs = neighbours.for_each([&](const FixedPosition &other) {
+        const PairFactors factors = pair_factors(coefficients, style, &own, &other);
+        quick_pairs_add(&quick, &factors, Measured);
+    });
+    if (__builtin_expect(quick_pairs_in_range(&quick, coefficients, pairs), 1))
+        return quick_pairs_result(&quick, pairs, Measured);
+    return sum_widely(launch);
 }
 
-/* A list of either kind, for one thread. Slow, and small in code. */
-template <class Visit>
-__device__ void for_each_alone(const Atoms &atoms, const Caches &caches, const Tile &tile, int i,
-                               Visit visit) {
-    const uint16_t *places =
-        static_cast<const uint16_t *>(atoms.lists.entries) + size_t(i) * GROUP_ENTRIES;
-#pragma unroll 1
-    for (int k = 0; k < atoms.lists.lengths[i]; k++) {
-        int within = k % GROUP_ENTRIES;
-        visit(caches.room > 0
-                  ? position_of(
-                        &atoms,
-                        caches.atoms[tile.cache_first +
-                                     places[(k - within) * atoms.lists.entry_stride + within]])
-                  : neighbour_of(&atoms, i, k));
-    }
+template <int Interaction, bool Mixture, bool Measured>
+__global__
+__launch_bounds__(BLOCK,
+                  blocks_for(Measured)) void forces_cached(const __grid_constant__ Launch launch) {
+    extern __shared__ uint4 memory[];
+    const Atoms &atoms = launch.atoms;
+    const Thread thread(launch);
+    const CachedNeighbours<reads_flags({Interaction, Mixture})> neighbours(
+        atoms, launch.caches, thread.tile, thread.i, thread.active, memory);
+    const FixedPosition own = own_position(launch, thread);
+    for (int plane = 0; plane < MOTION_PLANES; plane++)
+        prefetch(&atoms.motion.values[plane * atoms.motion.stride + thread.i]);
+    prefetch(&atoms.packed_references[thread.i]);
+    neighbours.await_cache();
+    update<Measured>(launch, thread,
+                     sum_forces<Measured>(launch, {Interaction, Mixture}, own, neighbours));
+}
+
+template <bool Alloy>
+__global__
+__launch_bounds__(BLOCK, RESIDENT_BLOCKS) void embed_cached(const __grid_constant__ Launch launch) {
+    extern __shared__ uint4 memory[];
+    const Thread thread(launch);
+    const CachedNeighbours<Alloy> neighbours(launch.atoms, launch.caches, thread.tile, thread.i,
+                                             thread.active, memory);
+    const FixedPosition own = own_position(launch, thread);
+    neighbours.await_cache();
+    int64_t density = 0;
+    neighbours.for_each([&](const FixedPosition &other) {
+        density += density_between(&constants_of(&launch.atoms)->coefficients, Alloy, &own, &other);
+    });
+    if (thread.active)
+        embed_atom(&launch.atoms, thread.i, own, density);
 }
 
 } // namespace
