@@ -93,7 +93,7 @@ def test_another_potential_takes_the_verdict_away(nbody):
 
 def test_an_unknown_name_gets_the_nearest_and_the_list(nbody):
     nbody.refuses("bench", "lj-2M", saying=["did you mean lj-2m?", "tree-1m", "plummer"])
-    assert "did you mean" not in nbody.refuses("bench", "water", saying="lj-32k")
+    assert "did you mean" not in nbody.refuses("bench", "xenon", saying="lj-32k")
 
 
 def with_other_record(nbody, recorded, planted):
