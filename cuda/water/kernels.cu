@@ -12,30 +12,37 @@ namespace {
 #define WATER_LOOP(name) GPU_LOOP(Molecules, name)
 EACH_WATER_LOOP(WATER_LOOP)
 
-/* For Lennard-Jones at the default accuracy. */
-template <int Lanes, bool Mixture, int Width>
-__global__ __launch_bounds__(PAIR_BLOCK, NBODY_MIXED ? 5 : 2) void tuned_pairs(
-    const __grid_constant__ Molecules molecules) {
-    sum_pairs_by_lanes<Lanes, Width, FEW_TERMS, false>(molecules, {STYLE_lj, Mixture});
+constexpr int LANES = 8;
+
+/* As many as leave the sums in registers. */
+constexpr int resident_pair_blocks(bool measure) {
+    return !NBODY_MIXED ? 2 : measure ? 3 : 5;
 }
 
-template <int Lanes, int Width, bool Measure>
-__global__ __launch_bounds__(PAIR_BLOCK, NBODY_MIXED ? 5 : 2) void general_pairs(
+/* For Lennard-Jones at the default accuracy. */
+template <int Width, bool Mixture, bool Measure>
+__global__ __launch_bounds__(PAIR_BLOCK, resident_pair_blocks(Measure)) void tuned_pairs(
     const __grid_constant__ Molecules molecules) {
-    sum_pairs_by_lanes<Lanes, Width, MOST_SPLITTING_TERMS, Measure>(
+    sum_pairs_by_lanes<LANES, Width, FEW_TERMS, Measure>(molecules, {STYLE_lj, Mixture});
+}
+
+template <int Width, bool Measure>
+__global__ __launch_bounds__(PAIR_BLOCK, resident_pair_blocks(Measure)) void general_pairs(
+    const __grid_constant__ Molecules molecules) {
+    sum_pairs_by_lanes<LANES, Width, MOST_SPLITTING_TERMS, Measure>(
         molecules, constants_of(&molecules.atoms)->coefficients.style);
 }
 
-constexpr int LANES = 8;
 using Kernel = void (*)(Molecules);
 
 template <int Width> Kernel pair_kernel(const Molecules &molecules) {
-    if (measures_pairs(&molecules))
-        return general_pairs<LANES, Width, true>;
+    bool measure = measures_pairs(&molecules);
     if (constants_of(&molecules.atoms)->coefficients.style.interaction != STYLE_lj ||
         molecules.coulomb.terms != FEW_TERMS)
-        return general_pairs<LANES, Width, false>;
-    return molecules.mixture ? tuned_pairs<LANES, true, Width> : tuned_pairs<LANES, false, Width>;
+        return measure ? general_pairs<Width, true> : general_pairs<Width, false>;
+    return measure             ? tuned_pairs<Width, true, true>
+           : molecules.mixture ? tuned_pairs<Width, true, false>
+                               : tuned_pairs<Width, false, false>;
 }
 
 /* The mesh's short kernels and its exchanges have the priority, and the pairs fill the rest. */
@@ -62,9 +69,8 @@ void finish_pairs(Water *water) {
 }
 
 template <bool WithEnergy>
-__global__
-__launch_bounds__(BLOCK) void update_molecules(const __grid_constant__ Molecules molecules,
-                                               int per_block) {
+__global__ __launch_bounds__(BLOCK, WithEnergy ? 1 : 2) void update_molecules(
+    const __grid_constant__ Molecules molecules, int per_block) {
     double terms[TOTAL_COUNT] = {};
     await_previous_kernel();
     int i = int(blockIdx.x * per_block + threadIdx.x);

@@ -50,7 +50,9 @@ FORMULA real short_force(real distance2, real smooth) {
     real guess = float_from_bits(0x5f400000U - (float_to_bits(distance2) >> 1));
     real guess2 = guess * guess;
     real error = fmaf(-distance2, guess2, 1);
-    real mend = fmaf(fmaf(fmaf(fmaf(1.5449008F, error, 2.0580447F), error, 1.8673704F), error, 1.4998564F), error, 1);
+    real mend =
+        fmaf(fmaf(fmaf(fmaf(1.5449008F, error, 2.0580447F), error, 1.8673704F), error, 1.4998564F),
+             error, 1);
     return fmaf(guess2 * guess, mend, -smooth);
 }
 
@@ -67,9 +69,9 @@ FORMULA real short_force(real distance2, real smooth) {
 
 #endif
 
-FORMULA real short_energy(const ShortCoulomb *coulomb, real distance2) {
-    real smooth = splitting_value(coulomb->WITH_PRECISION(energy), MOST_SPLITTING_TERMS,
-                                  1 - distance2);
+FORMULA real short_energy(const ShortCoulomb *coulomb, int force_terms, real distance2) {
+    int terms = force_terms < MOST_SPLITTING_TERMS ? force_terms + 1 : force_terms;
+    real smooth = splitting_value(coulomb->WITH_PRECISION(energy), terms, 1 - distance2);
     return real_choose(distance2 < 1, real_inverse_root(distance2) - smooth, 0);
 }
 
@@ -112,11 +114,12 @@ FORMULA bool coulomb_sum_is_wanted(CoulombForm form, int sum) {
     return sum < SHORT_COULOMB ? sum < 3 * form.width : form.measure;
 }
 
-FORMULA void measure_site_pair(const ShortCoulomb *coulomb, const real apart[3], real distance2,
-                               real force, real own_charge, real charge, CoulombTerms *terms) {
+FORMULA void measure_site_pair(const ShortCoulomb *coulomb, CoulombForm form, const real apart[3],
+                               real distance2, real force, real own_charge, real charge,
+                               CoulombTerms *terms) {
     real *sums = terms->values;
-    sums[SHORT_COULOMB] =
-        real_fma(own_charge * charge, short_energy(coulomb, distance2), sums[SHORT_COULOMB]);
+    sums[SHORT_COULOMB] = real_fma(
+        own_charge * charge, short_energy(coulomb, form.terms, distance2), sums[SHORT_COULOMB]);
     UNROLLED
     for (int k = 0; k < 6; k++)
         sums[SHORT_VIRIAL + k] = real_fma(own_charge * force * apart[tensor_row(k)],
@@ -143,7 +146,8 @@ FORMULA CoulombTerms coulomb_terms(const ShortCoulomb *coulomb, CoulombForm form
                 real_fma(apart[2], apart[2], real_fma(apart[1], apart[1], apart[0] * apart[0])));
             uint32_t magnitude = real_magnitude(distance2);
             terms.nearest = magnitude < terms.nearest ? magnitude : terms.nearest;
-            real smooth = splitting_value(coulomb->WITH_PRECISION(force), form.terms, 1 - distance2);
+            real smooth =
+                splitting_value(coulomb->WITH_PRECISION(force), form.terms, 1 - distance2);
             real force = charge * short_force(distance2, smooth);
             UNROLLED
             for (int k = 0; k < 3; k++)
@@ -151,8 +155,8 @@ FORMULA CoulombTerms coulomb_terms(const ShortCoulomb *coulomb, CoulombForm form
                     from == 0 ? force * apart[k]
                               : real_fma(force, apart[k], terms.values[3 * site + k]);
             if (form.measure)
-                measure_site_pair(coulomb, apart, distance2, force, target->charges[site], charge,
-                                  &terms);
+                measure_site_pair(coulomb, form, apart, distance2, force, target->charges[site],
+                                  charge, &terms);
         }
     }
     return terms;

@@ -83,14 +83,13 @@ FORMULA int sum_near(const Molecules *molecules, int width, int padding, GatherF
     Batch batches[SITES];
     for (int site = 0; site < width; site++)
         gather_site(molecules, site, sums->near, count, gather, &batches[site]);
-    if (measures_pairs(molecules))
-        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, true}, batches, count,
-                    sums);
-    else if (molecules->coulomb.terms == FEW_TERMS)
-        sum_near_as(molecules, (CoulombForm){width, FEW_TERMS, false}, batches, count, sums);
-    else
-        sum_near_as(molecules, (CoulombForm){width, MOST_SPLITTING_TERMS, false}, batches, count,
-                    sums);
+#define SUM_IF(wanted, measured)                                                                   \
+    if (molecules->coulomb.terms == (wanted) && measures_pairs(molecules) == (measured))           \
+        sum_near_as(molecules, (CoulombForm){width, wanted, measured}, batches, count, sums);
+    SUM_IF(FEW_TERMS, false)
+    SUM_IF(FEW_TERMS, true)
+    SUM_IF(MOST_SPLITTING_TERMS, false)
+    SUM_IF(MOST_SPLITTING_TERMS, true)
     return count;
 }
 
