@@ -263,6 +263,11 @@ void transform(Device *device, const Pass *pass) {
     while (lines > 1 && LineCache(*pass, lines, BLOCK).end > roomy)
         lines /= 2;
     const LineCache cache(*pass, lines, BLOCK);
+    if (size_t(cache.end) > gpu->shared_limit)
+        fail(gpu->comm, STATUS_FAILED,
+             "this GPU has too little shared memory for a mesh of %d points along an edge; use "
+             "--precision mixed, or a newer GPU",
+             root_count(*pass));
     launch_early(gpu, gpu->stream, (pass->lines + lines - 1) / lines, BLOCK, cache.end,
                  transform_lines, *pass, cache);
 }

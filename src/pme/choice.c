@@ -5,10 +5,12 @@
 #include "physics/elementary.h"
 #include "pme/errors.h"
 #include "pme/splitting.h"
-#include "system/totals.h"
+#include "system/particles.h"
 
 static const int ORDERS[] = {4, 5, 6, 8, HIGHEST_ORDER};
 enum { SHAPES_PER_ORDER = 7, WINDOWS = SHAPES_PER_ORDER * sizeof ORDERS / sizeof *ORDERS };
+
+static const double FORCE_IN_WATER = 0.075; /* as typical_force() has it */
 
 typedef struct Search {
     const PmeRequest *request;
@@ -19,17 +21,23 @@ typedef struct Search {
     double cost;
 } Search;
 
+static void charge_and_square(const Particle *particle, const void *context, double terms[]) {
+    (void)context;
+    terms[0] = particle->charge;
+    terms[1] = particle->charge * particle->charge;
+}
+
+static double size_of_charge(const Particle *particle, const void *context) {
+    (void)context;
+    return fabs(particle->charge);
+}
+
 static void add_up_charges(const Comm *comm, const Particles *particles, PmePlan *plan) {
-    ExactSum sums[2] = {0};
-    for (const Particle *p = particles->items; p < particles->items + particles->count; p++) {
-        exact_sum_add(&sums[0], p->charge);
-        exact_sum_add(&sums[1], p->charge * p->charge);
-        plan->largest_charge = fmax(plan->largest_charge, fabs(p->charge));
-    }
-    exact_sums_reduce(comm, sums, 2);
-    plan->net_charge = exact_sum_value(&sums[0]);
-    plan->charge2 = exact_sum_value(&sums[1]);
-    plan->largest_charge = comm_reduce_double(comm, REDUCE_MAX, plan->largest_charge);
+    double sums[2];
+    particles_sum(comm, particles, charge_and_square, NULL, 2, sums);
+    plan->net_charge = sums[0];
+    plan->charge2 = sums[1];
+    plan->largest_charge = fabs(particles_find_best(comm, particles, size_of_charge, NULL).charge);
 }
 
 static double cube(double value) {
@@ -59,9 +67,8 @@ static double error_factor(const Search *search, double density, double cutoff) 
 
 /* For the sum of the errors. Few atoms scatter widely about an estimate, so they get a margin. */
 static double error_budget(const Search *search, double cutoff) {
-    const double force_in_water = 0.075;
     const double allowed = search->request->accuracy / (1.02 + 6 / sqrt(search->atoms));
-    const double scaled = allowed * typical_force(search) / force_in_water;
+    const double scaled = allowed * typical_force(search) / FORCE_IN_WATER;
     return fmin(allowed * allowed / error_factor(search, densest(search, cutoff), cutoff),
                 scaled * scaled / error_factor(search, search->density, cutoff));
 }
@@ -191,7 +198,8 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     search.mean_charge2 = search.plan.charge2 / search.atoms;
     search.structure = structure_of(&request->molecules, search.plan.charge2);
 
-    const double rounding = (request->mixed ? 7e-6 : 1e-9) * fmax(typical_force(&search), 0.075);
+    const double rounding =
+        (request->mixed ? 7e-6 : 1e-9) * fmax(typical_force(&search), FORCE_IN_WATER);
     if (!(request->accuracy >= rounding))
         return problem_set(
             problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",

@@ -86,3 +86,10 @@ def test_a_mesh_point_past_its_range_ends_the_run(device, nbody):
         nbody.directory / "in.h5", position, [200] * 3, settings, charge=[1.0] * 1000
     )
     nbody.refuses(path, "--precision", "mixed", "--device", device, saying="mesh")
+
+
+def test_a_mesh_too_small_for_slabs_goes_into_pencils(device, nbody):
+    words = ["bench", "water", "--particles", 48, "--steps", 10]
+    alone, shared = nbody.run(*words, device="cpu"), nbody.run(*words, ranks=8)
+    assert max(alone.report["pme"]["mesh"]) <= 8
+    assert shared.bits == alone.bits
