@@ -16,8 +16,7 @@ struct Mesh {
     double to_energy; /* from the sums over modes */
 };
 
-/* Waves past the main lobe of the splitting carry nothing, so they are neither sent nor finished.
- */
+/* Waves past the splitting's main lobe carry nothing, so the transform drops them. */
 static int highest_frequency(const MeshSettings *settings, int axis) {
     const double edge = sqrt(length_squared(settings->box.edges[axis]));
     const double in_band = sqrt(kaiser_band2(settings->shape)) * edge / (2 * PI * settings->cutoff);

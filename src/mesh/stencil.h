@@ -9,6 +9,7 @@
 #define SPREADING_CONSTANT(spreading, name) ((spreading)->WITH_PRECISION(constants).name)
 
 /* Loops over the points along one edge. A CPU fills up its SIMD vectors, with weights of 0. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares j
 #ifdef __CUDACC__
 #define STENCIL_WIDTH(order) (order)
 #define ALONG_STENCIL(j, order) for (int j = 0; j < (order); j++)
@@ -16,6 +17,7 @@
 #define STENCIL_WIDTH(order) ((order) <= 8 ? 8 : HIGHEST_ORDER)
 #define ALONG_STENCIL(j, order) _Pragma("omp simd") for (int j = 0; j < STENCIL_WIDTH(order); j++)
 #endif
+// NOLINTEND(bugprone-macro-parentheses)
 
 FORMULA uint64_t point_in_cells(const Spreading *spreading, const MeshPoint *point, int axis) {
     const uint64_t range = (uint64_t)1 << RANGE_BITS;

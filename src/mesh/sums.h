@@ -3,7 +3,7 @@
 
 #include "physics/real.h"
 
-/* The terms of the largest weight add up to 2^WEIGHT_BITS. None is over a quarter of that, so a
+/* The terms of the largest weight add up to 2^WEIGHT_BITS. None is over a third of that, so a
  * rounder can make it an integer. */
 enum { WEIGHT_BITS_MIXED = 23, WEIGHT_BITS_DOUBLE = 50 };
 
@@ -29,6 +29,7 @@ FORMULA real sum_value(MeshSum sum) {
     return real_choose(real_absolute(value) < limit, value, (real)NAN);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the check does not see the builtin write
 FORMULA void sum_add_atomically(coordinate *sum, coordinate term) {
 #ifndef __CUDA_ARCH__
     __atomic_fetch_add(sum, term, __ATOMIC_RELAXED);

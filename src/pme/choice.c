@@ -50,8 +50,7 @@ static double typical_force(const Search *search) {
     return search->mean_charge2 * root * root;
 }
 
-/* Errors grow with the density around an atom. In a slab or a drop, that is above the box's mean.
- */
+/* Errors grow with the density around an atom, which in a slab or a drop is above the mean. */
 static double densest(const Search *search, double cutoff) {
     const PmeRequest *request = search->request;
     const double packed = request->molecules.count > 0 ? 0.1 / cube(request->molecules.bond_length)
@@ -103,8 +102,10 @@ static int points_along(const Box *box, int axis, const Band *band, const Aliase
         return 0;
     while (enough > 1.02 * too_few) {
         const double between = sqrt(too_few * enough);
-        *(aliasing_error(band, window, length / between, tilt) <= budget ? &enough : &too_few) =
-            between;
+        if (aliasing_error(band, window, length / between, tilt) <= budget)
+            enough = between;
+        else
+            too_few = between;
     }
     for (int points = (int)fmin(too_few, FFT_LONGEST); points < FFT_LONGEST;) {
         points = fft_length_from(points + 1);
@@ -148,20 +149,24 @@ static void try_meshes(Search *search, const Splitting *splitting, double spent,
     }
 }
 
-/* Tries the least shape whose truncation takes at most that share of the budget, and the fewest
- * terms that leave the mesh a quarter. */
-static void try_splitting(Search *search, double cutoff, double share) {
-    const double least_shape = 6;
-    const double most_shape = 30;
-    const double budget = error_budget(search, cutoff);
-    double too_small = least_shape;
-    double shape = most_shape;
-    while (shape - too_small > 0.05) {
-        const double between = 0.5 * (too_small + shape);
-        *(truncation_error(&search->structure, cutoff, between) <= share * budget ? &shape
-                                                                                  : &too_small) =
-            between;
+static double least_shape(const Search *search, double cutoff, double truncation) {
+    double too_small = 6;
+    double enough = 30;
+    while (enough - too_small > 0.05) {
+        const double between = 0.5 * (too_small + enough);
+        if (truncation_error(&search->structure, cutoff, between) <= truncation)
+            enough = between;
+        else
+            too_small = between;
     }
+    return enough;
+}
+
+/* Gives truncation that share of the budget, and tries the two shortest polynomials that leave the
+ * mesh a quarter. */
+static void try_splitting(Search *search, double cutoff, double share) {
+    const double budget = error_budget(search, cutoff);
+    const double shape = least_shape(search, cutoff, share * budget);
     const double truncation = truncation_error(&search->structure, cutoff, shape);
     const double weight = structure_past_band(&search->structure, cutoff, shape);
     int tried = 0;
@@ -211,11 +216,10 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     }
     try_cutoffs(&search);
     if (search.cost == INFINITY)
-        return problem_set(
-            problem,
-            "--accuracy %g would need a mesh of over %d points along an edge of this "
-            "box; use a smaller box or a larger --accuracy",
-            request->accuracy, FFT_LONGEST);
+        return problem_set(problem,
+                           "--accuracy %g would need a mesh of over %d points along an edge of "
+                           "this box; use a smaller box or a larger --accuracy",
+                           request->accuracy, FFT_LONGEST);
     *plan = search.plan;
     plan->energy_bias = plan->coulomb_constant * energy_bias(&plan->splitting, &request->molecules);
     return true;

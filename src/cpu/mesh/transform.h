@@ -126,8 +126,7 @@ FORMULA void transform_lines(const Pass *shared_pass, int first) {
     Bundle bundle;
     bundle.first = first;
     bundle.count = pass->lines - first < LANES ? pass->lines - first : LANES;
-    if (bundle.count < LANES)
-        memset(bundle.elements, 0, (size_t)pass->length * sizeof(Lanes));
+    memset(bundle.elements, 0, (size_t)(pass->length + 1) * sizeof(Lanes));
     if (pass->kind != PASS_BACKWARD) {
         load_elements(pass, &bundle);
         run_stages(pass, bundle.elements, false);
