@@ -53,7 +53,7 @@ def test_znh5md_momenta_conserve_the_files_energy(nbody):
     [
         ("mda_test.h5md", "force"),
         ("gromacs_spc2-traj.h5md", "force"),
-        ("espressopp_reference.h5", "charge"),
+        ("espressopp_reference.h5", "ghost"),
     ],
 )
 def test_last_frames_of_real_files(nbody, name, left):
