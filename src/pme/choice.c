@@ -5,10 +5,12 @@
 #include "physics/elementary.h"
 #include "pme/errors.h"
 #include "pme/splitting.h"
-#include "system/totals.h"
+#include "system/particles.h"
 
 static const int ORDERS[] = {4, 5, 6, 8, HIGHEST_ORDER};
 enum { SHAPES_PER_ORDER = 7, WINDOWS = SHAPES_PER_ORDER * sizeof ORDERS / sizeof *ORDERS };
+
+static const double FORCE_IN_WATER = 0.075; /* as typical_force() has it */
 
 typedef struct Search {
     const PmeRequest *request;
@@ -19,17 +21,23 @@ typedef struct Search {
     double cost;
 } Search;
 
+static void charge_and_square(const Particle *particle, const void *context, double terms[]) {
+    (void)context;
+    terms[0] = particle->charge;
+    terms[1] = particle->charge * particle->charge;
+}
+
+static double size_of_charge(const Particle *particle, const void *context) {
+    (void)context;
+    return fabs(particle->charge);
+}
+
 static void add_up_charges(const Comm *comm, const Particles *particles, PmePlan *plan) {
-    ExactSum sums[2] = {0};
-    for (const Particle *p = particles->items; p < particles->items + particles->count; p++) {
-        exact_sum_add(&sums[0], p->charge);
-        exact_sum_add(&sums[1], p->charge * p->charge);
-        plan->largest_charge = fmax(plan->largest_charge, fabs(p->charge));
-    }
-    exact_sums_reduce(comm, sums, 2);
-    plan->net_charge = exact_sum_value(&sums[0]);
-    plan->charge2 = exact_sum_value(&sums[1]);
-    plan->largest_charge = comm_reduce_double(comm, REDUCE_MAX, plan->largest_charge);
+    double sums[2];
+    particles_sum(comm, particles, charge_and_square, NULL, 2, sums);
+    plan->net_charge = sums[0];
+    plan->charge2 = sums[1];
+    plan->largest_charge = fabs(particles_find_best(comm, particles, size_of_charge, NULL).charge);
 }
 
 static double cube(double value) {
@@ -42,8 +50,7 @@ static double typical_force(const Search *search) {
     return search->mean_charge2 * root * root;
 }
 
-/* Errors grow with the density around an atom. In a slab or a drop, that is above the box's mean.
- */
+/* Errors grow with the density around an atom, which in a slab or a drop is above the mean. */
 static double densest(const Search *search, double cutoff) {
     const PmeRequest *request = search->request;
     const double packed = request->molecules.count > 0 ? 0.1 / cube(request->molecules.bond_length)
@@ -59,9 +66,8 @@ static double error_factor(const Search *search, double density, double cutoff) 
 
 /* For the sum of the errors. Few atoms scatter widely about an estimate, so they get a margin. */
 static double error_budget(const Search *search, double cutoff) {
-    const double force_in_water = 0.075;
     const double allowed = search->request->accuracy / (1.02 + 6 / sqrt(search->atoms));
-    const double scaled = allowed * typical_force(search) / force_in_water;
+    const double scaled = allowed * typical_force(search) / FORCE_IN_WATER;
     return fmin(allowed * allowed / error_factor(search, densest(search, cutoff), cutoff),
                 scaled * scaled / error_factor(search, search->density, cutoff));
 }
@@ -96,8 +102,10 @@ static int points_along(const Box *box, int axis, const Band *band, const Aliase
         return 0;
     while (enough > 1.02 * too_few) {
         const double between = sqrt(too_few * enough);
-        *(aliasing_error(band, window, length / between, tilt) <= budget ? &enough : &too_few) =
-            between;
+        if (aliasing_error(band, window, length / between, tilt) <= budget)
+            enough = between;
+        else
+            too_few = between;
     }
     for (int points = (int)fmin(too_few, FFT_LONGEST); points < FFT_LONGEST;) {
         points = fft_length_from(points + 1);
@@ -141,20 +149,24 @@ static void try_meshes(Search *search, const Splitting *splitting, double spent,
     }
 }
 
-/* Tries the least shape whose truncation takes at most that share of the budget, and the fewest
- * terms that leave the mesh a quarter. */
-static void try_splitting(Search *search, double cutoff, double share) {
-    const double least_shape = 6;
-    const double most_shape = 30;
-    const double budget = error_budget(search, cutoff);
-    double too_small = least_shape;
-    double shape = most_shape;
-    while (shape - too_small > 0.05) {
-        const double between = 0.5 * (too_small + shape);
-        *(truncation_error(&search->structure, cutoff, between) <= share * budget ? &shape
-                                                                                  : &too_small) =
-            between;
+static double least_shape(const Search *search, double cutoff, double truncation) {
+    double too_small = 6;
+    double enough = 30;
+    while (enough - too_small > 0.05) {
+        const double between = 0.5 * (too_small + enough);
+        if (truncation_error(&search->structure, cutoff, between) <= truncation)
+            enough = between;
+        else
+            too_small = between;
     }
+    return enough;
+}
+
+/* Gives truncation that share of the budget, and tries the two shortest polynomials that leave the
+ * mesh a quarter. */
+static void try_splitting(Search *search, double cutoff, double share) {
+    const double budget = error_budget(search, cutoff);
+    const double shape = least_shape(search, cutoff, share * budget);
     const double truncation = truncation_error(&search->structure, cutoff, shape);
     const double weight = structure_past_band(&search->structure, cutoff, shape);
     int tried = 0;
@@ -191,7 +203,8 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     search.mean_charge2 = search.plan.charge2 / search.atoms;
     search.structure = structure_of(&request->molecules, search.plan.charge2);
 
-    const double rounding = (request->mixed ? 7e-6 : 1e-9) * fmax(typical_force(&search), 0.075);
+    const double rounding =
+        (request->mixed ? 7e-6 : 1e-9) * fmax(typical_force(&search), FORCE_IN_WATER);
     if (!(request->accuracy >= rounding))
         return problem_set(
             problem, "--accuracy %g is finer than %s precision can give here; use %s%.1e or more",
@@ -203,11 +216,10 @@ bool pme_choose(const Comm *comm, const Particles *particles, const PmeRequest *
     }
     try_cutoffs(&search);
     if (search.cost == INFINITY)
-        return problem_set(
-            problem,
-            "--accuracy %g would need a mesh of over %d points along an edge of this "
-            "box; use a smaller box or a larger --accuracy",
-            request->accuracy, FFT_LONGEST);
+        return problem_set(problem,
+                           "--accuracy %g would need a mesh of over %d points along an edge of "
+                           "this box; use a smaller box or a larger --accuracy",
+                           request->accuracy, FFT_LONGEST);
     *plan = search.plan;
     plan->energy_bias = plan->coulomb_constant * energy_bias(&plan->splitting, &request->molecules);
     return true;
