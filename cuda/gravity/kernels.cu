@@ -10,7 +10,7 @@ namespace {
 EACH_GRAVITY_LOOP(GRAVITY_LOOP)
 
 void scan_bins(Device *device, Workspace *w, int count) {
-    exclusive_scan(static_cast<Gpu *>(device), w->bin_starts, count);
+    exclusive_scan(static_cast<Gpu *>(device), w->sorting.bin_starts, count);
 }
 
 /* The walk runs in the background, beside the exchange of the next stage. The few groups that need
@@ -35,7 +35,7 @@ void walk(Device *device, const Workspace *w) {
 } // namespace
 
 const GravityKernels *gpu_gravity_kernels() {
-    static const GravityKernels kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins,
-                                           gpu_sum_tiles, gpu_sum_rows, walk};
+    static const GravityKernels kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins, gpu_sum_tiles,
+                                           gpu_sum_rows, walk};
     return &kernels;
 }

@@ -15,25 +15,26 @@
     X(bound_slice)                                                                                 \
     X(make_key)                                                                                    \
     X(pick_splitter)                                                                               \
-    X(compare_samples) \
-    X(place_splitter) \
+    X(compare_samples)                                                                             \
+    X(place_splitter)                                                                              \
     X(find_bin)                                                                                    \
     X(move_to_bin)                                                                                 \
     X(rank_in_bin)                                                                                 \
     X(order_body_piece)                                                                            \
+    X(reset_counters)                                                                              \
     X(split_cell)                                                                                  \
     X(add_up_from_leaf)                                                                            \
     X(describe_group)                                                                              \
     X(tally_keys)                                                                                  \
     X(pack_migrant)                                                                                \
-    X(copy_root_cell) \
+    X(copy_root_cell)                                                                              \
     X(follow_requests)                                                                             \
     X(pack_request)                                                                                \
     X(unpack_item)
 
 typedef struct GravityKernels {
     EACH_GRAVITY_LOOP(LOOP_MEMBER)
-    /* Replaces the first `count` of `bin_starts` by the sums of those before them. */
+    /* Replaces the first `count` of `sorting.bin_starts` by the sums of those before them. */
     void (*scan_bins)(Device *device, Workspace *workspace, int count);
 
     /* Mixed direct sum: adds this rank's tasks to `tile_sums`. */

@@ -15,8 +15,7 @@ FORMULA int keys_with_splitters(int count) {
 
 FORMULA void bound_slice(const Workspace *w, int slice) {
     Bounds bounds = bounds_empty();
-    const Span bodies = slice_of(w->count, w->slices, slice);
-    for (int body = bodies.begin; body < bodies.end; body++) {
+    for (int body = slice; body < w->count; body += w->slices) {
         const double *position = w->next_bodies[body].particle.position;
         bounds_include(&bounds, position, position);
     }
@@ -40,8 +39,16 @@ FORMULA KeyedBody *splitter_at(const Workspace *w, int place) {
     return &w->keys[w->sorting.first + w->sorting.count + place];
 }
 
+/* Also empties the bin before it, and what follows the last splitter. */
+FORMULA void set_splitter(const Workspace *w, int place, int run) {
+    *splitter_at(w, place) = *sample_key(w, run);
+    w->sorting.bin_starts[place] = 0;
+    for (int k = 0; place == 0 && k < 2; k++)
+        w->sorting.bin_starts[w->sorting.splitters + k] = 0;
+}
+
 FORMULA void pick_splitter(const Workspace *w, int run) {
-    *splitter_at(w, run) = *sample_key(w, run);
+    set_splitter(w, run, run);
 }
 
 /* Few samples are sorted by comparing all pairs. An item is one sample against a slice of them. */
@@ -62,7 +69,7 @@ FORMULA void place_splitter(const Workspace *w, int run) {
     int place = 0;
     for (int slice = 0; slice < w->slices; slice++)
         place += w->bins[slice * w->sorting.splitters + run];
-    *splitter_at(w, place) = *sample_key(w, run);
+    set_splitter(w, place, run);
 }
 
 FORMULA void find_bin(const Workspace *w, int item) {
@@ -75,21 +82,22 @@ FORMULA void find_bin(const Workspace *w, int item) {
         else
             end = middle;
     }
-    BinSlot place = {bin, atomic_add(&w->bin_starts[bin], 1)};
+    BinSlot place = {bin, atomic_add(&w->sorting.bin_starts[bin], 1)};
     w->bin_slots[item] = place;
 }
 
 FORMULA void move_to_bin(const Workspace *w, int item) {
     const BinSlot place = w->bin_slots[item];
-    w->binned_keys[w->bin_starts[place.bin] + place.slot] = w->keys[w->sorting.first + item];
-    w->bins[w->bin_starts[place.bin] + place.slot] = place.bin;
+    w->binned_keys[w->sorting.bin_starts[place.bin] + place.slot] =
+        w->keys[w->sorting.first + item];
+    w->bins[w->sorting.bin_starts[place.bin] + place.slot] = place.bin;
 }
 
 /* The high word nearly always decides. */
 FORMULA void rank_in_bin(const Workspace *w, int item) {
     const KeyedBody own = w->binned_keys[item];
-    const int begin = w->bin_starts[w->bins[item]];
-    const int end = w->bin_starts[w->bins[item] + 1];
+    const int begin = w->sorting.bin_starts[w->bins[item]];
+    const int end = w->sorting.bin_starts[w->bins[item] + 1];
     int below = 0;
     int not_above = 0;
     for (int other = begin; other < end; other++) {

@@ -31,7 +31,7 @@ static void update_bodies(Gravity *self) {
     gravity_request_counters(self);
     if (self->w.update.measure) {
         DEVICE_ZERO(self->engine.device, self->w.totals, 1);
-        RUN(self, add_up_totals, GRAVITY_TOTALS * gravity_slice_bodies(self, 16, 8192));
+        RUN(self, add_up_totals, GRAVITY_TOTALS * gravity_slice_bodies(self, 8, 8192));
     }
     gravity_swap_bodies(self);
     self->in_flight = true;

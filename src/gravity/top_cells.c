@@ -19,7 +19,8 @@ static void gather_top_leaves(Gravity *self, Cell *cells, CellExtent *extents) {
     top->height = 0;
     for (int k = 0; k < self->w.root_count; k++)
         top->height = mine[k].extent.height > top->height ? mine[k].extent.height : top->height;
-    TRANSFER(&self->engine, PHASE_HALO, comm_gather_shares(comm, all, top->first_leaf, sizeof *all));
+    TRANSFER(&self->engine, PHASE_HALO,
+             comm_gather_shares(comm, all, top->first_leaf, sizeof *all));
     for (int leaf = 0; leaf < top->leaf_count; leaf++) {
         cells[top->leaves[leaf]] = all[leaf].cell;
         extents[top->leaves[leaf]] = all[leaf].extent;
@@ -56,15 +57,16 @@ static bool touches_other_ranks(const Gravity *self, const Bounds *box, const Bo
     return false;
 }
 
-/* Roots inside this rank's domain need little from others, and walk first. The rest are shared out
- * evenly among the later stages, each of whose messages travel during the walk before. */
+/* Roots inside this rank's domain need little from others, and walk first. Each later stage's
+ * messages travel during the walk before, so stages grow: stage s gets s shares of the rest. */
 static void schedule_roots(Gravity *self, const CellExtent *extents) {
     Workspace *w = &self->w;
     LocalRoot *roots = self->top_tree.roots;
     w->stages = w->total / w->ranks >= LEAST_STAGED_BODIES ? MOST_STAGES : 1;
     int64_t on_border = 0;
     for (int k = 0; k < w->root_count && w->stages > 1; k++) {
-        roots[k].stage = touches_other_ranks(self, &extents[roots[k].cell].bounds, &extents[0].bounds);
+        roots[k].stage =
+            touches_other_ranks(self, &extents[roots[k].cell].bounds, &extents[0].bounds);
         on_border += roots[k].stage ? roots[k].bodies.end - roots[k].bodies.begin : 0;
     }
     SharedRegion *regions = ALLOCATE(self->engine.comm, SharedRegion, w->root_count);
@@ -72,7 +74,10 @@ static void schedule_roots(Gravity *self, const CellExtent *extents) {
     for (int k = 0; k < w->root_count; k++) {
         const int bodies = roots[k].bodies.end - roots[k].bodies.begin;
         if (roots[k].stage > 0) {
-            roots[k].stage += (int)((before + bodies / 2) * (w->stages - 1) / on_border);
+            const int64_t shares =
+                (before + bodies / 2) * (w->stages * (w->stages - 1) / 2) / on_border;
+            while (roots[k].stage * (roots[k].stage + 1) / 2 <= shares)
+                roots[k].stage++;
             before += bodies;
         }
         regions[k] = (SharedRegion){shared_bounds_empty(), INT64_MIN, roots[k].stage};

@@ -5,7 +5,7 @@
 #include "gravity/workspace.h"
 
 /* In which the essential tree arrives. */
-enum { MOST_STAGES = 3 };
+enum { MOST_STAGES = 4 };
 
 typedef struct Tally {
     int64_t bodies, work;
@@ -24,16 +24,16 @@ typedef struct TopTree {
      * top leaves, so one count of the bodies in them nearly always gives this step's. */
     KeyRange *ranges;
     int range_count;
-    Tally *before; /* each range and the end, over all ranks */
+    Tally *before;       /* each range and the end, over all ranks */
     bool *begins_octant; /* of a cell that this step has split */
 
     TopCell *cells; /* the root first, children side by side */
     int cell_count;
     int *leaves; /* cells without children, in the order of the curve */
     int leaf_count;
-    int *first_leaf; /* of each rank, and the end */
+    int *first_leaf;  /* of each rank, and the end */
     LocalRoot *roots; /* this rank's top leaves */
-    int height;      /* of this rank's highest top leaf */
+    int height;       /* of this rank's highest top leaf */
 
     /* This rank's part in the essential trees. */
     TreeMessage *out, *in;

@@ -44,14 +44,19 @@ void tree_make_keys(Gravity *self) {
 void tree_sort_keys(Gravity *self, int count) {
     Device *device = self->engine.device;
     Workspace *w = &self->w;
-    Sorting rounds[8];
+    enum { MOST_ROUNDS = 4 };
+    Sorting rounds[MOST_ROUNDS];
     int round = 0;
-    w->sorting = rounds[0] = (Sorting){0, count, count / KEYS_PER_BIN};
+    GROW(self, bin_starts, keys_with_splitters(count) - count + 2 * MOST_ROUNDS, 0);
+    w->sorting = rounds[0] = (Sorting){0, count, count / KEYS_PER_BIN, w->bin_starts};
+    if (w->sorting.splitters == 0) /* or else they empty the bins */
+        DEVICE_ZERO(device, w->bin_starts, 2);
     while (w->sorting.splitters > FEW_SAMPLES) {
         const Sorting outer = w->sorting;
         RUN(self, pick_splitter, outer.splitters);
         w->sorting = rounds[++round] =
-            (Sorting){outer.first + outer.count, outer.splitters, outer.splitters / KEYS_PER_BIN};
+            (Sorting){outer.first + outer.count, outer.splitters, outer.splitters / KEYS_PER_BIN,
+                      outer.bin_starts + outer.splitters + 2};
     }
     w->slices = w->sorting.splitters / SAMPLES_PER_SLICE + 1;
     const int comparisons = w->slices * w->sorting.splitters;
@@ -62,7 +67,6 @@ void tree_sort_keys(Gravity *self, int count) {
     RUN(self, place_splitter, w->sorting.splitters);
     for (; round >= 0; round--) {
         w->sorting = rounds[round];
-        DEVICE_ZERO(device, w->bin_starts, w->sorting.splitters + 2);
         RUN(self, find_bin, w->sorting.count);
         device->gravity->scan_bins(device, w, w->sorting.splitters + 2);
         RUN(self, move_to_bin, w->sorting.count);
@@ -76,9 +80,8 @@ static void split_cells(Gravity *self) {
     GROW(self, links, w->cell_room, 0);
     GROW(self, groups, w->group_room, 0);
     GROW(self, cell_at, w->count, 0);
-    self->counters =
-        (Counters){.status = status_quiet(), .bounds = shared_bounds_empty(), .cells = w->top_cells};
-    gravity_write_counters(self);
+    GROW(self, counters, 1, 0);
+    RUN(self, reset_counters, 1); /* a copy would hold up the kernels around it */
     RUN(self, split_cell, w->count);
     gravity_request_counters(self);
 }

@@ -5,6 +5,11 @@
 
 #include "gravity/body_kernels.h"
 
+FORMULA void reset_counters(const Workspace *w, int item) {
+    const Counters counters = {status_quiet(), 0, shared_bounds_empty(), w->top_cells, 0, 0};
+    w->counters[item] = counters;
+}
+
 FORMULA int level_between(const Workspace *w, int a, int b) {
     return key_common_level(w->keys[a].key, w->keys[b].key);
 }

@@ -23,6 +23,7 @@ typedef struct Counters {
 /* Keys [first, first + count) are being sorted, by the splitters that follow them. */
 typedef struct Sorting {
     int first, count, splitters;
+    int *bin_starts; /* and their end */
 } Sorting;
 
 typedef struct BinSlot {

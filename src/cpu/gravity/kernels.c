@@ -7,8 +7,8 @@ EACH_GRAVITY_LOOP(CPU_LOOP)
 static void scan_bins(Device *device, Workspace *w, int count) {
     (void)device;
     for (int bin = 0, sum = 0; bin < count; bin++) {
-        sum += w->bin_starts[bin];
-        w->bin_starts[bin] = sum - w->bin_starts[bin];
+        sum += w->sorting.bin_starts[bin];
+        w->sorting.bin_starts[bin] = sum - w->sorting.bin_starts[bin];
     }
 }
 
