@@ -4,9 +4,10 @@
 
 #include <stdlib.h>
 
-/* A top leaf has at most these parts of a rank's even share: of its bodies, so that the leaves'
- * regions follow the accuracy that groups need, and of its work where two ranks meet. */
-enum { LEAVES_PER_SHARE = 12, BORDER_LEAVES_PER_SHARE = 256 };
+/* A top leaf has at most these parts of the bodies, so that the leaves' regions follow the accuracy
+ * that groups need: of all of them, and of a rank's even share. Where two ranks meet, it has at
+ * most this part of a share of the work, which bounds the imbalance. */
+enum { LEAVES_PER_SYSTEM = 96, LEAVES_PER_SHARE = 2, BORDER_LEAVES_PER_SHARE = 128 };
 
 static void tally_ranges(Gravity *self) {
     const Comm *comm = self->engine.comm;
@@ -45,7 +46,8 @@ static double excess_of(const Gravity *self, const TopCell *cell) {
     const double from = work_before(self, cell->first_range);
     const double to = work_before(self, cell->end_range);
     const bool on_border = floor(from) + 1 < fmin(to, ranks);
-    return fmax((double)bodies / (double)self->w.total * ranks * LEAVES_PER_SHARE,
+    return fmax((double)bodies / (double)self->w.total *
+                    fmax(LEAVES_PER_SYSTEM, ranks * LEAVES_PER_SHARE),
                 on_border ? (to - from) * BORDER_LEAVES_PER_SHARE : 0);
 }
 
