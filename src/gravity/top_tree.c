@@ -148,46 +148,53 @@ static void share_out_leaves(Gravity *self) {
         top->first_leaf[rank++] = top->leaf_count;
 }
 
-/* Returns how many bodies go to each rank. */
-static int64_t *address_ranges(Gravity *self) {
-    const Comm *comm = self->engine.comm;
-    TopTree *top = &self->top_tree;
-    int64_t *counts = ALLOCATE(comm, int64_t, comm->ranks);
-    int departure = 0;
-    for (int leaf = 0, rank = 0; leaf < top->leaf_count; leaf++) {
-        while (leaf >= top->first_leaf[rank + 1])
-            rank++;
-        const TopCell *cell = &top->cells[top->leaves[leaf]];
-        for (KeyRange *range = &top->ranges[cell->first_range];
-             range < &top->ranges[cell->end_range]; range++) {
-            range->stays = rank == comm->rank;
-            range->departure = departure;
-            departure += range->stays ? 0 : (int)range->bodies;
-            counts[rank] += range->stays ? 0 : range->bodies;
-        }
-    }
-    UPLOAD(self, key_ranges, top->ranges, top->range_count);
-    return counts;
+/* The first range of a rank's top leaves, or the end. Empty ranges go with those before them. */
+static int first_range_of(const TopTree *top, int rank) {
+    const int leaf = top->first_leaf[rank];
+    return leaf < top->leaf_count ? top->cells[top->leaves[leaf]].first_range : top->range_count;
 }
 
-/* Bodies that arrive follow all that were here, and get their keys. */
+/* Counts the bodies that go to each rank, and returns how many places in `bodies` stay taken. When
+ * many leave, as at the start, the rest are sent to this rank too, so that no room is wasted. */
+static int address_ranges(Gravity *self, int64_t *counts) {
+    const Workspace *w = &self->w;
+    TopTree *top = &self->top_tree;
+    for (int rank = 0; rank < w->ranks; rank++)
+        for (int k = first_range_of(top, rank); k < first_range_of(top, rank + 1); k++)
+            counts[rank] += top->ranges[k].bodies;
+    const bool most_stay = counts[w->rank] > w->count - w->count / 8;
+    counts[w->rank] = most_stay ? 0 : counts[w->rank];
+    for (int k = 0, departure = 0; k < top->range_count; k++) {
+        KeyRange *range = &top->ranges[k];
+        range->stays =
+            most_stay && k >= first_range_of(top, w->rank) && k < first_range_of(top, w->rank + 1);
+        range->departure = departure;
+        departure += range->stays ? 0 : (int)range->bodies;
+    }
+    UPLOAD(self, key_ranges, top->ranges, top->range_count);
+    return most_stay ? w->count : 0;
+}
+
+/* Returns the number of keys. */
 static int exchange_bodies(Gravity *self) {
+    const Comm *comm = self->engine.comm;
     Workspace *w = &self->w;
     Pattern *pattern = &self->pattern;
-    int64_t *counts = address_ranges(self);
+    int64_t *counts = ALLOCATE(comm, int64_t, comm->ranks);
+    const int taken = address_ranges(self, counts);
     GROW(self, next_bodies, w->count, 0);
     RUN(self, pack_migrant, w->count);
-    TRANSFER(&self->engine, PHASE_MIGRATE, pattern_plan(self->engine.comm, pattern, counts));
+    TRANSFER(&self->engine, PHASE_MIGRATE, pattern_plan(comm, pattern, counts));
     free(counts);
 
-    const int keys = gravity_checked_count(self, w->count + pattern->receive_total);
-    GROW(self, bodies, room_for(keys), w->count);
-    GROW(self, keys, keys_with_splitters((int)room_for(keys)), w->count);
+    const int keys = gravity_checked_count(self, taken + pattern->receive_total);
+    GROW(self, bodies, keys, taken);
+    GROW(self, keys, keys_with_splitters(keys), taken);
     engine_exchange(&self->engine, PHASE_MIGRATE,
-                    &(Exchange){pattern, w->next_bodies, w->bodies + w->count, sizeof(Body)});
-    w->first = w->count;
-    RUN(self, make_key, keys - w->count);
-    self->engine.owned = w->count = keys - (int)pattern->send_total;
+                    &(Exchange){pattern, w->next_bodies, w->bodies + taken, sizeof(Body)});
+    w->first = taken;
+    RUN(self, make_key, keys - taken);
+    self->engine.owned = w->count += (int)(pattern->receive_total - pattern->send_total);
     return keys;
 }
 
