@@ -28,10 +28,11 @@ BOUNDARY_DEPTH, LIST_CUTOFF, DENSITY = 7.0, 2.9, 0.8442
 GHOST_BYTES, NEIGHBOURS, REDUCTIONS_PER_REBUILD = 12, 26, 1.2
 
 # A tree's step reduces bounds, tallies and the status, gathers cells and regions, and swaps the
-# sizes of two kinds of message. Large shares walk in stages.
-TREE_COLLECTIVES, STAGES, LEAST_STAGED_BODIES = 7, 3, 1 << 18
-# Every rank gets each top leaf, and builds on it. Counted and timed on 27 ranks of an AMD EPYC.
-LEAVES_PER_RANK, LEAF_BYTES, LEAF_SECONDS = 32, 240, 0.13e-6
+# sizes of two kinds of message. Large shares walk in stages, with these parts of the bodies.
+TREE_COLLECTIVES, LEAST_STAGED_BODIES = 7, 1 << 18
+STAGES = (6 / 48, 7 / 48, 14 / 48, 21 / 48)
+# Every rank gets each top leaf, and builds on it. Counted on 64 ranks, and timed on an AMD EPYC.
+LEAVES_PER_RANK, LEAF_BYTES, LEAF_SECONDS = 12, 240, 0.13e-6
 
 
 @dataclass(frozen=True)
@@ -182,10 +183,10 @@ def tree_step(runs: Sequence[Run], network: Network, ranks: int, share: float) -
     walk = imbalance * (at_size(alone, "step", share) - building)
     leaves = LEAVES_PER_RANK * ranks
     top_tree = leaves * (LEAF_SECONDS + LEAF_BYTES / network.bandwidth)
-    # Each stage's cells but the first's travel during the walk of the stage before.
-    stages = STAGES if share >= LEAST_STAGED_BODIES else 1
-    fetch = network.latency + tree_bytes(counted, ranks, share) / stages / network.bandwidth
-    exposed = fetch + (stages - 1) * max(0.0, fetch - walk / stages)
+    # Stages are taken to need equal bytes, which travel during the walk of the stage before.
+    stages = STAGES if share >= LEAST_STAGED_BODIES else (1,)
+    fetch = network.latency + tree_bytes(counted, ranks, share) / len(stages) / network.bandwidth
+    exposed = fetch + sum(max(0.0, fetch - part * walk) for part in stages[:-1])
     migration = network.latency
     return (
         building

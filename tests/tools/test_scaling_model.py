@@ -57,16 +57,14 @@ def test_the_tree_exposes_its_first_stage_and_what_outlasts_the_walk():
     bodies = 1 << 20
     sent = 4 * (1 << 15)
     assert model.tree_bytes(counted, 16, bodies) == pytest.approx(sent)
-    runs = [lone("tree", bodies, step=5, rebuilding=1), *counted]
-    alone = 1 + 6 + 512 * 0.13e-6
-    assert model.tree_step(runs, Network(1, math.inf, 0.5), 16, bodies) == pytest.approx(
-        alone + 2 + 14
-    )
-    slow = Network(0, sent / 9, 0)
-    top_leaves = 512 * 240 / slow.bandwidth
-    assert model.tree_step(runs, slow, 16, bodies) == pytest.approx(
-        alone + top_leaves + 3 + 2 * (3 - 2)
-    )
+    # With the imbalance, the stages walk for 6, 7, 14 and 21.
+    runs = [lone("tree", bodies, step=33, rebuilding=1), *counted]
+    alone = 1 + 48 + 192 * 0.13e-6
+    step = model.tree_step(runs, Network(1, math.inf, 0.5), 16, bodies)
+    assert step == pytest.approx(alone + 2 + 14)
+    slow = Network(0, sent / 40, 0)
+    step = model.tree_step(runs, slow, 16, bodies)
+    assert step == pytest.approx(alone + 192 * 240 / slow.bandwidth + 10 + (10 - 6) + (10 - 7))
 
 
 def test_it_reads_what_nbody_writes_and_never_the_time_that_it_predicts(nbody, capsys):
