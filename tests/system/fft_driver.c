@@ -118,7 +118,7 @@ int main(int count, char **words) {
 #ifdef NBODY_CUDA
     } else if (count > 2 && gpu_probe(0).state == GPU_READY) {
         host.device = gpu_open(&comm);
-        host.transport = gpu_transport_create_host(host.device);
+        host.transport = gpu_transport_create_mpi(host.device, &(GpuInfo){0}, false);
 #endif
     } else {
         fail(&comm, STATUS_BAD_INPUT, "no such device");
