@@ -31,13 +31,6 @@ static __device__ __forceinline__ void await_previous_kernel() {
 #endif
 }
 
-/* Lets it start even before the kernel before this one has ended. */
-static __device__ __forceinline__ void release_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 static __device__ __forceinline__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }

@@ -190,10 +190,8 @@ struct Lines {
     }
 };
 
-/* The tables come while the kernel before ends. Modes cannot be placed without them.
- * The passes release each other at once, so a kernel that follows them can run beside them all. */
+/* The tables come while the kernel before ends. Modes cannot be placed without them. */
 __device__ void await_input(const Pass &pass) {
-    release_next_kernel();
     if (pass.kind == PASS_BACKWARD) {
         await_fetches();
         __syncthreads();

@@ -127,10 +127,11 @@ static void measure_modes(Mesh *mesh) {
     device->run(device, mesh->fft.kernels->measure_line, &mesh->modes, mesh->fft.passes[2].lines);
 }
 
-void mesh_solve(Mesh *mesh, const void *points, int count, bool measure) {
+void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool measure) {
     Fft *fft = &mesh->fft;
     Spreading *spreading = &mesh->spreading;
     spreading->points = points;
+    spreading->forces = forces;
     spreading->count = count;
     spreading->sums = mesh->patches.patch_sums;
 
@@ -145,14 +146,9 @@ void mesh_solve(Mesh *mesh, const void *points, int count, bool measure) {
         fft_convolve(fft, mesh->patches.pencil_sums, mesh->modes.filter);
     }
     patches_fill_from_pencils(&mesh->patches, fft);
-}
-
-void mesh_gather(Mesh *mesh, void *forces) {
-    const Fft *fft = &mesh->fft;
     timers_enter(fft->host.timers, PHASE_MESH);
-    mesh->spreading.potential = fft->values;
-    mesh->spreading.forces = forces;
-    fft->kernels->gather(fft->host.device, &mesh->spreading);
+    spreading->potential = fft->values;
+    fft->kernels->gather(fft->host.device, spreading);
 }
 
 MeshTotals mesh_totals(Mesh *mesh) {

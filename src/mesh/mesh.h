@@ -28,13 +28,10 @@ void mesh_destroy(Mesh *mesh);
  * Particles elsewhere make the forces wrong, but do no other harm. */
 void mesh_set_region(Mesh *mesh, const double low[3], const double high[3]);
 
-/* Finds the potential of MeshPoints on the device. It is fastest if neighbours in the array are
+/* From MeshPoints to MeshForces, both on the device. It is fastest if neighbours in the array are
  * close in space. If a mesh point gets over 64 times the largest weight (2,048 in double), which is
- * the range of its sum, the potential is NaN everywhere. */
-void mesh_solve(Mesh *mesh, const void *points, int count, bool measure);
-
-/* Must follow each mesh_solve(). Gives a MeshForce for each of its points. */
-void mesh_gather(Mesh *mesh, void *forces);
+ * the range of its sum, all forces are NaN. */
+void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool measure);
 
 /* Over all pairs and images, each particle with itself included, but without the mean weight. */
 typedef struct MeshTotals {
@@ -42,5 +39,5 @@ typedef struct MeshTotals {
     double virial[6]; /* the sum of r f: xx, yy, zz, xy, xz, yz */
 } MeshTotals;
 
-/* Of the last mesh_solve() that measured. */
+/* Of the last mesh_forces() that measured. */
 MeshTotals mesh_totals(Mesh *mesh);

@@ -48,9 +48,8 @@ static void compute_mesh(Water *water) {
     const Atoms *atoms = &water->md->atoms;
     bool measure = atoms->update.measure >= MEASURE_ENERGY;
     follow_cuts(water);
-    mesh_solve(water->mesh, molecules->mesh_points, atoms->counts.owned * molecules->width,
-               measure);
-    mesh_gather(water->mesh, molecules->mesh_forces);
+    mesh_forces(water->mesh, molecules->mesh_points, molecules->mesh_forces,
+                atoms->counts.owned * molecules->width, measure);
     if (measure)
         tally_mesh(water);
     timers_enter(water->md->engine.timers, PHASE_FORCES);
