@@ -95,7 +95,7 @@ void update(Water *water) {
 
 /* A rebuild has a fixed latency, and the skin costs only the cheap phase of the pairs. */
 double best_skin(int64_t molecules) {
-    return molecules < 30000 ? 0.5 : 0.3;
+    return molecules < 15000 ? 0.7 : molecules < 30000 ? 0.5 : 0.3;
 }
 
 } // namespace
