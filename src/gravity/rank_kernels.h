@@ -10,13 +10,7 @@ FORMULA int range_of_key(const Workspace *w, Key key, int guess) {
         key_below(key, ranges[guess + 1].first_key))
         return guess;
     int range = 0;
-    for (int end = w->key_range_count; range + 1 < end;) {
-        int middle = (range + end) / 2;
-        if (key_below(key, ranges[middle].first_key))
-            end = middle;
-        else
-            range = middle;
-    }
+    FIND_LAST(range, w->key_range_count, !key_below(key, ranges[probe].first_key));
     return range;
 }
 
@@ -138,23 +132,13 @@ FORMULA void pack_request(const Workspace *w, int index) {
         copy_words(words + message_words(w, request.slot, 0), &cell, CELL_WORDS);
 }
 
-FORMULA int sender_of(const Workspace *w, int item) {
-    int rank = 0;
-    for (int end = w->ranks; rank + 1 < end;) {
-        int middle = (rank + end) / 2;
-        if (w->messages_in[w->stage * w->ranks + middle].first_item <= item)
-            rank = middle;
-        else
-            end = middle;
-    }
-    return rank;
-}
-
 /* An item is a cell or a source of this stage. A sender's first cells are its top leaves, which
  * replace those that link to nothing here. */
 FORMULA void unpack_item(const Workspace *w, int item) {
-    const int sender = sender_of(w, item);
-    const TreeMessage message = w->messages_in[w->stage * w->ranks + sender];
+    const TreeMessage *messages = &w->messages_in[w->stage * w->ranks];
+    int sender = 0;
+    FIND_LAST(sender, w->ranks, messages[probe].first_item <= item);
+    const TreeMessage message = messages[sender];
     const uint64_t *words = w->words_in + message.first_word;
     const int slot = item - message.first_item;
     if (slot >= message.cells) {

@@ -75,13 +75,7 @@ FORMULA void place_splitter(const Workspace *w, int run) {
 FORMULA void find_bin(const Workspace *w, int item) {
     const KeyedBody own = w->keys[w->sorting.first + item];
     int bin = 0;
-    for (int end = w->sorting.splitters; bin < end;) {
-        int middle = (bin + end) / 2;
-        if (keyed_body_before(splitter_at(w, middle), &own))
-            bin = middle + 1;
-        else
-            end = middle;
-    }
+    FIND_LAST(bin, w->sorting.splitters + 1, keyed_body_before(splitter_at(w, probe - 1), &own));
     BinSlot place = {bin, atomic_add(&w->sorting.bin_starts[bin], 1)};
     w->bin_slots[item] = place;
 }

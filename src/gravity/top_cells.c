@@ -28,18 +28,6 @@ static void gather_top_leaves(Gravity *self, Cell *cells, CellExtent *extents) {
     free(all);
 }
 
-static int top_leaf_at(const TopTree *top, Key key) {
-    int leaf = 0;
-    for (int end = top->leaf_count; leaf + 1 < end;) {
-        const int middle = (leaf + end) / 2;
-        if (key_below(key, top->cells[top->leaves[middle]].first_key))
-            end = middle;
-        else
-            leaf = middle;
-    }
-    return leaf;
-}
-
 /* A guess, from points a little beyond the corners. It decides only when groups walk. */
 static bool touches_other_ranks(const Gravity *self, const Bounds *box, const Bounds *all) {
     const TopTree *top = &self->top_tree;
@@ -50,7 +38,9 @@ static bool touches_other_ranks(const Gravity *self, const Bounds *box, const Bo
             point[k] = (corner >> k & 1 ? smaller(box->high[k] + margin, all->high[k])
                                         : larger(box->low[k] - margin, all->low[k])) /
                        self->w.law.length_scale;
-        const int leaf = top_leaf_at(top, key_at(&self->w.root, point));
+        const Key key = key_at(&self->w.root, point);
+        int leaf = 0;
+        FIND_LAST(leaf, top->leaf_count, !key_below(key, top->cells[top->leaves[probe]].first_key));
         if (leaf < top->first_leaf[self->w.rank] || leaf >= top->first_leaf[self->w.rank + 1])
             return true;
     }
@@ -74,9 +64,8 @@ static void schedule_roots(Gravity *self, const CellExtent *extents) {
     for (int k = 0; k < w->root_count; k++) {
         const int bodies = roots[k].bodies.end - roots[k].bodies.begin;
         if (roots[k].stage > 0) {
-            const int64_t shares =
-                (before + bodies / 2) * (w->stages * (w->stages - 1) / 2) / on_border;
-            while (roots[k].stage * (roots[k].stage + 1) / 2 <= shares)
+            const int64_t middle = (before + bodies / 2) * w->stages * (w->stages - 1);
+            while (roots[k].stage * (roots[k].stage + 1) * on_border <= middle)
                 roots[k].stage++;
             before += bodies;
         }

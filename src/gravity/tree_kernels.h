@@ -57,11 +57,11 @@ FORMULA int place_of_cell(Span span, bool is_first_child) {
 }
 
 FORMULA void cut_into_groups(const Workspace *w, Span span, int bucket, int root) {
-    const int bodies = span.end - span.begin;
-    const int count = (bodies + GROUP_BODIES - 1) / GROUP_BODIES;
-    const int first = atomic_add(&w->counters->groups, count);
-    for (int k = 0; k < count && first + k < w->group_room; k++) {
-        const Span slice = slice_of(bodies, count, k);
+    const int count = span.end - span.begin;
+    const int slices = (count + GROUP_BODIES - 1) / GROUP_BODIES;
+    const int first = atomic_add(&w->counters->groups, slices);
+    for (int k = 0; k < slices && first + k < w->group_room; k++) {
+        const Span slice = slice_of(count, slices, k);
         Group *group = &w->groups[first + k];
         group->first = span.begin + slice.begin;
         group->count = slice.end - slice.begin;
@@ -105,22 +105,11 @@ FORMULA void make_children(const Workspace *w, Span span, int level, int root) {
     }
 }
 
-FORMULA int root_of_body(const Workspace *w, int body) {
-    int root = 0;
-    for (int end = w->root_count; root + 1 < end;) {
-        int middle = (root + end) / 2;
-        if (w->roots[middle].bodies.begin <= body)
-            root = middle;
-        else
-            end = middle;
-    }
-    return root;
-}
-
 /* Splits the smallest cell that holds this body and the one before, if its second child starts
  * here. Levels at which a cell would have one child never come up. */
 FORMULA void split_cell(const Workspace *w, int body) {
-    const int root = root_of_body(w, body);
+    int root = 0;
+    FIND_LAST(root, w->root_count, w->roots[probe].bodies.begin <= body);
     const Span all = w->roots[root].bodies;
     if (body == all.begin) {
         const CellLinks none = {NO_CELL, siblings_of(0, 1), 0, false, all};

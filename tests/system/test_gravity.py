@@ -140,7 +140,7 @@ def test_the_error_falls_with_theta(nbody):
     medians = [
         nbody.run(*words, "--theta", theta).report["force_error_median"] for theta in (1, 0.5, 0.25)
     ]
-    assert 5 * medians[2] < medians[1] < medians[0] / 5 < 1e-3
+    assert 4 * medians[2] < medians[1] < medians[0] / 4 < 2.5e-4
 
 
 @pytest.mark.parametrize("kernel", ["plummer", "spline"])
