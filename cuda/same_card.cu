@@ -71,9 +71,10 @@ SameCard *same_card_open(Gpu *gpu, const GpuInfo *card) {
     comm_gather_to_all(comm, &mine, sizeof mine, offers);
     int sharers = 0;
     for (int rank = 0; rank < comm->ranks; rank++)
-        self->ranks[rank].place =
-            offers[rank].node == comm->node && gpus_are_same(&offers[rank].card, card) ? sharers++
-                                                                                       : -1;
+        self->ranks[rank].place = rank == comm->rank || (offers[rank].node == comm->node &&
+                                                         gpus_are_same(&offers[rank].card, card))
+                                      ? sharers++
+                                      : -1;
     if (map_outboxes(self, offers, sharers))
         self->outbox_bytes = ALL_OUTBOX_BYTES / 2 / sharers / 256 * 256;
     free(offers);
