@@ -45,7 +45,13 @@ static __device__ __forceinline__ void await_fetches() {
     __pipeline_wait_prior(0);
 }
 
-/* The asm keeps the compiler from working this out again in every turn of a loop. */
+/* In these two, the asm keeps the compiler from working the address out again at each use. */
+template <class T> __device__ T *in_register(T *global) {
+    asm("" : "+l"(global));
+    __builtin_assume(__isGlobal(global));
+    return global;
+}
+
 static __device__ __forceinline__ unsigned shared_address(const void *memory) {
     unsigned address = unsigned(__cvta_generic_to_shared(memory));
     asm volatile("" : "+r"(address));

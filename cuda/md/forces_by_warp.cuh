@@ -29,9 +29,10 @@ __device__ void for_each_by_warp(const Atoms &atoms, int i, int first, int lengt
                 positions[k] = stored[numbers[k]];
             return;
         }
+        const ImageSources sources(atoms);
         SendEntry entries[DEPTH];
         for (int k = 0; k < DEPTH; k++)
-            entries[k] = source_of<true>(atoms, numbers[k]);
+            entries[k] = sources.source_of(numbers[k]);
         for (int k = 0; k < DEPTH; k++)
             positions[k] = shifted_by_swap(&atoms, stored[entries[k].source], entries[k].swap);
     };

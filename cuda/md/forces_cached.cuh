@@ -106,24 +106,25 @@ template <bool WithFlags> struct CachedNeighbours {
     __device__ void fill(const Atoms &atoms, const int *numbers, int count) const {
         /* Each thread has this many loads in flight, which is all of them in a liquid. */
         constexpr int DEPTH = 9;
+        const auto *stored = in_register(static_cast<const FixedPosition *>(atoms.neighbours));
+        const ImageSources images(atoms);
         int first = PADDING_ATOMS + int(threadIdx.x);
         do {
+            const int *own_numbers = in_register(numbers + first);
+            const int left = count - first;
             SendEntry entries[DEPTH];
             for (int k = 0; k < DEPTH; k++)
-                entries[k].source =
-                    first + k * BLOCK < count ? __ldcs(&numbers[first + k * BLOCK]) : -1;
-            for (int k = 0; k < DEPTH; k++)
-                entries[k] = source_of<Images>(atoms, entries[k].source);
+                entries[k] = {k * BLOCK < left ? __ldcs(&own_numbers[k * BLOCK]) : -1, -1};
+            for (int k = 0; k < DEPTH && Images; k++)
+                entries[k] = images.source_of(entries[k].source);
             await_previous_kernel();
             for (int k = 0; k < DEPTH; k++)
                 if (entries[k].source >= 0)
-                    cache.fetch(first + k * BLOCK,
-                                static_cast<const FixedPosition *>(atoms.neighbours) +
-                                    entries[k].source);
+                    cache.fetch(first + k * BLOCK, stored + entries[k].source);
             if (Images)
                 await_fetches();
-            for (int k = 0; k < DEPTH; k++)
-                if (int at = first + k * BLOCK; Images && entries[k].swap >= 0)
+            for (int k = 0; k < DEPTH && Images; k++)
+                if (int at = first + k * BLOCK; entries[k].swap >= 0)
                     cache.put(
                         at, shifted_by_swap(&atoms, cache.get(cache.find(at, 0)), entries[k].swap));
             first += DEPTH * BLOCK;

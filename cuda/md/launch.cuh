@@ -45,10 +45,22 @@ __device__ FixedPosition own_position(const Launch &launch, const Thread &thread
 }
 
 /* An image is its source, shifted. */
-template <bool Images> __device__ SendEntry source_of(const Atoms &atoms, int atom) {
-    return Images && atom >= atoms.stored ? atoms.send_list[atoms.sent + atom - atoms.stored]
-                                          : SendEntry{atom, -1};
-}
+struct ImageSources {
+    int stored;
+    const SendEntry *entries; /* by the image's number */
+
+    __device__ explicit ImageSources(const Atoms &atoms)
+        : stored(atoms.stored), entries(in_register(atoms.send_list + (atoms.sent - stored))) {}
+
+    __device__ SendEntry source_of(int atom) const {
+        SendEntry entry = {atom, -1};
+        if (atom >= stored) {
+            const int2 pair = __ldg(reinterpret_cast<const int2 *>(&entries[atom]));
+            entry = {pair.x, pair.y};
+        }
+        return entry;
+    }
+};
 
 /* A list of either kind, for one thread. Slow, and small in code. */
 template <class Visit>

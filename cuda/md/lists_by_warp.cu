@@ -24,8 +24,7 @@ template <bool Squeezed> __device__ int build_list(const Search &search, int i, 
     const float4 own = search.points[own_slot];
     const BinPoint point = {own.x, own.y, own.z};
     const BinSpan lanes_row = row_slots(search, point, lane);
-    int *list = static_cast<int *>(atoms.lists.entries) + i * atoms.lists.atom_stride;
-    asm("" : "+l"(list)); /* or it is worked out again for each store */
+    int *list = in_register(static_cast<int *>(atoms.lists.entries) + i * atoms.lists.atom_stride);
     int length = 0;
 #pragma unroll 1
     for (int plane = 0; plane < ROW_SPAN; plane++) {
@@ -53,7 +52,7 @@ template <bool Squeezed> __device__ int build_list(const Search &search, int i, 
                 int place = length + __popc(hits & ((1U << lane) - 1));
                 length += __popc(hits);
                 if (hit & (place < search.room.length))
-                    __stcs(&list[place], atom);
+                    list[place] = atom;
                 boundary |= hit & is_received(atoms.counts, atom);
             }
         }

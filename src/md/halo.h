@@ -26,7 +26,7 @@ typedef struct HaloPlan {
 } HaloPlan;
 
 /* One ghost, as its owner knows it. */
-typedef struct SendEntry {
+typedef struct __attribute__((aligned(8))) SendEntry {
     int32_t source;
     int32_t swap;
 } SendEntry;
