@@ -149,9 +149,12 @@ static void copy(Device *device, void *to, const void *from, size_t bytes) {
 }
 
 static void run(Device *device, Loop loop, const void *arguments, int items) {
+    /* Small blocks spread a short loop's loads over more multiprocessors. */
+    constexpr int FEW_ITEMS = 8192;
+    const int threads = items <= FEW_ITEMS ? WARP : BLOCK;
     Gpu *gpu = static_cast<Gpu *>(device);
     launch_kernel(gpu, gpu->stream, true, reinterpret_cast<const void *>(loop),
-                  (int64_t(items) + BLOCK - 1) / BLOCK, BLOCK, 0,
+                  (int64_t(items) + threads - 1) / threads, threads, 0,
                   *static_cast<const char *>(arguments), items);
 }
 

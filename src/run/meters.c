@@ -22,12 +22,12 @@ void meters_open(Meters *meters, const Comm *comm, const Machine *machine) {
 }
 
 /* A stamp is a call into the driver, so on GPUs short steps are sampled. A lone rank has few
- * stamps, and a body under gravity takes far longer than an atom. */
+ * stamps, and a body under gravity takes longer than an atom. */
 static int sampling_stride(const Machine *machine) {
     enum { MOST = 16 };
     const Engine *engine = machine->engine;
     double atoms = (double)engine->model->particles / engine->comm->ranks *
-                   (engine->model->interaction == INTERACTION_GRAVITY ? 64 : 1);
+                   (engine->model->interaction == INTERACTION_GRAVITY ? 2 : 1);
     double enough = engine->has_peers ? 4e6 : 2e5;
     return machine->gpu ? (int)fmin(ceil(enough / atoms), MOST) : 1;
 }
