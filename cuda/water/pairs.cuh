@@ -46,9 +46,9 @@ static __device__ __forceinline__ FixedPosition load_site(const FixedPosition *p
 
 /* One lane's share of a molecule. Each method is called by all lanes of a warp. */
 template <int Lanes, int Width, int Terms, bool Measure> struct PairLane {
-    /* The queues of a warp start in different banks. A spare place takes the molecules that are not
-     * near, which saves a branch. */
-    static constexpr int STRIDE = QUEUE_ROOM + Lanes, SPARE = QUEUE_ROOM;
+    /* The queues of a warp start in different banks. A lane's spare place takes the molecules that
+     * are not near, which saves a branch. */
+    static constexpr int STRIDE = QUEUE_ROOM + Lanes;
 
     const Molecules &molecules;
     const Style style;
@@ -59,6 +59,7 @@ template <int Lanes, int Width, int Terms, bool Measure> struct PairLane {
     Target target = {};
     QuickPairs pairs = {};
     QuickCoulomb charges = quick_coulomb_begin();
+    const int spare = queue_start + QUEUE_ROOM + lane;
     int queue_end = queue_start;
     int near_total = 0;
 
@@ -82,7 +83,7 @@ template <int Lanes, int Width, int Terms, bool Measure> struct PairLane {
                 separation_of(&target.centre, &others[k]).length2 < real(molecules.coulomb.near2);
             unsigned all_near = __ballot_sync(ALL_LANES, near);
             int place = queue_end + __popc(all_near & peers_below);
-            queues[near ? place : SPARE] = entries[k];
+            queues[near ? place : spare] = entries[k];
             queue_end += __popc(all_near & peers);
         }
     }
