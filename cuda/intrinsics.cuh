@@ -31,13 +31,6 @@ static __device__ __forceinline__ void await_previous_kernel() {
 #endif
 }
 
-/* Lets it start even before the kernel before this one has ended. */
-static __device__ __forceinline__ void release_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 static __device__ __forceinline__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
@@ -52,7 +45,13 @@ static __device__ __forceinline__ void await_fetches() {
     __pipeline_wait_prior(0);
 }
 
-/* The asm keeps the compiler from working this out again in every turn of a loop. */
+/* In these two, the asm keeps the compiler from working the address out again at each use. */
+template <class T> __device__ T *in_register(T *global) {
+    asm("" : "+l"(global));
+    __builtin_assume(__isGlobal(global));
+    return global;
+}
+
 static __device__ __forceinline__ unsigned shared_address(const void *memory) {
     unsigned address = unsigned(__cvta_generic_to_shared(memory));
     asm volatile("" : "+r"(address));
