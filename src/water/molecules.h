@@ -69,6 +69,12 @@ typedef struct Molecules {
     int *rigid_count;
 } Molecules;
 
+/* A fault's message may ask for a molecule that is about to leave. */
+FORMULA int molecule_slot(const Molecules *molecules, int i) {
+    int slot = molecules->atoms.slot[i];
+    return slot < 0 ? ~slot : slot;
+}
+
 FORMULA Hydrogens *hydrogens_of(const Molecules *molecules, int i) {
-    return (Hydrogens *)molecules->atoms.cargo + molecules->atoms.slot[i];
+    return (Hydrogens *)molecules->atoms.cargo + molecule_slot(molecules, i);
 }

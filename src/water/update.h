@@ -39,7 +39,7 @@ FORMULA Molecule molecule_load(const Molecules *molecules, int i) {
                          {{{0}}},
                          {{{0}}},
                          {atom_mass(atoms, i), 0, 0},
-                         {atoms->attributes[atoms->slot[i]].charge, 0, 0},
+                         {atoms->attributes[molecule_slot(molecules, i)].charge, 0, 0},
                          centre.fixed,
                          0};
     for (int site = 0; site < SITES; site++)
@@ -127,7 +127,7 @@ FORMULA Triple molecule_forces(const Molecules *molecules, int i, const Molecule
 }
 
 FORMULA const Attributes *site_attributes(const Molecules *molecules, int i, int site) {
-    return site == 0 ? &molecules->atoms.attributes[molecules->atoms.slot[i]]
+    return site == 0 ? &molecules->atoms.attributes[molecule_slot(molecules, i)]
                      : &hydrogens_of(molecules, i)->attributes[site - 1];
 }
 

@@ -197,3 +197,14 @@ def test_a_step_that_settle_cannot_follow(device, nbody):
     path = SMALL.write(nbody.directory / "in.h5", velocity=spun)
     cause = ["step 0: the molecule of particle 3", "SETTLE", "--dt"]
     nbody.refuses(path, "--steps", 5, "--device", device, saying=cause, status=1)
+
+
+def test_a_collision_names_the_same_pair_while_molecules_migrate(nbody):
+    """All drift, so that some are leaving their rank when the fault is found."""
+    system = solution(13, [4, 4, 4], ion_pairs=1)
+    shot = displacement(system, system.position[0])[-2]
+    velocity = changed(system.velocity, -2, 600 * shot / np.linalg.norm(shot)) + 60
+    words = [system.write(nbody.directory / "in.h5", velocity=velocity), "--steps", 40]
+    words += ["--max-energy-error", 1e9]
+    alone = nbody.refuses(*words, saying="next to particle", status=1)
+    assert nbody.refuses(*words, "--skin", 0, saying="", status=1, ranks=3) == alone
