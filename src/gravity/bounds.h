@@ -35,7 +35,7 @@ FORMULA void bounds_middle(const Bounds *bounds, double middle[3]) {
 
 FORMULA double bounds_longest_side(const Bounds *bounds) {
     return larger(larger(bounds->high[0] - bounds->low[0], bounds->high[1] - bounds->low[1]),
-                bounds->high[2] - bounds->low[2]);
+                  bounds->high[2] - bounds->low[2]);
 }
 
 /* The squared distance to the box. Rounding keeps order, so a box around this one is no further. */

@@ -21,9 +21,10 @@ static void gather_regions(Gravity *self) {
         for (int stage = 0; stage < self->w.stages; stage++)
             for (int leaf = top->first_leaf[rank]; leaf < top->first_leaf[rank + 1]; leaf++)
                 if (shared[leaf].stage == stage)
-                    regions[count++] = (StagedRegion){{shared_bounds_value(&shared[leaf].bounds),
-                                                       -ordered_value(shared[leaf].negated_tolerance)},
-                                                      stage};
+                    regions[count++] =
+                        (StagedRegion){{shared_bounds_value(&shared[leaf].bounds),
+                                        -ordered_value(shared[leaf].negated_tolerance)},
+                                       stage};
     UPLOAD(self, regions, regions, count);
     UPLOAD(self, top_leaves, top->leaves, count);
     UPLOAD(self, first_leaf, top->first_leaf, comm->ranks + 1);
@@ -95,8 +96,8 @@ static void announce_messages(Gravity *self, TreeMessage *out, TreeMessage *in) 
     int64_t sources = w->count;
     for (int k = 0; k < messages; k++) {
         const MessageSize size = sizes[messages + k];
-        in[k % w->stages * w->ranks + k / w->stages] =
-            (TreeMessage){size.cells, size.sources, .first_cell = (int)cells, .first_source = (int)sources};
+        in[k % w->stages * w->ranks + k / w->stages] = (TreeMessage){
+            size.cells, size.sources, .first_cell = (int)cells, .first_source = (int)sources};
         cells += size.cells;
         sources += size.sources;
     }
@@ -117,7 +118,8 @@ static int64_t lay_out(const Gravity *self, TreeMessage *messages) {
         words += message_words(&self->w, message->cells, message->sources);
         if (words > INT32_MAX)
             fail(self->engine.comm, STATUS_FAILED,
-                 "this rank would exchange over 16 GB of the tree; use more ranks, or raise --theta");
+                 "this rank would exchange over 16 GB of the tree; use more ranks, or raise "
+                 "--theta");
         items += message->cells + message->sources;
     }
     return words;
@@ -149,7 +151,8 @@ void essential_tree_fetch(Gravity *self) {
     *pattern = (Pattern){.peers = RESERVE(engine->comm, pattern->peers, w->ranks)};
     int items = 0;
     for (int rank = 0; rank < w->ranks; rank++) {
-        const Peer peer = {rank, out[rank].first_word, message_words(w, out[rank].cells, out[rank].sources),
+        const Peer peer = {rank, out[rank].first_word,
+                           message_words(w, out[rank].cells, out[rank].sources),
                            in[rank].first_word, message_words(w, in[rank].cells, in[rank].sources)};
         if (peer.send_count > 0 || peer.receive_count > 0)
             pattern->peers[pattern->peer_count++] = peer;
@@ -162,6 +165,7 @@ void essential_tree_fetch(Gravity *self) {
     timers_enter(engine->timers, PHASE_HALO);
     engine->device->overlapping = false;
     RUN(self, pack_request, self->top_tree.requests);
-    engine_exchange(engine, PHASE_HALO, &(Exchange){pattern, w->words_out, w->words_in, sizeof(uint64_t)});
+    engine_exchange(engine, PHASE_HALO,
+                    &(Exchange){pattern, w->words_out, w->words_in, sizeof(uint64_t)});
     RUN(self, unpack_item, items);
 }

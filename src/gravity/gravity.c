@@ -74,8 +74,9 @@ Engine *gravity_create(Engine shared) {
     Gravity *self = ALLOCATE(shared.comm, Gravity, 1);
     bool tree = shared.model->gravity.solver == SOLVER_TREE;
     self->engine = shared;
-    self->engine.methods = (EngineMethods){
-        start, gravity_step, gravity_settle, tree ? tree_force_test : NULL, count_pairs, download, destroy};
+    self->engine.methods =
+        (EngineMethods){start,       gravity_step, gravity_settle, tree ? tree_force_test : NULL,
+                        count_pairs, download,     destroy};
     self->w.law = shared.model->gravity;
     self->w.precision = shared.model->precision;
     self->w.dt = shared.model->dt;

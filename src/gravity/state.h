@@ -76,7 +76,8 @@ void tree_describe_groups(Gravity *self);
 void tree_walk(Gravity *self);
 
 /* top_tree.c. Collective. Shares out the top leaves by the last walk's work, and sends each body to
- * the owner of its top leaf. Returns the number of keys, which include those of bodies that left. */
+ * the owner of its top leaf. Returns the number of keys, which include those of bodies that left.
+ */
 int top_tree_migrate(Gravity *self);
 
 /* top_cells.c. Collective. Adds up the top tree from the top leaves of all ranks. */

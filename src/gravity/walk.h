@@ -19,8 +19,11 @@ FORMULA GroupFrame group_frame(const Group *group, const GravityLaw *law) {
     const double reach = 1.001 * (group->radius + law->most_softening);
     double middle[3];
     bounds_middle(&group->region.bounds, middle);
-    GroupFrame frame = {
-        {0}, {0, 0, 0}, (real)group->radius, softening2_of(group->most_softening2), (real)(reach * reach)};
+    GroupFrame frame = {{0},
+                        {0, 0, 0},
+                        (real)group->radius,
+                        softening2_of(group->most_softening2),
+                        (real)(reach * reach)};
     if (NBODY_MIXED)
         memcpy(frame.origin, middle, sizeof middle);
     else
@@ -40,7 +43,8 @@ FORMULA Multipole frame_multipole(const GroupFrame *frame, const Cell *cell) {
 
 FORMULA void add_near_cell(PartialSum *sum, Vector target, real softening2, const Multipole *pole,
                            PairKind kind) {
-    const Separation separation = separation_of(target, pole->centre.at, softening2, kind.softening);
+    const Separation separation =
+        separation_of(target, pole->centre.at, softening2, kind.softening);
     add_multipole(sum, &separation, pole, kind.measure);
 }
 
@@ -69,7 +73,8 @@ FORMULA void add_sum(PartialSum *sum, PartialSum other) {
 }
 
 FORMULA WalkResult walk_result(const GroupFrame *frame, Vector target, PartialSum from_sources,
-                               PartialSum from_cells, const real local[LOCAL_TERMS], WalkCounts counts) {
+                               PartialSum from_cells, const real local[LOCAL_TERMS],
+                               WalkCounts counts) {
     WalkResult result = {from_sources, counts};
     add_sum(&result.sum, from_cells);
     add_sum(&result.sum, local_value(local, vector_minus(target, frame->middle), frame->radius));
@@ -78,12 +83,14 @@ FORMULA WalkResult walk_result(const GroupFrame *frame, Vector target, PartialSu
 
 /* A body's work is in units of one source's cost. It counts the idle lanes of a small group, and
  * the building of the tree. */
-FORMULA void walk_finish_body(const Workspace *w, const Group *group, int body, const WalkResult *result) {
+FORMULA void walk_finish_body(const Workspace *w, const Group *group, int body,
+                              const WalkResult *result) {
     const PartialSum sum = result->sum;
     const WalkCounts counts = result->counts;
     const Gravitation gravitation = {{sum.x, sum.y, sum.z}, w->update.measure ? sum.potential : 0};
     w->gravitation[body] = gravitation;
-    const int64_t cost = (int64_t)counts.sources + 3 * (int64_t)counts.near_cells + counts.far_cells;
+    const int64_t cost =
+        (int64_t)counts.sources + 3 * (int64_t)counts.near_cells + counts.far_cells;
     w->bodies[body].work = (int)fmin((double)cost * GROUP_BODIES / group->count + 800, 1e9);
     if (body == group->first)
         atomic_add_wide(&w->counters->interactions,

@@ -82,8 +82,8 @@ FORMULA void add_multipole(PartialSum *sum, const Separation *separation, const 
     add_along(sum, unit, radial * inverse2);
     add_along(sum, turned, shares[2] * inverse2 * inverse2);
     if (measure) {
-        real second = real_fma((real)-0.5, along * shares[2],
-                               pole->half_trace * shares[1] * (real)(1.0 / 3));
+        real second =
+            real_fma((real)-0.5, along * shares[2], pole->half_trace * shares[1] * (real)(1.0 / 3));
         sum->potential =
             real_fma(separation->inverse, real_fma(second, inverse2, pole->centre.mass * shares[0]),
                      sum->potential);

@@ -101,8 +101,9 @@ FORMULA Strength spline_strength(Vector apart, real radius2) {
 typedef enum Softening { PLUMMER, SPLINE, NEWTON } Softening;
 
 FORMULA Strength pair_strength(Vector apart, real softening2, Softening kind) {
-    return kind == SPLINE ? spline_strength(apart, softening2)
-                          : plummer_strength(apart, kind == PLUMMER ? softening2 : LEAST_SOFTENING2);
+    return kind == SPLINE
+               ? spline_strength(apart, softening2)
+               : plummer_strength(apart, kind == PLUMMER ? softening2 : LEAST_SOFTENING2);
 }
 
 typedef struct PartialSum {

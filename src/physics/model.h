@@ -83,7 +83,7 @@ typedef struct Model {
     int elements[MOST_TYPES]; /* of `eam`, by type */
 
     int64_t rigid_molecules;
-    RigidShape shape; /* of them all */
+    RigidShape shape;                      /* of them all */
     uint32_t centre_types, hydrogen_types; /* a bit for each; a free atom is a centre */
     bool coulomb;
     PmePlan pme;

@@ -95,7 +95,8 @@ FORMULA void plain_pairs(const Molecules *molecules, int i) {
     int sites = molecules->hydrogen_pairs ? SITES : 1;
     for (int site = 0; site < sites; site++)
         pairs[site] = plain_pair_sums(molecules, i, site, sites);
-    const CoulombSums charges = molecules->width == SITES ? plain_coulomb_sums(molecules, i, rigid)
-                                                          : plain_coulomb_sums(molecules, i, atomic);
+    const CoulombSums charges = molecules->width == SITES
+                                    ? plain_coulomb_sums(molecules, i, rigid)
+                                    : plain_coulomb_sums(molecules, i, atomic);
     short_sums_store(molecules, i, molecules->width == SITES ? rigid : atomic, pairs, &charges);
 }

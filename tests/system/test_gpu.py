@@ -142,6 +142,8 @@ def test_memory_stays_under_500_bytes_an_atom(gpu, nbody):
         (1, "droplet --cells 14 --steps 40 --skin 0.05"),
         (1, "lj --cells 2 --cutoff 12 --steps 11 --skin 0"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree"),
+        (1, "water --particles 300 --steps 30 --skin 0.05"),
+        (2, "water --particles 300 --steps 30 --skin 0.05 --precision double"),
         (1, "galaxies --particles 700 --steps 2"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree --dt 0.18 --softening 0.1"),
     ],

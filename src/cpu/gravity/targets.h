@@ -46,12 +46,12 @@ FORMULA void set_lane_sum(LaneSums *sums, int lane, PartialSum sum) {
 
 /* Calls `function` with a constant PairKind after its other arguments, so that its loops are
  * compiled for each. */
-#define CALL_WITH_KIND(softening, measure, function, ...) \
-    ((softening) == PLUMMER  ? CALL_AS(PLUMMER, measure, function, __VA_ARGS__) \
-     : (softening) == SPLINE ? CALL_AS(SPLINE, measure, function, __VA_ARGS__) \
+#define CALL_WITH_KIND(softening, measure, function, ...)                                          \
+    ((softening) == PLUMMER  ? CALL_AS(PLUMMER, measure, function, __VA_ARGS__)                    \
+     : (softening) == SPLINE ? CALL_AS(SPLINE, measure, function, __VA_ARGS__)                     \
                              : CALL_AS(NEWTON, measure, function, __VA_ARGS__))
-#define CALL_AS(softening, measure, function, ...) \
-    ((measure) ? function(__VA_ARGS__, (PairKind){softening, true}) \
+#define CALL_AS(softening, measure, function, ...)                                                 \
+    ((measure) ? function(__VA_ARGS__, (PairKind){softening, true})                                \
                : function(__VA_ARGS__, (PairKind){softening, false}))
 
 FORMULA void add_sources(LaneSums *sums, const Targets *targets, const Source *sources, int first,

@@ -37,11 +37,11 @@ FORMULA void add_far_cells(Walk *restrict walk, const FarCells *restrict far, Pa
         for (int k = 0; k < POLE_WORDS; k++)
             cell.words[k] = far->words[k][place];
         UNROLLED
-for (int k = 0; k < LOCAL_TERMS; k++)
+        for (int k = 0; k < LOCAL_TERMS; k++)
             local[k] = walk->local[k][place];
         add_far_cell(local, &frame, &cell.pole, kind);
         UNROLLED
-for (int k = 0; k < LOCAL_TERMS; k++)
+        for (int k = 0; k < LOCAL_TERMS; k++)
             walk->local[k][place] = local[k];
     }
 }
@@ -65,8 +65,8 @@ FORMULA void add_leaf(const Workspace *w, Walk *walk, const Cell *leaf) {
     const int end = leaf->first + (int)leaf->count;
     bool needs_spline = false;
     for (int k = leaf->first; w->law.spline && !needs_spline && k < end; k++)
-        needs_spline = frame_needs_spline(&walk->frame,
-                                          point_mass_from(w->sources[k].at, 0, walk->frame.origin).at);
+        needs_spline = frame_needs_spline(
+            &walk->frame, point_mass_from(w->sources[k].at, 0, walk->frame.origin).at);
     CALL_WITH_KIND(softening_for(&w->law, needs_spline), w->update.measure, add_sources,
                    &walk->from_sources, &walk->targets, w->sources, leaf->first, end);
     walk->counts.sources += (int)leaf->count;
@@ -81,7 +81,8 @@ FORMULA void meet_cell(const Workspace *w, Walk *walk, const Cell *cell, FarCell
     if (treatment != CELL_NEAR && treatment != CELL_FAR)
         return;
     const PoleWords accepted = {frame_multipole(&walk->frame, cell)};
-    const bool needs_spline = w->law.spline && frame_needs_spline(&walk->frame, accepted.pole.centre.at);
+    const bool needs_spline =
+        w->law.spline && frame_needs_spline(&walk->frame, accepted.pole.centre.at);
     if (treatment == CELL_NEAR) {
         CALL_WITH_KIND(softening_for(&w->law, needs_spline), w->update.measure, add_cell, walk,
                        &accepted.pole);
@@ -109,7 +110,8 @@ FORMULA void walk_batch(const Workspace *w, Walk *walk) {
         if (index != NO_CELL)
             meet_cell(w, walk, &w->cells[index], &far, place);
     }
-    CALL_WITH_KIND(softening_for(&w->law, far.needs_spline), w->update.measure, add_far_cells, walk, &far);
+    CALL_WITH_KIND(softening_for(&w->law, far.needs_spline), w->update.measure, add_far_cells, walk,
+                   &far);
 }
 
 FORMULA void walk_group(const Workspace *w, const Group *group) {
@@ -131,9 +133,9 @@ FORMULA void walk_group(const Workspace *w, const Group *group) {
         local[k] = walk.local[k][0];
     }
     for (int lane = 0; lane < group->count; lane++) {
-        const WalkResult result =
-            walk_result(&walk.frame, target_position(&walk.targets, lane), lane_sum(&walk.from_sources, lane),
-                        lane_sum(&walk.from_cells, lane), local, walk.counts);
+        const WalkResult result = walk_result(&walk.frame, target_position(&walk.targets, lane),
+                                              lane_sum(&walk.from_sources, lane),
+                                              lane_sum(&walk.from_cells, lane), local, walk.counts);
         walk_finish_body(w, group, group->first + lane, &result);
     }
 }
