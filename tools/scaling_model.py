@@ -3,7 +3,8 @@
 The files are reports, or lists of them from nbody-benchmark and traffic.py. The melt needs runs
 with --loopback, water runs on one rank, and the tree such a run and traffic.py's counts. Without
 --devices, this prints tables for up to 1,024 GPUs on a published network. With it, it predicts each
-run on several GPU ranks that is among the files, and uses only that run's size.
+run on several GPU ranks that is among the files. Of that run it uses no time: only its size and, for the tree, the
+bytes and the imbalance, which are the same on any device.
 """
 
 import argparse
@@ -184,21 +185,18 @@ def water_step(runs: Sequence[Run], network: Network, ranks: int, share: float) 
 
 
 def tree_bytes(counted: Sequence[Run], ranks: int, share: float) -> float:
-    """A power of the ranks, fitted at the smallest share, times a power of the share."""
-    least = min(run.share for run in counted)
+    """As counted on the fewest ranks, times a power of the ranks, fitted at the smallest share."""
+    least, fewest = min(run.share for run in counted), min(run.ranks for run in counted)
     small = [run for run in counted if run.share == least]
-    of_ranks = linear_regression(
+    power = linear_regression(
         [math.log(run.ranks) for run in small], [math.log(run.sent) for run in small]
     ).slope
-    of_share, offset = linear_regression(
-        [math.log(run.share) for run in counted],
-        [math.log(run.sent / run.ranks**of_ranks) for run in counted],
-    )
-    return math.exp(offset + of_share * math.log(share) + of_ranks * math.log(ranks))
+    by_share = sorted((run for run in counted if run.ranks == fewest), key=lambda run: run.share)
+    return at_size(by_share, "sent", share) * math.pow(ranks / fewest, power)
 
 
 def tree_step(runs: Sequence[Run], network: Network, ranks: int, share: float) -> float:
-    counted = [run for run in runs if run.system == "tree" and run.ranks > 1 and not run.on_gpu]
+    counted = [run for run in runs if run.system == "tree" and run.ranks > 1]
     if len({run.share for run in counted}) < 2:
         raise SystemExit("the tree needs the file that traffic.py writes")
     alone = lone_runs(runs, "tree")

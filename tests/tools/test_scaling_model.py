@@ -52,7 +52,7 @@ def test_rebuilds_wait_for_the_network_and_come_sooner_in_a_larger_system():
 def test_the_tree_exposes_its_first_stage_and_what_outlasts_the_walk():
     counted = [
         Run("tree", False, False, ranks, share, 1, 1, 1, ranks**0.5 * share**0.75, 1.5)
-        for ranks, share in [(4, 4096), (9, 4096), (4, 65536)]
+        for ranks, share in [(4, 4096), (9, 4096), (4, 65536), (4, 1 << 24)]
     ]
     bodies = 1 << 20
     sent = 4 * (1 << 15)
