@@ -168,12 +168,7 @@ const Case CASES[] = {
                  -0.499801546, 0.020224960, 0.099979187),
     TREE_PROBLEM("tree-8m", 8388608, 20, 0, 0xb7a013f2c6b46f89,
                  -0.499691127, 0.286055717, -0.333496274),
-    /* These values are of numerics 1, whose tree had other errors, and so have wider tolerances. */
-    {"tree-134m", FOR_BENCH, "plummer", PLUMMER "softening=0.01 solver=tree theta=0.45",
-     {134217728, 10}, 0, 0,
-     .expectations = {{FIRST_TOTAL, -0.25, 3e-3}, {ENERGY_DRIFT, 0, 1e-5},
-                      {LAST_POTENTIAL, -0.499684408, 2e-5}, {VELOCITY_CHECKSUM, 0.617518877, 2e-5},
-                      {ACCELERATION_CHECKSUM, 0.571275127, 5e-4}, {TREE_FORCE_ERROR, 0, 3e-4}}},
+    TREE_PROBLEM("tree-134m", 134217728, 10, 0, 0, -0.4996861659, 0.6175177394, 0.5712590538),
     {0},
 };
 // clang-format on

@@ -207,7 +207,7 @@ def test_bad_usage(nbody):
 def test_a_sound_gpu_passes(gpu, nbody, ranks):
     nbody.finish(soak(nbody, walltime=60, ranks=ranks))
     report = read_report(nbody)
-    assert (report["device"], len(report["cases"])) == (gpu, 22 + (ranks > 1))
+    assert (report["device"], len(report["cases"])) == (gpu, 26 + (ranks > 1))
     assert report["gpu_fill"] > 0
 
 
