@@ -84,7 +84,7 @@ void screen_begin(Run *run) {
            machine->cuda_aware_mpi ? "; CUDA-aware" : "");
     if (machine->gpu && run->meters.ranks_per_gpu > 1)
         printf(
-            "           %d ranks take turns on one GPU, 3 to 50 times slower than one rank alone;\n"
+            "           %d ranks take turns on one GPU, 4 to 60 times slower than one rank alone;\n"
             "           start one rank for each GPU, or else CUDA MPS: nvidia-cuda-mps-control "
             "-d\n",
             run->meters.ranks_per_gpu);

@@ -97,7 +97,7 @@ def test_all_missing_parameters_are_listed_at_once(nbody):
         ("in.h5 --device cpu --transport nccl", "needs GPUs"),
         ("init lj", "-o"),
         ("init lj -o in.h5", "--overwrite"),
-        ("init water -o new.h5", "unknown system 'water'"),
+        ("init honey -o new.h5", "unknown system 'honey'"),
         ("init lj --cells 3 --particles 5 -o new.h5", "give one"),
         ("bench lj --steps 5 --warmup 5", "--warmup"),
         ("compare in.h5", "usage"),

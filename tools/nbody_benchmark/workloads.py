@@ -57,7 +57,7 @@ WORKLOADS = (
         "CUDA sample FP64",
         {"H100": 698e9, "H200": 695e9},
     ),
-    Workload("tree-1m", "tree-1m", "Bonsai at equal error", {"H200": 97e6}),
+    Workload("tree-1m", "tree-1m", "Bonsai at equal error", {"H200": 75e6}),
     Workload("tree-8m", "tree-8m"),
     Workload("tree-10m", "tree-8m --particles 10485760 --steps 10"),
     Workload("cpu-lj-32k", "lj-32k --device cpu", melt_cells=20),
