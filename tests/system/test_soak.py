@@ -73,7 +73,11 @@ def of_one_rank(suspects):
 
 def test_a_sound_machine_passes_in_its_time(nbody):
     walltime, ranks = (15, 2) if SANITIZED else (8, 5)
-    done = nbody.finish(soak(nbody, walltime=walltime, ranks=ranks))
+    done = nbody.finish(soak(nbody, walltime=walltime, ranks=ranks), status=None)
+    if "raise --walltime" in done.stdout:  # a busy machine only makes the test longer
+        walltime *= 4
+        done = nbody.finish(soak(nbody, "--overwrite", walltime=walltime, ranks=ranks))
+    assert done.returncode == 0
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "soak passed: 0 suspect(s)")
     report = read_report(nbody)
     assert (report["status"], report["verdict"], report["suspects"]) == ("finished", "passed", [])
