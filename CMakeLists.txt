@@ -29,6 +29,15 @@ function(add_in_both_precisions target name)
     endforeach()
 endfunction()
 
+# Compiles the tree's kernels again, for a periodic box; see src/physics/gravity.h.
+function(add_periodic_tree target name kernels walk)
+    add_in_both_precisions(${target} ${name} ${walk})
+    target_sources(${name}_0 PRIVATE ${kernels})
+    foreach(mixed 0 1)
+        target_compile_definitions(${name}_${mixed} PRIVATE NBODY_PERIODIC=1)
+    endforeach()
+endfunction()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 set(in_precisions src/cpu/md/kernels.c src/cpu/md/forces.c src/cpu/gravity/walk.c
     src/cpu/mesh/kernels.c src/cpu/water/kernels.c)
@@ -36,6 +45,7 @@ list(JOIN in_precisions "|" apart)
 list(FILTER sources EXCLUDE REGEX "(src/main.c|${apart})$")
 add_library(nbody_core STATIC ${sources})
 add_in_both_precisions(nbody_core cpu_kernels ${in_precisions})
+add_periodic_tree(nbody_core cpu_periodic src/cpu/gravity/kernels.c src/cpu/gravity/walk.c)
 target_link_libraries(nbody_core PUBLIC nbody_flags MPI::MPI_C HDF5::HDF5 Threads::Threads m
     ${CMAKE_DL_LIBS})
 

@@ -53,6 +53,7 @@ add_library(nbody_cuda OBJECT ${cuda_sources})
 target_link_libraries(nbody_cuda PRIVATE nbody_flags)
 target_sources(nbody_core PRIVATE $<TARGET_OBJECTS:nbody_cuda>)
 add_in_both_precisions(nbody_core cuda_kernels ${in_precisions})
+add_periodic_tree(nbody_core cuda_periodic cuda/gravity/kernels.cu cuda/gravity/walk.cu)
 # The static runtime lets the binary start on a machine with no driver.
 target_link_libraries(nbody_core PUBLIC CUDA::cudart_static)
 

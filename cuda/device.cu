@@ -326,6 +326,8 @@ Device *gpu_open(const Comm *comm) {
     gpu->md_mixed = gpu_md_kernels_mixed();
     gpu->md_double = gpu_md_kernels_double();
     gpu->gravity = gpu_gravity_kernels();
+    gpu->gravity_periodic = gpu_gravity_kernels_periodic();
+    gpu->cosmology = gpu_cosmology_kernels();
     gpu->mesh_mixed = gpu_mesh_kernels_mixed();
     gpu->mesh_double = gpu_mesh_kernels_double();
     gpu->water_mixed = gpu_water_kernels_mixed();

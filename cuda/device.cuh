@@ -47,7 +47,8 @@ struct Gpu : Device {
 };
 
 const MdKernels *gpu_md_kernels_mixed(), *gpu_md_kernels_double();
-const GravityKernels *gpu_gravity_kernels();
+const GravityKernels *gpu_gravity_kernels(), *gpu_gravity_kernels_periodic();
+const CosmologyKernels *gpu_cosmology_kernels();
 const MeshKernels *gpu_mesh_kernels_mixed(), *gpu_mesh_kernels_double();
 const WaterKernels *gpu_water_kernels_mixed(), *gpu_water_kernels_double();
 

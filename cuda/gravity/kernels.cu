@@ -23,9 +23,10 @@ void walk(Device *device, const Workspace *w) {
     const bool mixed = w->precision == PRECISION_MIXED;
     CUDA_CHECK(gpu, cudaEventRecord(gpu->foreground_done, gpu->stream));
     if (mixed)
-        gpu_walk_double(gpu, gpu->stream, w);
+        WITH_BOUNDARY(gpu_walk_double)(gpu, gpu->stream, w);
     CUDA_CHECK(gpu, cudaStreamWaitEvent(gpu->background, gpu->foreground_done));
-    (mixed ? gpu_walk_mixed : gpu_walk_double)(gpu, gpu->background, w);
+    (mixed ? WITH_BOUNDARY(gpu_walk_mixed) : WITH_BOUNDARY(gpu_walk_double))(gpu, gpu->background,
+                                                                             w);
     if (w->stage + 1 < w->stages)
         return;
     CUDA_CHECK(gpu, cudaEventRecord(gpu->background_done, gpu->background));
@@ -34,7 +35,7 @@ void walk(Device *device, const Workspace *w) {
 
 } // namespace
 
-const GravityKernels *gpu_gravity_kernels() {
+const GravityKernels *WITH_BOUNDARY(gpu_gravity_kernels)() {
     static const GravityKernels kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins, gpu_sum_tiles,
                                            gpu_sum_rows, walk};
     return &kernels;

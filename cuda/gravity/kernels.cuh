@@ -8,8 +8,8 @@ extern "C" {
 }
 
 /* In mixed precision, each takes only the groups that need its own. */
-void gpu_walk_mixed(Gpu *gpu, cudaStream_t stream, const Workspace *w);
-void gpu_walk_double(Gpu *gpu, cudaStream_t stream, const Workspace *w);
+void WITH_BOUNDARY(gpu_walk_mixed)(Gpu *gpu, cudaStream_t stream, const Workspace *w);
+void WITH_BOUNDARY(gpu_walk_double)(Gpu *gpu, cudaStream_t stream, const Workspace *w);
 
 void gpu_sum_tiles(Device *device, const Workspace *w);
 void gpu_sum_rows(Device *device, const Workspace *w, const Rows *rows);

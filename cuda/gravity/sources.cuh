@@ -17,7 +17,10 @@ template <class Launch> void with_law_of(const Workspace *w, bool measure, Launc
         else
             launch(spline, std::false_type());
     };
-    w->law.spline ? with_spline(std::true_type()) : with_spline(std::false_type());
+    if constexpr (NBODY_PERIODIC)
+        with_spline(std::true_type());
+    else
+        w->law.spline ? with_spline(std::true_type()) : with_spline(std::false_type());
 }
 
 /* These differ between the precisions, so each file gets its own. */

@@ -22,12 +22,16 @@ template <bool General> struct WalkSpace {
     Siblings stack[WALK_STACK];
 };
 
-/* The lanes that have an item append it, in their order. */
-template <class Item> __device__ void append(Item *items, int &count, bool has, const Item &item) {
+/* The lanes that have an item put it at the next places, in their order. */
+template <class Put> __device__ void in_turn(int &count, bool has, Put put) {
     const unsigned lanes = __ballot_sync(ALL_LANES, has);
     if (has)
-        items[count + __popc(lanes & ((1U << threadIdx.x) - 1))] = item;
+        put(count + __popc(lanes & ((1U << threadIdx.x) - 1)));
     count += __popc(lanes);
+}
+
+template <class Item> __device__ void append(Item *items, int &count, bool has, const Item &item) {
+    in_turn(count, has, [&](int place) { items[place] = item; });
 }
 
 /* Calls `sum` with the cheapest Softening that suits all lanes. */
@@ -53,15 +57,17 @@ __device__ void add_near_cells(PartialSum &sum, const Target &target, const Mult
     }
 }
 
-/* Each lane brings one leaf, which may be empty. */
+/* Each lane brings one leaf, which may be empty. Sources past the cutoff are dropped. */
 template <bool Spline, bool General>
 __device__ int add_leaves(Target (&target)[1], const Source *sources, int2 leaf,
                           const GroupFrame &frame, SourceBatch<2 * WARP, General> &batch) {
     const int end = warp_running_sum(leaf.y);
     const int total = __shfl_sync(ALL_LANES, end, WARP - 1);
     const int number_from_place = leaf.x - (end - leaf.y);
+    int summed = 0;
     for (int done = 0; done < total; done += 2 * WARP) {
         bool needs_spline = false;
+        int count = NBODY_PERIODIC ? 0 : min(2 * WARP, total - done);
 #pragma unroll
         for (int half = 0; half < 2; half++) {
             const int at = half * WARP + int(threadIdx.x);
@@ -71,16 +77,25 @@ __device__ int add_leaves(Target (&target)[1], const Source *sources, int2 leaf,
                 if (__shfl_sync(ALL_LANES, end, lane + step - 1) <= place)
                     lane += step;
             const int number = place + __shfl_sync(ALL_LANES, number_from_place, lane);
-            needs_spline |=
-                frame_needs_spline(&frame, batch.put(at, sources, number, frame.origin));
+            auto put = [&](int slot) {
+                needs_spline |=
+                    frame_needs_spline(&frame, batch.put(slot, sources, number, frame.origin));
+            };
+            if constexpr (NBODY_PERIODIC) {
+                const Vector source = point_mass_from(sources[number].at, 0, frame.origin).at;
+                in_turn(count, done + at < total && frame_gap2(&frame, source) < 1, put);
+            } else {
+                put(at);
+            }
         }
         __syncwarp();
         with_softening<Spline>(needs_spline, [&](auto kind) {
-            batch.template act_on<decltype(kind)::value>(target, min(2 * WARP, total - done));
+            batch.template act_on<decltype(kind)::value>(target, count);
         });
         __syncwarp();
+        summed += count;
     }
-    return total;
+    return NBODY_PERIODIC ? summed : total;
 }
 
 /* One warp's way through the tree. */
@@ -88,7 +103,7 @@ template <bool Spline, bool General> struct Walk {
     const Workspace &w;
     const Group &group;
     WalkSpace<General> &space;
-    const GroupFrame frame;
+    GroupFrame frame;
     Target target[1];
     PartialSum from_cells = {};
     real local[LOCAL_TERMS] = {};
@@ -141,7 +156,7 @@ template <bool Spline, bool General> struct Walk {
     /* Warps that share a group all pass through the upper cells. Each accepted one, and each low
      * one with its leaves, falls to one of them by its last bits, which do not depend on the ranks.
      */
-    template <int Warps> __device__ void run() {
+    template <int Warps> __device__ void descend(const Image &image) {
         constexpr Siblings OWN = Warps > 1 ? 1U << 31 : 0;
         static_assert(uint64_t(MOST_CELLS) * OCTANTS <= 1U << 31);
         const int lane = int(threadIdx.x);
@@ -157,7 +172,9 @@ template <bool Spline, bool General> struct Walk {
             const bool own =
                 Warps == 1 || siblings & OWN ||
                 (unsigned(double_to_bits(cell.error2)) / 2 + lane) % Warps == threadIdx.y;
-            const Treatment treatment = group_treatment(&group, &w.law, &cell);
+            const Cell moved = cell_in_image(&cell, &image);
+            const Treatment treatment =
+                group_treatment(&group, &w.law, NBODY_PERIODIC ? &moved : &cell);
             const bool exists = index != NO_CELL;
             const bool opened = exists & (treatment == CELL_OPENED) & (own | !cell.is_low);
             __syncwarp();
@@ -167,6 +184,21 @@ template <bool Spline, bool General> struct Walk {
             meet_far(exists & own & (treatment == CELL_FAR), pole);
             meet_near(exists & own & (treatment == CELL_NEAR), pole, size == 0);
             meet_leaf(opened && cell.is_leaf, {cell.first, int(cell.count)}, size == 0);
+        }
+    }
+
+    template <int Warps> __device__ void run() {
+        if constexpr (NBODY_PERIODIC) {
+#pragma unroll 1
+            for (int number = 0; number < IMAGES; number++) {
+                const Image image = image_numbered(&w.law, number);
+                if (!image_is_reached(&image, &w.law, &group.region.bounds))
+                    continue;
+                frame = frame_in_image(&group, &w.law, &image);
+                descend<Warps>(image);
+            }
+        } else {
+            descend<Warps>({});
         }
 #pragma unroll
         for (real &term : local)
@@ -218,8 +250,8 @@ template <int Warps> void launch_walk(cudaStream_t stream, const Workspace *w) {
 
 /* A small system has too few groups to fill a GPU, so four warps share each. That changes the order
  * of the sums, which only mixed precision may do, and only by the size of the whole system. */
-void WITH_PRECISION(gpu_walk)(Gpu *gpu, cudaStream_t stream, const Workspace *w) {
-    constexpr int SHARING_WARPS = NBODY_MIXED ? 4 : 1;
+void WITH_BOUNDARY(WITH_PRECISION(gpu_walk))(Gpu *gpu, cudaStream_t stream, const Workspace *w) {
+    constexpr int SHARING_WARPS = NBODY_MIXED && !NBODY_PERIODIC ? 4 : 1;
     constexpr int64_t FEW_BODIES = 50000;
     (w->total < FEW_BODIES ? launch_walk<SHARING_WARPS> : launch_walk<1>)(stream, w);
     CUDA_CHECK(gpu, cudaGetLastError());

@@ -55,7 +55,7 @@ Parameters named_options(const Comm *comm, const Case *which, const Parameters *
     Parameters merged = *options;
     EACH_PARAMETER(row) {
         /* Once it is changed, numbers such as the density may have to follow, as in any system. */
-        bool is_size = row == parameter_find("steps") ||
+        bool is_size = (row == parameter_find("steps") && !parameters_have(options, "until")) ||
                        (row == parameter_find("particles") && !parameters_have(options, "cells"));
         char text[FORMATTED_SIZE];
         if (parameter_has(&own, row) && (!is_changed || is_size || row->type == VALUE_CHOICE))

@@ -83,6 +83,8 @@ Device *cpu_open(const Comm *comm, int threads) {
                             .water_mixed = &cpu_water_kernels_mixed,
                             .water_double = &cpu_water_kernels_double,
                             .gravity = &cpu_gravity_kernels,
+                            .gravity_periodic = &cpu_gravity_kernels_periodic,
+                            .cosmology = &cpu_cosmology_kernels,
                             .mesh_mixed = &cpu_mesh_kernels_mixed,
                             .mesh_double = &cpu_mesh_kernels_double,
                             .destroy = destroy},

@@ -26,6 +26,7 @@ typedef void CpuLoop(Simd simd, const void *arguments, int first, int end);
     }
 
 extern const struct MdKernels cpu_md_kernels_mixed, cpu_md_kernels_double;
-extern const struct GravityKernels cpu_gravity_kernels;
+extern const struct GravityKernels cpu_gravity_kernels, cpu_gravity_kernels_periodic;
+extern const struct CosmologyKernels cpu_cosmology_kernels;
 extern const struct MeshKernels cpu_mesh_kernels_mixed, cpu_mesh_kernels_double;
 extern const struct WaterKernels cpu_water_kernels_mixed, cpu_water_kernels_double;

@@ -40,7 +40,8 @@ struct Device {
 
     /* Each workload's loops and tuned kernels. */
     const struct MdKernels *md_mixed, *md_double;
-    const struct GravityKernels *gravity;
+    const struct GravityKernels *gravity, *gravity_periodic;
+    const struct CosmologyKernels *cosmology;
     const struct MeshKernels *mesh_mixed, *mesh_double;
     const struct WaterKernels *water_mixed, *water_double;
 

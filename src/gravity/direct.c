@@ -79,7 +79,7 @@ static void sum_tiles(Gravity *self) {
     Workspace *w = &self->w;
     w->pass++;
     RUN(self, make_tile_point, w->tiling.count * TILE);
-    self->engine.device->gravity->sum_tiles(self->engine.device, w);
+    self->kernels->sum_tiles(self->engine.device, w);
     if (w->ranks > 1)
         collect(self, SUM_SHARES, w->tile_sums, w->own_sums,
                 (size_t)bodies_per_share(self) / SUM_LANES * sizeof(TileSums));
@@ -97,5 +97,5 @@ void direct_sum(Gravity *self) {
     if (w->tile_sums)
         sum_tiles(self);
     else
-        self->engine.device->gravity->sum_rows(self->engine.device, w, &rows);
+        self->kernels->sum_rows(self->engine.device, w, &rows);
 }

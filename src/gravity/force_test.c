@@ -39,7 +39,7 @@ static double *sum_directly(Gravity *self, const Sample *samples, int count) {
                        .count = count,
                        .sources = self->w.count,
                        .slices = slices};
-    self->engine.device->gravity->sum_rows(self->engine.device, &self->w, &rows);
+    self->kernels->sum_rows(self->engine.device, &self->w, &rows);
     Gravitation *parts = ALLOCATE(comm, Gravitation, count * slices);
     DOWNLOAD(self, parts, self->w.row_parts, count * slices);
     double *accelerations = ALLOCATE(comm, double, 3 * count);

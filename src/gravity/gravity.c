@@ -70,13 +70,18 @@ static void destroy(Engine *engine) {
     free(engine);
 }
 
-Engine *gravity_create(Engine shared) {
-    Gravity *self = ALLOCATE(shared.comm, Gravity, 1);
+void gravity_prepare(Gravity *self, Engine shared) {
     bool tree = shared.model->gravity.solver == SOLVER_TREE;
     self->engine = shared;
-    self->engine.methods =
-        (EngineMethods){start,       gravity_step, gravity_settle, tree ? tree_force_test : NULL,
-                        count_pairs, download,     destroy};
+    self->engine.methods = (EngineMethods){.start = start,
+                                           .step = gravity_step,
+                                           .settle = gravity_settle,
+                                           .force_test = tree ? tree_force_test : NULL,
+                                           .count_pairs = count_pairs,
+                                           .download = download,
+                                           .destroy = destroy};
+    self->kernels =
+        shared.model->cosmological ? shared.device->gravity_periodic : shared.device->gravity;
     self->w.law = shared.model->gravity;
     self->w.precision = shared.model->precision;
     self->w.dt = shared.model->dt;
@@ -84,5 +89,10 @@ Engine *gravity_create(Engine shared) {
     self->w.total = shared.model->particles;
     self->w.rank = shared.comm->rank;
     self->w.ranks = shared.comm->ranks;
+}
+
+Engine *gravity_create(Engine shared) {
+    Gravity *self = ALLOCATE(shared.comm, Gravity, 1);
+    gravity_prepare(self, shared);
     return &self->engine;
 }

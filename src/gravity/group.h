@@ -2,7 +2,7 @@
  * error must be a small part of the group's own acceleration. */
 #pragma once
 
-#include "gravity/cell.h"
+#include "gravity/images.h"
 
 /* A walk takes this many sets of siblings off its stack at a time, which fixes the order of its
  * sums on both back ends. It leaves at most one batch of sets of siblings for each level. */
@@ -46,6 +46,8 @@ FORMULA void pull_add(Pull *pull, const GravityLaw *law, const Group *group, con
         length_squared(apart) + width2 + group->radius * group->radius + 0x1p-120;
     const double inverse = double_rough_inverse_root(
         distance2 + plummer_softening2(law, larger(cell->softening2, group->most_softening2)));
+    if (NBODY_PERIODIC)
+        counts &= distance2 < 1;
     const double rate2 = (counts ? cell->mass : 0) * inverse * inverse * inverse;
     for (int k = 0; k < 3; k++)
         pull->net[k] = fma(rate2, apart[k], pull->net[k]);
@@ -53,6 +55,17 @@ FORMULA void pull_add(Pull *pull, const GravityLaw *law, const Group *group, con
     pull->gross += magnitude;
     pull->distances = fma(rate2, distance2, pull->distances);
     pull->largest = larger(pull->largest, magnitude);
+}
+
+FORMULA double allowed_share(const GravityLaw *law) {
+    const double theta2 = law->theta * law->theta;
+    return theta2 * theta2 / 60;
+}
+
+/* In a periodic box, the pull is of cells within the cutoff, and the mesh adds the rest. */
+FORMULA double periodic_tolerance(const GravityLaw *law, const Pull *pull, const double mesh[3]) {
+    const double net[3] = {pull->net[0] + mesh[0], pull->net[1] + mesh[1], pull->net[2] + mesh[2]};
+    return allowed_share(law) * (sqrt(length_squared(net)) + 0.1 * pull->gross);
 }
 
 /* The error that one cell may add to the group's accelerations. */
@@ -66,8 +79,7 @@ FORMULA double group_tolerance(const Group *group, const GravityLaw *law, const 
     const double usual = law->least_usual_group * pull->distances;
     const double margin =
         usual > 0 ? smaller(larger(group->radius * pull->gross / usual, 0.25), 1) : 1;
-    const double theta2 = law->theta * law->theta;
-    return theta2 * theta2 / 60 * smaller(margin * whole, larger(rest, whole / 32));
+    return allowed_share(law) * smaller(margin * whole, larger(rest, whole / 32));
 }
 
 /* A cell as a region sees it. */
@@ -90,8 +102,9 @@ FORMULA bool view_opens(const CellView *view, const Cell *cell) {
 
 /* What a region opens, any wider one of no more tolerance opens too. */
 FORMULA bool region_opens(const Region *region, const GravityLaw *law, const Cell *cell) {
-    const CellView view = region_view(region, law, cell);
-    return view_opens(&view, cell);
+    const Cell nearest = NBODY_PERIODIC ? cell_nearest_to(&region->bounds, law, cell) : *cell;
+    const CellView view = region_view(region, law, &nearest);
+    return view_opens(&view, cell) && !(NBODY_PERIODIC && cell_is_beyond(cell, view.gap2));
 }
 
 /* Whether one local expansion can serve the whole group. Its errors add up over the cells, where
@@ -118,5 +131,7 @@ typedef enum Treatment { CELL_SKIPPED, CELL_OPENED, CELL_NEAR, CELL_FAR } Treatm
 FORMULA Treatment group_treatment(const Group *group, const GravityLaw *law, const Cell *cell) {
     const CellView view = region_view(&group->region, law, cell);
     const Treatment accepted = view_is_far(&view, group, law, cell) ? CELL_FAR : CELL_NEAR;
+    if (NBODY_PERIODIC && cell_is_beyond(cell, view.gap2))
+        return CELL_SKIPPED;
     return cell->open2 < 0 ? CELL_SKIPPED : view_opens(&view, cell) ? CELL_OPENED : accepted;
 }

@@ -7,6 +7,7 @@
 
 typedef struct Gravity {
     Engine engine;
+    const GravityKernels *kernels;
     Workspace w;
     Counters counters; /* as last read */
     bool in_flight;    /* the ranks have not agreed on the status of the last update */
@@ -23,8 +24,7 @@ typedef struct Gravity {
 #define DOWNLOAD(self, host, from, count) DEVICE_DOWNLOAD((self)->engine.device, host, from, count)
 
 #define RUN(self, loop, items)                                                                     \
-    (self)->engine.device->run((self)->engine.device, (self)->engine.device->gravity->loop,        \
-                               &(self)->w, items)
+    (self)->engine.device->run((self)->engine.device, (self)->kernels->loop, &(self)->w, items)
 
 /* For a size that wanders from step to step: rounds it up by at most an eighth, so that its array
  * seldom grows. */
@@ -58,6 +58,8 @@ static inline int gravity_slice_bodies(Gravity *self, int length, int most) {
     return self->w.slices = self->w.count / length < most ? self->w.count / length + 1 : most;
 }
 
+void gravity_prepare(Gravity *self, Engine shared);
+
 /* Fails if so many bodies on this rank are past the limit of 32-bit items. */
 int gravity_checked_count(const Gravity *self, int64_t count);
 
@@ -72,6 +74,8 @@ void tree_make_keys(Gravity *self);
 /* Sorts that many keys, of which the first `w.count` then belong to this rank's bodies. */
 void tree_sort_keys(Gravity *self, int count);
 void tree_build(Gravity *self);
+/* Of this rank's bodies, once the tree is built. */
+Bounds tree_bound_bodies(Gravity *self);
 void tree_describe_groups(Gravity *self);
 void tree_walk(Gravity *self);
 
@@ -89,6 +93,8 @@ void essential_tree_plan(Gravity *self);
 void essential_tree_fetch(Gravity *self);
 
 /* step.c */
+void gravity_build_tree(Gravity *self);
+void gravity_walk_tree(Gravity *self);
 void gravity_step(Engine *engine, Update update);
 void gravity_settle(Engine *engine);
 

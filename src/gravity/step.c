@@ -2,18 +2,17 @@
 #include "gravity/state.h"
 #include "system/totals.h"
 
-static void evaluate_forces(Gravity *self) {
-    if (self->w.law.solver == SOLVER_DIRECT) {
-        direct_gather_sources(self); /* every rank gets all bodies */
-        direct_sum(self);
-        return;
-    }
+void gravity_build_tree(Gravity *self) {
     const bool shared = self->engine.comm->ranks > 1;
     tree_make_keys(self); /* places on the Hilbert curve */
     tree_sort_keys(self, shared ? top_tree_migrate(self) : self->w.count);
     tree_build(self);
     if (shared)
         top_tree_complete(self);
+}
+
+void gravity_walk_tree(Gravity *self) {
+    const bool shared = self->engine.comm->ranks > 1;
     tree_describe_groups(self); /* their boxes, and the errors that they can bear */
     if (shared)
         essential_tree_plan(self);
@@ -21,6 +20,17 @@ static void evaluate_forces(Gravity *self) {
         if (shared)
             essential_tree_fetch(self); /* while the stage before walks */
         tree_walk(self);
+    }
+}
+
+static void evaluate_forces(Gravity *self) {
+    if (self->w.law.solver == SOLVER_DIRECT) {
+        direct_gather_sources(self); /* every rank gets all bodies */
+        direct_sum(self);
+    } else {
+        gravity_build_tree(self);
+        GROW(self, gravitation, self->w.count, 0);
+        gravity_walk_tree(self);
     }
 }
 

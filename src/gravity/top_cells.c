@@ -31,13 +31,16 @@ static void gather_top_leaves(Gravity *self, Cell *cells, CellExtent *extents) {
 /* A guess, from points a little beyond the corners. It decides only when groups walk. */
 static bool touches_other_ranks(const Gravity *self, const Bounds *box, const Bounds *all) {
     const TopTree *top = &self->top_tree;
-    const double margin = 0.1 * bounds_longest_side(box);
-    for (int corner = 0; corner < OCTANTS && margin >= 0; corner++) {
+    const double side = self->w.law.side;
+    const double margin = side > 0 ? 1 : 0.1 * bounds_longest_side(box);
+    for (int corner = 0; corner < OCTANTS && bounds_longest_side(box) >= 0; corner++) {
         double point[3];
-        for (int k = 0; k < 3; k++)
-            point[k] = (corner >> k & 1 ? smaller(box->high[k] + margin, all->high[k])
-                                        : larger(box->low[k] - margin, all->low[k])) /
+        for (int k = 0; k < 3; k++) {
+            const double at = corner >> k & 1 ? box->high[k] + margin : box->low[k] - margin;
+            point[k] = (side > 0 ? fmod(at + side, side)
+                                 : larger(smaller(at, all->high[k]), all->low[k])) /
                        self->w.law.length_scale;
+        }
         const Key key = key_at(&self->w.root, point);
         int leaf = 0;
         FIND_LAST(leaf, top->leaf_count, !key_below(key, top->cells[top->leaves[probe]].first_key));

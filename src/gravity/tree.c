@@ -3,6 +3,8 @@
 #include "gravity/sort_kernels.h"
 #include "gravity/state.h"
 
+#include <assert.h>
+
 /* Up to this many samples, comparing all pairs is quicker than another round of bins. */
 enum { FEW_SAMPLES = 2048 };
 
@@ -28,13 +30,21 @@ static RootCube root_around(const Bounds *box, const GravityLaw *law) {
     return root;
 }
 
-void tree_make_keys(Gravity *self) {
+/* A periodic box is the root itself. Rounding can leave a body a last bit past its far faces. */
+static RootCube find_root(Gravity *self) {
     Engine *engine = &self->engine;
-    timers_enter(engine->timers, PHASE_TREE);
+    if (self->w.law.side > 0)
+        return (RootCube){.steps_per_length =
+                              (ldexp(1, KEY_LEVELS) - 1) * engine->model->box.inverse[0][0]};
     TRANSFER(engine, PHASE_REDUCE,
              comm_reduce_integers(engine->comm, REDUCE_MAX, self->counters.bounds.sides, 6));
     const Bounds box = shared_bounds_value(&self->counters.bounds);
-    self->w.root = root_around(&box, &self->w.law);
+    return root_around(&box, &self->w.law);
+}
+
+void tree_make_keys(Gravity *self) {
+    timers_enter(self->engine.timers, PHASE_TREE);
+    self->w.root = find_root(self);
     self->w.first = 0;
     GROW(self, keys, keys_with_splitters(self->w.count), 0);
     RUN(self, make_key, self->w.count);
@@ -61,14 +71,16 @@ void tree_sort_keys(Gravity *self, int count) {
     w->slices = w->sorting.splitters / SAMPLES_PER_SLICE + 1;
     const int comparisons = w->slices * w->sorting.splitters;
     GROW(self, bins, count > comparisons ? count : comparisons, 0);
-    GROW(self, binned_keys, count, 0);
-    GROW(self, bin_slots, count, 0);
+    static_assert(sizeof(Body) >= 3 * (sizeof(KeyedBody) + sizeof(BinSlot)), "they fit");
+    GROW(self, next_bodies, count / 3 + 1, 0); /* which is idle until the sort is done */
+    w->binned_keys = (KeyedBody *)w->next_bodies;
+    w->bin_slots = (BinSlot *)(w->binned_keys + count);
     RUN(self, compare_samples, comparisons);
     RUN(self, place_splitter, w->sorting.splitters);
     for (; round >= 0; round--) {
         w->sorting = rounds[round];
         RUN(self, find_bin, w->sorting.count);
-        device->gravity->scan_bins(device, w, w->sorting.splitters + 2);
+        self->kernels->scan_bins(device, w, w->sorting.splitters + 2);
         RUN(self, move_to_bin, w->sorting.count);
         RUN(self, rank_in_bin, w->sorting.count);
     }
@@ -109,6 +121,14 @@ void tree_build(Gravity *self) {
     self->engine.rebuilds++;
 }
 
+Bounds tree_bound_bodies(Gravity *self) {
+    gravity_swap_bodies(self); /* the kernel reads the other copy */
+    RUN(self, bound_slice, gravity_slice_bodies(self, 16, 8192));
+    gravity_swap_bodies(self);
+    DOWNLOAD(self, &self->counters, self->w.counters, 1);
+    return shared_bounds_value(&self->counters.bounds);
+}
+
 void tree_describe_groups(Gravity *self) {
     RUN(self, describe_group, self->w.group_count);
 }
@@ -116,6 +136,5 @@ void tree_describe_groups(Gravity *self) {
 void tree_walk(Gravity *self) {
     Device *device = self->engine.device;
     timers_enter(self->engine.timers, PHASE_FORCES);
-    GROW(self, gravitation, self->w.count, 0);
-    device->gravity->walk(device, &self->w);
+    self->kernels->walk(device, &self->w);
 }

@@ -193,7 +193,10 @@ FORMULA void describe_group(const Workspace *w, int index) {
                      w->law.least_softening >= LEAST_MIXED_SOFTENING &&
                      bounds_longest_side(bounds) <= 0x1p15 * w->law.least_softening;
     const Pull pull = estimate_pull(w, &group);
-    group.region.tolerance = group_tolerance(&group, &w->law, &pull);
+    group.region.tolerance =
+        NBODY_PERIODIC
+            ? periodic_tolerance(&w->law, &pull, w->gravitation[group.first].acceleration)
+            : group_tolerance(&group, &w->law, &pull);
     w->groups[index] = group;
     if (w->ranks == 1)
         return;

@@ -12,18 +12,22 @@ typedef struct GroupFrame {
     Vector middle;
     real radius;
     real softening2;
-    real spline_reach2; /* from the middle; beyond it, the law is Newton's for all the bodies */
+    real spline_reach2; /* see frame_needs_spline() */
+    Vector half_sides;
 } GroupFrame;
 
 FORMULA GroupFrame group_frame(const Group *group, const GravityLaw *law) {
-    const double reach = 1.001 * (group->radius + law->most_softening);
+    const Bounds *bounds = &group->region.bounds;
+    const double reach =
+        1.001 * (NBODY_PERIODIC ? law->most_softening : group->radius + law->most_softening);
     double middle[3];
-    bounds_middle(&group->region.bounds, middle);
+    bounds_middle(bounds, middle);
     GroupFrame frame = {{0},
                         {0, 0, 0},
                         (real)group->radius,
                         softening2_of(group->most_softening2),
-                        (real)(reach * reach)};
+                        (real)(reach * reach),
+                        point_mass_from(bounds->high, 0, middle).at};
     if (NBODY_MIXED)
         memcpy(frame.origin, middle, sizeof middle);
     else
@@ -31,9 +35,28 @@ FORMULA GroupFrame group_frame(const Group *group, const GravityLaw *law) {
     return frame;
 }
 
+/* The group's frame for the cells and sources of an image. */
+FORMULA GroupFrame frame_in_image(const Group *group, const GravityLaw *law, const Image *image) {
+    GroupFrame frame = group_frame(group, law);
+    for (int k = 0; k < 3; k++)
+        frame.origin[k] -= image->shift[k];
+    return frame;
+}
+
+/* The squared distance to the group's box. */
+FORMULA real frame_gap2(const GroupFrame *frame, Vector at) {
+    const Vector apart = vector_minus(at, frame->middle);
+    const Vector gap = {real_larger(real_absolute(apart.x) - frame->half_sides.x, 0),
+                        real_larger(real_absolute(apart.y) - frame->half_sides.y, 0),
+                        real_larger(real_absolute(apart.z) - frame->half_sides.z, 0)};
+    return vector_dot_plus(gap, gap, 0);
+}
+
+/* If not, the law is Newton's for all the bodies. An open box saves time by a rougher test. */
 FORMULA bool frame_needs_spline(const GroupFrame *frame, Vector at) {
     const Vector apart = vector_minus(at, frame->middle);
-    return vector_dot_plus(apart, apart, 0) <= frame->spline_reach2;
+    return (NBODY_PERIODIC ? frame_gap2(frame, at) : vector_dot_plus(apart, apart, 0)) <=
+           frame->spline_reach2;
 }
 
 FORMULA Multipole frame_multipole(const GroupFrame *frame, const Cell *cell) {
@@ -87,7 +110,9 @@ FORMULA void walk_finish_body(const Workspace *w, const Group *group, int body,
                               const WalkResult *result) {
     const PartialSum sum = result->sum;
     const WalkCounts counts = result->counts;
-    const Gravitation gravitation = {{sum.x, sum.y, sum.z}, w->update.measure ? sum.potential : 0};
+    Gravitation gravitation = {{sum.x, sum.y, sum.z}, w->update.measure ? sum.potential : 0};
+    for (int k = 0; k < 3 && NBODY_PERIODIC; k++)
+        gravitation.acceleration[k] += w->gravitation[body].acceleration[k]; /* the mesh's */
     w->gravitation[body] = gravitation;
     const int64_t cost =
         (int64_t)counts.sources + 3 * (int64_t)counts.near_cells + counts.far_cells;

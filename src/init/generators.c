@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "init/materials.h"
 #include "init/stars.h"
+#include "init/universe.h"
 #include "init/water.h"
 #include "system/particles.h"
 #include "system/values.h"
@@ -18,6 +19,7 @@ const Generator GENERATORS[] = {
     {"plummer", "gravity", "a Plummer sphere in standard units", make_plummer},
     {"galaxies", "gravity", "two disc galaxies on course to collide", make_galaxies},
     {"cold-collapse", "gravity", "a uniform sphere at rest", make_cold_collapse},
+    {"cosmology", "gravity", "dark matter in an expanding box, from z = 49", make_universe},
     {0},
 };
 

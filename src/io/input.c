@@ -48,7 +48,9 @@ static void share_scan(const Comm *comm, Scan *scan) {
 
 static void print_notes(Scan *scan) {
     if (scan->frame->time != 0)
-        scan_note(scan->taken, "the time %g", scan->frame->time);
+        scan_note(scan->taken, "the %s %g",
+                  scan_source_of(scan, "omega-matter") ? "scale factor" : "time",
+                  scan->frame->time);
     if (scan->foreign || *scan->left)
         printf("took       %s\n", printable(scan->taken));
     if (*scan->left)

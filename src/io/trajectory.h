@@ -10,11 +10,12 @@
 #define SNAPSHOT_PREFIX "snapshot-"
 #define SNAPSHOT_NAME SNAPSHOT_PREFIX "%010" PRId64 ".h5"
 #define GADGET_NAME "gadget-%010" PRId64 ".hdf5"
+#define POWER_NAME "power-%010" PRId64 ".csv"
 #define INDEX_NAME "snapshots.xdmf"
 
 /* For fnmatch() with FNM_EXTMATCH. */
 #define SNAPSHOT_FILES SNAPSHOT_PREFIX "+([0-9]).h5"
-#define TRAJECTORY_FILES SNAPSHOT_FILES "|gadget-+([0-9]).hdf5|" INDEX_NAME
+#define TRAJECTORY_FILES SNAPSHOT_FILES "|gadget-+([0-9]).hdf5|power-+([0-9]).csv|" INDEX_NAME
 
 /* h5md/xdmf.c. One rank calls these. */
 

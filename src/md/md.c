@@ -106,8 +106,12 @@ Engine *md_create(Engine shared, Parameters *parameters) {
     Device *device = shared.device;
     Md *md = ALLOCATE(comm, Md, 1);
     md->engine = shared;
-    md->engine.methods =
-        (EngineMethods){start, md_step, md_settle, NULL, md_count_pairs, download, destroy};
+    md->engine.methods = (EngineMethods){.start = start,
+                                         .step = md_step,
+                                         .settle = md_settle,
+                                         .count_pairs = md_count_pairs,
+                                         .download = download,
+                                         .destroy = destroy};
     md->kernels = model->precision == PRECISION_MIXED ? device->md_mixed : device->md_double;
     md->own = memory_allocate(comm, 1, md->kernels->own_size);
     md->engine.delivers_late = md->kernels->posts_status;

@@ -3,16 +3,19 @@
 #include "base/memory.h"
 #include "mesh/kaiser.h"
 #include "mesh/patches.h"
+#include "mesh/power.h"
 #include "mesh/sums.h"
 #include "system/totals.h"
 
 #include <stdlib.h>
 
 struct Mesh {
+    MeshSettings settings;
     Fft fft;
     Patches patches;
     Spreading spreading;
     Modes modes;
+    double to_sum;    /* from a weight */
     double to_energy; /* from the sums over modes */
 };
 
@@ -29,6 +32,7 @@ static void plan_spreading(Mesh *mesh, const MeshSettings *settings) {
     const double to_potential = 4 * PI * settings->strength * settings->cutoff * settings->cutoff /
                                 settings->box.volume / kaiser_spectrum(settings->shape, 0).value /
                                 to_sum;
+    mesh->to_sum = to_sum;
     mesh->to_energy = to_potential / to_sum;
 
     Spreading wide = {.order = settings->order, .constants_double.to_sum = to_sum};
@@ -60,11 +64,9 @@ static void plan_filter(Mesh *mesh, const MeshSettings *settings) {
     for (int axis = 0; axis < 3; axis++) {
         double deconvolution[FFT_LONGEST];
         const int highest = highest_frequency(settings, axis);
-        for (int frequency = 0; frequency <= highest; frequency++) {
-            const double spectrum = window_spectrum(settings->order, settings->window_shape,
-                                                    2 * PI * frequency / settings->size[axis]);
-            deconvolution[frequency] = 1 / (spectrum * spectrum);
-        }
+        for (int frequency = 0; frequency <= highest; frequency++)
+            deconvolution[frequency] = window_deconvolution(
+                settings->order, settings->window_shape, 2 * PI * frequency / settings->size[axis]);
         DEVICE_UPLOAD(device, modes->deconvolution[axis], deconvolution, highest + 1);
         for (int k = 0; k < 3; k++)
             modes->waves[axis][k] = 2 * PI * settings->cutoff * settings->box.inverse[k][axis];
@@ -90,6 +92,7 @@ Mesh *mesh_create(const MeshHost *host, const MeshSettings *settings) {
     const Comm *comm = host->device->comm;
     require_memory(host, settings->size);
     Mesh *mesh = ALLOCATE(comm, Mesh, 1);
+    mesh->settings = *settings;
     int highest[3];
     for (int axis = 0; axis < 3; axis++)
         highest[axis] = highest_frequency(settings, axis);
@@ -127,17 +130,30 @@ static void measure_modes(Mesh *mesh) {
     device->run(device, mesh->fft.kernels->measure_line, &mesh->modes, mesh->fft.passes[2].lines);
 }
 
-void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool measure) {
+static void spread(Mesh *mesh, const void *points, int count) {
     Fft *fft = &mesh->fft;
     Spreading *spreading = &mesh->spreading;
     spreading->points = points;
-    spreading->forces = forces;
     spreading->count = count;
     spreading->sums = mesh->patches.patch_sums;
-
     timers_enter(fft->host.timers, PHASE_MESH);
     fft->kernels->spread(fft->host.device, spreading);
     patches_add_to_pencils(&mesh->patches, fft);
+}
+
+/* Follows every spread(), since on a GPU it empties the buckets. */
+static void gather(Mesh *mesh, void *forces) {
+    Fft *fft = &mesh->fft;
+    patches_fill_from_pencils(&mesh->patches, fft);
+    timers_enter(fft->host.timers, PHASE_MESH);
+    mesh->spreading.potential = fft->values;
+    mesh->spreading.forces = forces;
+    fft->kernels->gather(fft->host.device, &mesh->spreading);
+}
+
+void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool measure) {
+    Fft *fft = &mesh->fft;
+    spread(mesh, points, count);
     if (measure) {
         fft_forward(fft, mesh->patches.pencil_sums);
         measure_modes(mesh);
@@ -145,10 +161,16 @@ void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool m
     } else {
         fft_convolve(fft, mesh->patches.pencil_sums, mesh->modes.filter);
     }
-    patches_fill_from_pencils(&mesh->patches, fft);
-    timers_enter(fft->host.timers, PHASE_MESH);
-    spreading->potential = fft->values;
-    fft->kernels->gather(fft->host.device, spreading);
+    gather(mesh, forces);
+}
+
+PowerSpectrum mesh_power(Mesh *mesh, const void *points, void *forces, int count) {
+    spread(mesh, points, count);
+    fft_forward(&mesh->fft, mesh->patches.pencil_sums);
+    const PowerSpectrum spectrum = power_of_modes(&mesh->fft, &mesh->settings, mesh->to_sum);
+    fft_backward(&mesh->fft, mesh->modes.filter);
+    gather(mesh, forces);
+    return spectrum;
 }
 
 MeshTotals mesh_totals(Mesh *mesh) {

@@ -7,6 +7,7 @@
 
 #include "mesh/fft.h"
 #include "physics/box.h"
+#include "physics/power_spectrum.h"
 
 typedef struct MeshSettings {
     Box box;
@@ -32,6 +33,10 @@ void mesh_set_region(Mesh *mesh, const double low[3], const double high[3]);
  * close in space. If a mesh point gets over 64 times the largest weight (2,048 in double), which is
  * the range of its sum, all forces are NaN. */
 void mesh_forces(Mesh *mesh, const void *points, void *forces, int count, bool measure);
+
+/* The same for a cubic mesh in double. It also gives the mean of |sum of weight exp(i k.x)|^2 in
+ * each shell up to 3/4 of the highest frequency, or to the end of the splitting's band. */
+PowerSpectrum mesh_power(Mesh *mesh, const void *points, void *forces, int count);
 
 /* Over all pairs and images, each particle with itself included, but without the mean weight. */
 typedef struct MeshTotals {

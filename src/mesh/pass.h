@@ -27,7 +27,7 @@ typedef struct Stage {
     int root_step;
 } Stage;
 
-enum { MOST_STAGES = 8 };
+enum { MOST_FFT_STAGES = 8 };
 
 /* Element e of line l is at offset + l * stride: the ranks that sent its pieces each sent all
  * lines. */
@@ -47,7 +47,7 @@ typedef struct Pass {
     int modes;
     bool of_reals;
     int stage_count;
-    Stage stages[MOST_STAGES];
+    Stage stages[MOST_FFT_STAGES];
     void *roots; /* exp(-2 pi i k / n), for all n points of the axis */
     /* Where the forward stages leave each mode, and then those that are dropped. A last entry names
      * a spare element. */

@@ -22,3 +22,9 @@ Window window_create(int order, double shape);
 
 /* The Fourier transform at that phase per cell, which must be in the main lobe. */
 double window_spectrum(int order, double shape, double phase);
+
+/* What makes up for the window in a product of two densities. */
+static inline double window_deconvolution(int order, double shape, double phase) {
+    const double spectrum = window_spectrum(order, shape, phase);
+    return 1 / (spectrum * spectrum);
+}

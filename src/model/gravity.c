@@ -119,7 +119,8 @@ static void choose_precision(Model *model, const Comm *comm, const Particles *pa
 Solver model_solver(const Parameters *parameters, int64_t particles) {
     if (parameters->solver != SOLVER_AUTO)
         return parameters->solver;
-    return particles <= MOST_FOR_DIRECT ? SOLVER_DIRECT : SOLVER_TREE;
+    return particles <= MOST_FOR_DIRECT && !is_cosmological(parameters) ? SOLVER_DIRECT
+                                                                        : SOLVER_TREE;
 }
 
 void model_set_gravity(Model *model, const Comm *comm, Frame *frame) {

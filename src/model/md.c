@@ -101,7 +101,7 @@ void frame_load_potential(const Comm *comm, Frame *frame) {
         return;
     free(frame->eam.values);
     frame->eam = eam_load(comm, parameters->potential);
-    parameters->has[parameter_find("potential") - PARAMETER_TABLE] = false;
+    parameters_forget(parameters, "potential");
 }
 
 /* Returns how many there are. */

@@ -19,7 +19,8 @@ static void require_parameters(const Comm *comm, const Frame *frame) {
                     {"potential", known && frame->eam.elements == 0},
                     {"temperature", known},
                     {"dt", !parameters_have(parameters, "steps") || parameters->steps > 0},
-                    {"steps", true}};
+                    {"hubble", known},
+                    {"steps", !is_cosmological(parameters)}};
     char missing[MESSAGE_SIZE] = "";
     for (size_t k = 0; k < sizeof required / sizeof required[0]; k++) {
         const Parameter *row = parameter_find(required[k].name);
@@ -110,7 +111,7 @@ void model_impose_masses(const Comm *comm, Frame *frame, const Numbers *masses) 
         return;
     Model found = {.types.count = 1};
     model_match_list(&found, comm, &frame->particles, "--mass", masses);
-    bool thermal = frame->generated && frame->periodic;
+    bool thermal = frame->generated && frame_is_molecular(frame);
     Heat heat = thermal ? heat_of(comm, &frame->particles) : (Heat){0};
     for (int64_t i = 0; i < frame->particles.count; i++) {
         Particle *particle = &frame->particles.items[i];
@@ -152,7 +153,15 @@ static void start_velocities(const Model *model, const Comm *comm, Frame *frame)
 
 void model_create(Model *model, const Comm *comm, Frame *frame) {
     Parameters *parameters = &frame->parameters;
+    bool cosmological = is_cosmological(parameters);
+    if (cosmological)
+        model_suggest_cosmology(frame);
     parameters_fill_defaults(parameters);
+    if (cosmological && (parameters->interaction != INTERACTION_GRAVITY || !frame->periodic))
+        fail(
+            comm, STATUS_BAD_INPUT,
+            "a cosmological run (--omega-matter %g) needs --interaction gravity and a periodic box",
+            parameters->omega_matter);
     require_parameters(comm, frame);
     bool gravity = parameters->interaction == INTERACTION_GRAVITY;
     bool coulomb = model_wants_coulomb(comm, frame);
@@ -160,10 +169,10 @@ void model_create(Model *model, const Comm *comm, Frame *frame) {
     if (molecules && !pair_style_of(parameters->interaction))
         fail(comm, STATUS_BAD_INPUT,
              "the input has molecules, which need a pair style; use --interaction lj");
-    if (gravity && frame->periodic)
+    if (gravity && frame->periodic && !cosmological)
         fail(comm, STATUS_BAD_INPUT,
-             "periodic gravity is not supported; add --boundary none to run the particles in open "
-             "space");
+             "periodic gravity needs a cosmology; give --omega-matter, or add --boundary none to "
+             "run the particles in open space");
     if (!gravity && !frame->periodic)
         fail(comm, STATUS_BAD_INPUT,
              "a short-range force needs a periodic box, and this one's boundary is none; set it to "
@@ -176,9 +185,12 @@ void model_create(Model *model, const Comm *comm, Frame *frame) {
                      .types.count = 1,
                      .type_counts = {frame->total},
                      .box = frame->box,
-                     .coulomb = coulomb};
+                     .coulomb = coulomb,
+                     .cosmological = cosmological};
     model_impose_masses(comm, frame, &parameters->mass);
-    (gravity ? model_set_gravity : model_set_short_range)(model, comm, frame);
+    (cosmological ? model_set_cosmology
+     : gravity    ? model_set_gravity
+                  : model_set_short_range)(model, comm, frame);
     frame_divide_momenta(frame);
     if (!gravity)
         start_velocities(model, comm, frame);

@@ -13,6 +13,14 @@ void model_impose_masses(const Comm *comm, Frame *frame, const Numbers *masses);
 void model_set_short_range(Model *model, const Comm *comm, Frame *frame);
 void model_set_gravity(Model *model, const Comm *comm, Frame *frame);
 
+/* cosmology.c. The first gives the defaults that differ from those of an open box. */
+void model_suggest_cosmology(Frame *frame);
+void model_set_cosmology(Model *model, const Comm *comm, Frame *frame);
+Background background_of(const Parameters *parameters);
+double critical_density(const Parameters *parameters);
+/* Refuses one that does not expand from the big bang to that scale factor. */
+void background_require(const Comm *comm, const Background *background, double last);
+
 /* molecules.c. The first leaves the particles as molecules_gather() does, and the second needs
  * that.
  */

@@ -4,6 +4,18 @@
 
 #include "physics/portable.h"
 
+/* The tree's kernels are compiled again with this set to 1, for cosmology's short range. */
+#ifndef NBODY_PERIODIC
+#define NBODY_PERIODIC 0
+#endif
+
+#if NBODY_PERIODIC
+#define WITH_SUFFIX(name, suffix) name##suffix
+#define WITH_BOUNDARY(name) WITH_SUFFIX(name, _periodic)
+#else
+#define WITH_BOUNDARY(name) name
+#endif
+
 typedef enum Solver { SOLVER_AUTO, SOLVER_DIRECT, SOLVER_TREE } Solver;
 typedef enum SofteningKernel { KERNEL_PLUMMER, KERNEL_SPLINE } SofteningKernel;
 
@@ -26,6 +38,7 @@ typedef struct GravityLaw {
     double farthest;    /* scaled; how far from the origin the arithmetic reaches */
     double tide_limit;  /* scaled; see tide_on() */
     double least_orbit; /* scaled; half the radius at which the lightest body's tide reaches it */
+    double side;        /* of a periodic box, which is scaled to a cutoff of 1; or 0 */
 } GravityLaw;
 
 /* A Plummer softening of 1 has the central tide of a spline of this radius. */

@@ -55,6 +55,20 @@ FORMULA void set_spline_shares(Separation *separation, Vector apart, real radius
                         1);
 }
 
+FORMULA void take_off_mesh_shares(Separation *separation, Vector apart) {
+    const real distance2 = vector_dot_plus(apart, apart, LEAST_SOFTENING2);
+    const SmoothPart mesh = smooth_part(distance2);
+    const real parts[4] = {mesh.potential, mesh.force, (real)(2.0 / 3) * mesh.slope,
+                           (real)(8.0 / 15) * mesh.half_curvature};
+    real power = distance2 * separation->inverse;
+    UNROLLED
+    for (int k = 0; k < 4; k++) {
+        separation->shares[k] =
+            real_choose(distance2 < 1, real_fma(-power, parts[k], separation->shares[k]), 0);
+        power *= distance2;
+    }
+}
+
 FORMULA Separation separation_of(Vector target, Vector centre, real softening2, Softening kind) {
     Vector apart = vector_minus(centre, target);
     real inverse = inverse_root(
@@ -63,6 +77,8 @@ FORMULA Separation separation_of(Vector target, Vector centre, real softening2, 
         {apart.x * inverse, apart.y * inverse, apart.z * inverse}, inverse, {1, 1, 1, 1}};
     if (kind == SPLINE)
         set_spline_shares(&separation, apart, softening2);
+    if (NBODY_PERIODIC)
+        take_off_mesh_shares(&separation, apart);
     return separation;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "physics/gravity.h"
-#include "physics/real.h"
+#include "physics/short_range.h"
 
 /* Every squared distance has at least LEAST_SOFTENING2 added. That keeps all products finite, so a
  * particle's force on itself, and that of a massless one, is exactly 0. */
@@ -106,6 +106,15 @@ FORMULA Strength pair_strength(Vector apart, real softening2, Softening kind) {
                : plummer_strength(apart, kind == PLUMMER ? softening2 : LEAST_SOFTENING2);
 }
 
+/* Takes off what the mesh gives. */
+FORMULA Strength within_cutoff(Strength whole, Vector apart) {
+    const real distance2 = vector_dot_plus(apart, apart, LEAST_SOFTENING2);
+    const SmoothPart mesh = smooth_part(distance2);
+    const Strength rest = {real_choose(distance2 < 1, whole.inverse - mesh.potential, 0),
+                           real_choose(distance2 < 1, whole.cube - mesh.force, 0)};
+    return rest;
+}
+
 typedef struct PartialSum {
     real x, y, z;
     real potential;
@@ -146,6 +155,8 @@ FORMULA void add_point(PartialSum *sum, Vector target, PointMass source, real so
                        bool is_self, PairKind kind) {
     Vector apart = vector_minus(source.at, target);
     Strength strength = pair_strength(apart, softening2, kind.softening);
+    if (NBODY_PERIODIC)
+        strength = within_cutoff(strength, apart);
     add_along(sum, apart, source.mass * strength.cube);
     if (kind.measure)
         sum->potential += potential_of(strength, real_choose(is_self, 0, source.mass));

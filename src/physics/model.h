@@ -4,6 +4,7 @@
 #include "physics/box.h"
 #include "physics/eam_tables.h"
 #include "physics/exact_sum.h"
+#include "physics/expansion.h"
 #include "physics/gravity.h"
 #include "physics/pair_style.h"
 #include "physics/particle.h"
@@ -86,10 +87,15 @@ typedef struct Model {
     RigidShape shape;                      /* of them all */
     uint32_t centre_types, hydrogen_types; /* a bit for each; a free atom is a centre */
     bool coulomb;
-    PmePlan pme;
+    PmePlan pme; /* or cosmology's, in scaled units, with masses for charges */
 
     GravityLaw gravity;
     double softenings[MOST_TYPES]; /* as in GravityLaw, by type */
+
+    bool cosmological; /* then `dt` is the longest step in ln a */
+    Background background;
+    double until;   /* the last scale factor, or 0 */
+    double spacing; /* of the particles, if they were a lattice */
 } Model;
 
 static inline bool model_needs_water_engine(const Model *model) {

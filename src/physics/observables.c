@@ -106,3 +106,20 @@ Observables observe(const Model *model, const Totals *totals, const RestartState
     seen.total = seen.kinetic + seen.potential;
     return seen;
 }
+
+/* W passes through 0 as a lattice starts to cluster, so it counts as at least that of neighbours.
+ */
+void observe_expansion(const Model *model, const RestartState *restart, Expansion expansion,
+                       Observables *seen) {
+    const GravityLaw *law = &model->gravity;
+    const double a = expansion.scale_factor;
+    const double neighbours = model->pme.charge2 / (model->spacing * law->length_scale) *
+                              (law->potential_unit / law->mass_scale);
+    seen->guarded_energy = a * seen->kinetic + seen->potential + expansion.work;
+    seen->energy_drift = (seen->guarded_energy - restart->energy) /
+                         (a * seen->kinetic + fmax(fabs(seen->potential), neighbours));
+    seen->potential /= a;
+    seen->total = seen->kinetic + seen->potential;
+    seen->scale_factor = a;
+    seen->redshift = 1 / a - 1;
+}

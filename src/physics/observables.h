@@ -18,6 +18,7 @@ typedef struct RestartState {
     double safe_dt;                 /* for MD, as judged from its start */
     double noise_stream;            /* 0, or a digest of the state that an edited run began with */
     double beyond_table;            /* 1 once a density has left the embedding table */
+    double expansion_work;          /* see Expansion */
 } RestartState;
 
 /* The key of a run's random numbers. */
@@ -43,11 +44,23 @@ typedef struct Observables {
     double angular_momentum[3];
     double momentum_drift, angular_momentum_drift;
     ForceError force_error;
+
+    double scale_factor, redshift;
 } Observables;
+
+/* By Layzer and Irvine's equation, a (K + W) + work is constant. */
+typedef struct Expansion {
+    double scale_factor;
+    double work; /* the integral of K da so far */
+} Expansion;
 
 Observables observables_unknown(void);
 Observables observe(const Model *model, const Totals *totals, const RestartState *restart,
                     double thermostat_energy);
+
+/* Turns what observe() gives of comoving gravity into peculiar energies and their error. */
+void observe_expansion(const Model *model, const RestartState *restart, Expansion expansion,
+                       Observables *seen);
 
 /* The kinetic energy of the centre of mass. */
 double bulk_energy(const Model *model, const double momentum[3]);

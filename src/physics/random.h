@@ -8,7 +8,8 @@ typedef enum RandomPurpose {
     RANDOM_INITIAL_VELOCITY = 1,
     RANDOM_LANGEVIN,
     RANDOM_PLACEMENT,
-    RANDOM_MAXWELL
+    RANDOM_MAXWELL,
+    RANDOM_WAVE
 } RandomPurpose;
 
 typedef struct RandomWords {

@@ -26,8 +26,9 @@ typedef enum ListAge {
 typedef struct StepStatus {
     int64_t lists;               /* ListAge, for the next step */
     int64_t faulty[FAULT_COUNT]; /* ~id of the lowest id with that fault, or NO_FAULT */
-    int64_t worst_tide;          /* the bits of the highest tide_on() past its limit */
-    int64_t request;             /* the host's, to stop or to write */
+    int64_t worst_tide; /* the bits of the highest tide_on() past its limit; in cosmology, of the
+                           highest acceleration over softening */
+    int64_t request;    /* the host's, to stop or to write */
 } StepStatus;
 
 /* No input has the id that this stands for. */

@@ -7,7 +7,7 @@
 void checks_prepare(Run *run, const Record *record, const Parameters *options) {
     const Parameters *parameters = &run->frame.parameters;
     run->checks.record = *record;
-    bool idle = run->first_step == parameters->steps;
+    bool idle = frame_is_at_end(&run->frame);
     /* Of a fresh input, --steps 0 still checks how this build reads or makes it. */
     if (idle && run->from_checkpoint && (record->name || parameters_have(parameters, "expect")))
         fail(run->comm, STATUS_BAD_INPUT,
@@ -25,7 +25,8 @@ void checks_prepare(Run *run, const Record *record, const Parameters *options) {
 /* A run that resumes or stops sees only one of its ends. */
 static void observe_end(Run *run, bool initial) {
     Checks *checks = &run->checks;
-    if (run->machine.engine->step != (initial ? 0 : run->frame.parameters.steps))
+    const Engine *engine = run->machine.engine;
+    if (initial ? engine->step != 0 : !engine_is_at_end(engine, &run->frame.parameters))
         return;
     for (int k = 0; k < MOST_EXPECTATIONS; k++) {
         Expectation expected = checks->record.expectations[k];

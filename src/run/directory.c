@@ -194,7 +194,7 @@ void directory_take(RunDirectory *directory, const Frame *frame, const char *ste
     directory_confirm(directory);
     Problem problem = {0};
     if (is_keeper(directory))
-        clear_the_way(directory, frame->step < frame->parameters.steps, &problem);
+        clear_the_way(directory, !frame_is_at_end(frame), &problem);
     Claim claim = {directory->identity, directory->resumed ? HAS_HAD_CHECKPOINT : NO_CHECKPOINT_YET,
                    0};
     if (directory->replacing)

@@ -41,7 +41,7 @@ static double checksum(const Comm *comm, Quantity quantity, const Frame *frame) 
 
 double quantity_measure(const Comm *comm, Quantity quantity, const Frame *frame,
                         const Observables *seen) {
-    double atoms = frame->periodic ? (double)frame->total : 1;
+    double atoms = frame_is_molecular(frame) ? (double)frame->total : 1;
     switch (quantity) {
     case FIRST_POTENTIAL:
     case LAST_POTENTIAL:

@@ -4,6 +4,7 @@
 #include "base/launcher.h"
 #include "base/memory.h"
 #include "base/watchdog.h"
+#include "cosmology/cosmology.h"
 #include "cpu/cpu.h"
 #include "gravity/gravity.h"
 #include "io/hdf5/h5.h"
@@ -193,9 +194,10 @@ void machine_load(Machine *machine, const Comm *comm, Parameters *parameters, co
                            .device = machine->device,
                            .transport = machine->transport,
                            .has_peers = comm->ranks > 1 || parameters->loopback};
-    machine->engine = model->interaction == INTERACTION_GRAVITY ? gravity_create(shared)
-                      : model_needs_water_engine(model)         ? water_create(shared, parameters)
-                                                                : md_create(shared, parameters);
+    machine->engine = model->cosmological                         ? cosmology_create(shared)
+                      : model->interaction == INTERACTION_GRAVITY ? gravity_create(shared)
+                      : model_needs_water_engine(model)           ? water_create(shared, parameters)
+                                                                  : md_create(shared, parameters);
 }
 
 void machine_unload(Machine *machine) {

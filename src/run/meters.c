@@ -28,7 +28,7 @@ static int sampling_stride(const Machine *machine) {
     const Engine *engine = machine->engine;
     double atoms = (double)engine->model->particles / engine->comm->ranks *
                    (engine->model->interaction == INTERACTION_GRAVITY ? 2 : 1);
-    double enough = engine->has_peers || engine->model->coulomb ? 4e6 : 2e5;
+    double enough = engine->has_peers || engine->model->pme.order > 0 ? 4e6 : 2e5;
     return machine->gpu ? (int)fmin(ceil(enough / atoms), MOST) : 1;
 }
 

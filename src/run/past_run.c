@@ -117,7 +117,10 @@ static bool ran_alike(const char *report, const Run *run, Problem *problem) {
         problem_set(problem, "ran on %.0f rank(s), and this run on %d", ranks, run->comm->ranks);
     if (!machine->gpu && threads != machine->threads)
         problem_set(problem, "had %.0f thread(s), and this run %d", threads, machine->threads);
-    if (steps > 2 * (double)ours->steps || 2 * steps < (double)ours->steps)
+    if (ours->steps == INT64_MAX)
+        has_same_parameter(json_member(report, "parameters"), ours, parameter_find("until"),
+                           problem);
+    else if (steps > 2 * (double)ours->steps || 2 * steps < (double)ours->steps)
         problem_set(problem, "ran to step %.0f, and this run to %" PRId64, steps, ours->steps);
     static const char *const options[] = {"transport", "kernel", "loopback"};
     for (size_t k = 0; k < sizeof options / sizeof options[0]; k++)
@@ -136,13 +139,21 @@ static bool ended_well(const char *report, bool was_slow, Problem *problem) {
     return !has_failed(report) || was_slow || problem_set(problem, "failed its own checks");
 }
 
+static bool ended_alike(const char *report, const Parameters *ours) {
+    double step = json_number(report, "step");
+    double a = json_number(report, "scale_factor");
+    if (ours->until > 0 && a >= ours->until)
+        return a == ours->until && step <= (double)ours->steps;
+    return step == (double)ours->steps;
+}
+
 static bool owes_same_bits(const char *report, const Run *run) {
     bool depends_on_device = run->model.interaction == INTERACTION_GRAVITY &&
                              run->model.precision == PRECISION_MIXED &&
                              (run->machine.gpu || !json_is(json_member(report, "device"), "cpu"));
     return !has_failed(report) &&
            json_is_digest(json_member(report, "identity"), run->directory.identity) &&
-           json_number(report, "step") == (double)run->frame.parameters.steps &&
+           ended_alike(report, &run->frame.parameters) &&
            json_number(report, "numerics_version") == NUMERICS_VERSION &&
            isnan(json_number(report, "numerics_crossed_from")) &&
            run->oldest_numerics == NUMERICS_VERSION &&

@@ -62,6 +62,12 @@ static void write_results(Json *json, const Run *run, const Summary *summary) {
     }
     if (run->model.coulomb)
         write_pme(json, &run->model.pme);
+    if (run->model.cosmological) {
+        json_open(json, "treepm", '{');
+        json_integer(json, "mesh", run->model.pme.size[0]);
+        json_real(json, "cutoff", 1 / run->model.gravity.length_scale);
+        json_close(json, '}');
+    }
     if (run->model.rigid_molecules > 0)
         json_integer(json, "rigid_molecules", run->model.rigid_molecules);
     if (run->model.eam)

@@ -90,7 +90,8 @@ static void keep_settings(Parameters *parameters, const Parameters *options,
     EACH_PARAMETER(row) {
         char text[FORMATTED_SIZE];
         if (!(row->uses & SHAPES_BITS) && row != parameter_find("steps") &&
-            parameter_is_stored(earlier, row) && !parameter_has(options, row))
+            row != parameter_find("until") && parameter_is_stored(earlier, row) &&
+            !parameter_has(options, row))
             parameters_set(parameters, row->name, parameter_format(earlier, row, text));
     }
 }

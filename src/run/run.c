@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "base/clock.h"
+#include "io/text/spectra.h"
 #include "run/checks.h"
 #include "run/report.h"
 #include "run/screen.h"
@@ -22,6 +23,11 @@ static void reattach_log(Run *run, int64_t step) {
         logs_open(&run->logs, step);
 }
 
+/* Of the step that was measured last. */
+static double time_at(const Run *run, int64_t step) {
+    return run->model.cosmological ? run->seen.scale_factor : frame_time_of_step(&run->frame, step);
+}
+
 static void log_step(Run *run, int64_t step) {
     Engine *engine = run->machine.engine;
     timers_enter(&run->timers, PHASE_OUTPUT);
@@ -30,7 +36,7 @@ static void log_step(Run *run, int64_t step) {
         run->seen.force_error = engine->methods.force_test(engine);
     run->last_logged_step = step;
     reattach_log(run, step);
-    logs_write(&run->logs, step, frame_time_of_step(&run->frame, step), &run->seen);
+    logs_write(&run->logs, step, time_at(run, step), &run->seen);
     screen_log(run, step);
     comm_barrier(run->comm); /* or the others would wait for rank 0's writing in their next halo */
     engine->device->trace(NULL);
@@ -84,8 +90,11 @@ OutputsDue run_outputs_due(Run *run) {
     }
     make_request(run);
     advance_snapshot(run);
-    OutputsDue due = {.end = step == parameters->steps || stopping_reason(engine->agreed),
+    bool last = engine_is_at_end(engine, parameters);
+    OutputsDue due = {.end = last || stopping_reason(engine->agreed),
                       .snapshot = falls_on(step, parameters->snapshot_every)};
+    /* Nobody can tell beforehand at which step a scale factor is reached. */
+    due.snapshot |= last && run->model.until > 0 && parameters->snapshot_every > 0;
     /* A resumed run logs the rows of an uninterrupted one, and no more. */
     bool opens_log = step == run->first_step && run->logs.thermo.is_empty;
     due.log = due.end || opens_log || falls_on(step, parameters->log_every);
@@ -95,6 +104,21 @@ OutputsDue run_outputs_due(Run *run) {
         (due.end || engine->agreed == REQUEST_CHECKPOINT ||
          (step > run->first_step && falls_on(step, parameters->checkpoint_every.steps)));
     return due;
+}
+
+void run_write_spectrum(Run *run) {
+    Engine *engine = run->machine.engine;
+    if (!engine->methods.power_spectrum)
+        return;
+    run->timers.for_output = true;
+    const PowerSpectrum spectrum = engine->methods.power_spectrum(engine);
+    run->timers.for_output = false;
+    timers_enter(&run->timers, PHASE_OUTPUT);
+    Problem problem = {0};
+    if (run->comm->rank == 0)
+        spectrum_write(&run->directory.results, &run->frame, &run->model, &spectrum, &problem);
+    free(spectrum.shells);
+    fail_on_problem(run->comm, &problem, STATUS_FAILED);
 }
 
 void run_write(Run *run, OutputsDue due) {
@@ -115,13 +139,15 @@ void run_write(Run *run, OutputsDue due) {
     directory_confirm(&run->directory);
     double behind = writer_await(run->writer);
     frame->step = engine->step;
-    frame->time = frame_time_of_step(frame, frame->step);
+    frame->time = time_at(run, frame->step);
     frame->particles = engine_particles(engine, writer_take_spare(run->writer));
     if (due.end) {
         run->hash = frame_state_hash(run->comm, frame);
         checks_observe(run);
     }
-    bool last = frame->step == frame->parameters.steps;
+    bool last = frame_is_at_end(frame);
+    if ((due.snapshot || last) && frame->step > 0)
+        run_write_spectrum(run);
     bool gadget = frame->parameters.gadget && run->model.interaction == INTERACTION_GRAVITY;
     int formats = (due.snapshot ? AS_H5MD : 0) | (gadget && (due.snapshot || last) ? AS_GADGET : 0);
     if (due.checkpoint || due.end)
@@ -164,12 +190,12 @@ void run_step(Run *run, OutputsDue due) {
 
 ExitStatus run_finish(Run *run) {
     const Parameters *parameters = &run->frame.parameters;
-    bool finished = run->machine.engine->step == parameters->steps;
+    bool finished = engine_is_at_end(run->machine.engine, parameters);
+    char end[VALUE_SIZE];
     if (!finished && parameters->no_checkpoint)
         fail(run->comm, STATUS_FAILED,
-             "stopped at step %" PRId64 " of %" PRId64
-             ", and --no-checkpoint leaves nothing to resume from",
-             run->machine.engine->step, parameters->steps);
+             "stopped at step %" PRId64 " of %s, and --no-checkpoint leaves nothing to resume from",
+             run->machine.engine->step, screen_name_end(parameters, end));
     logs_close(&run->logs);
     fail_on_problem(run->comm, &run->logs.problem, STATUS_FAILED);
     directory_finish(&run->directory, run->machine.engine->agreed == REQUEST_STOP_FOR_FILE);

@@ -57,5 +57,7 @@ void run_begin(Run *run, const char *stem);
 /* run.c */
 OutputsDue run_outputs_due(Run *run);
 void run_write(Run *run, OutputsDue due);
+/* Of the frame's step, which has just been observed. Only cosmology has one. */
+void run_write_spectrum(Run *run);
 void run_step(Run *run, OutputsDue due);
 ExitStatus run_finish(Run *run);

@@ -60,6 +60,24 @@ static void print_charges(const Model *model) {
                plan->estimated_error);
 }
 
+static void print_cosmology(const Run *run) {
+    const Model *model = &run->model;
+    if (!model->cosmological)
+        return;
+    printf("cosmology  Omega_m %g, Omega_Lambda %g, H0 %g, from a = %g\n", model->background.matter,
+           model->background.lambda, model->background.hubble, run->frame.time);
+    printf("mesh       %d^3 points; the tree reaches %.4g of the box's %g\n", model->pme.size[0],
+           1 / model->gravity.length_scale, model->box.edges[0][0]);
+}
+
+const char *screen_name_end(const Parameters *parameters, char text[VALUE_SIZE]) {
+    if (parameters->steps == INT64_MAX)
+        snprintf(text, VALUE_SIZE, "a run until a = %g", parameters->until);
+    else
+        snprintf(text, VALUE_SIZE, "%" PRId64, parameters->steps);
+    return text;
+}
+
 void screen_begin(Run *run) {
     if (run->comm->rank != 0)
         return;
@@ -70,14 +88,17 @@ void screen_begin(Run *run) {
     char interaction[FORMATTED_SIZE];
     char precision[FORMATTED_SIZE];
     const char *const solvers[] = {"", " (direct sum)", " (tree)"};
-    printf("nbody " NBODY_VERSION ": %" PRId64 " particles, %s%s in %s precision, steps %" PRId64
-           " to %" PRId64 "\n",
+    printf("nbody " NBODY_VERSION ": %" PRId64 " particles, %s%s in %s precision, ",
            run->frame.total,
            parameter_format(parameters, parameter_find("interaction"), interaction),
-           solvers[run->model.gravity.solver],
-           parameter_format(parameters, parameter_find("precision"), precision), run->first_step,
-           parameters->steps);
+           run->model.cosmological ? " (TreePM)" : solvers[run->model.gravity.solver],
+           parameter_format(parameters, parameter_find("precision"), precision));
+    if (parameters->steps == INT64_MAX)
+        printf("from step %" PRId64 " until a = %g\n", run->first_step, parameters->until);
+    else
+        printf("steps %" PRId64 " to %" PRId64 "\n", run->first_step, parameters->steps);
     print_charges(&run->model);
+    print_cosmology(run);
     printf("device     %s (%s)\n", machine->device_name, machine->device_reason);
     printf("ranks      %d on %d node%s, over %s (%s%s)\n", run->comm->ranks, run->comm->nodes,
            run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason,
@@ -97,7 +118,10 @@ void screen_begin(Run *run) {
                ": the hash may be that of neither\n",
                NUMERICS_VERSION, run->oldest_numerics);
     putchar('\n');
-    if (run->model.interaction == INTERACTION_GRAVITY)
+    if (run->model.cosmological)
+        printf("%10s %12s %10s %15s %15s %13s %15s\n", "step", "scale factor", "redshift",
+               "kinetic", "potential", "Layzer-Irvine", "interactions/s");
+    else if (run->model.interaction == INTERACTION_GRAVITY)
         printf("%10s %15s %10s %11s %11s %11s %11s %15s\n", "step", "energy", "2K/|W|",
                "dE/(K+|W|)", "|dP|", "|dL|", "force error", "interactions/s");
     else
@@ -108,6 +132,12 @@ void screen_begin(Run *run) {
 
 static void log_gravity(const Run *run, int64_t step, double interaction_rate) {
     const Observables *seen = &run->seen;
+    if (run->model.cosmological) {
+        printf("%10" PRId64 " %12.6g %10.4f %15.8g %15.8g %13.2e %15.3g\n", step,
+               seen->scale_factor, seen->redshift, seen->kinetic, seen->potential,
+               seen->energy_drift, interaction_rate);
+        return;
+    }
     printf("%10" PRId64 " %15.8g %10.4f %11.2e %11.2e %11.2e", step, seen->total,
            seen->virial_ratio, seen->energy_drift, seen->momentum_drift,
            seen->angular_momentum_drift);
@@ -144,9 +174,14 @@ void screen_progress(Run *run) {
     double pace = (now - screen->loop_started) / (double)(step - run->first_step);
     int64_t left = (int64_t)fmin(pace * (double)(last - step), 1e12);
     clear_progress(screen);
-    printf("step %" PRId64 " of %" PRId64 " (%.0f%%), %" PRId64 ":%02d:%02d left%c", step, last,
-           floor(100 * (double)step / (double)last), left / 3600, (int)(left / 60 % 60),
-           (int)(left % 60), screen->on_terminal ? '\r' : '\n');
+    char end[VALUE_SIZE];
+    printf("step %" PRId64 " of %s", step, screen_name_end(&run->frame.parameters, end));
+    if (last == INT64_MAX) /* its steps shorten as halos form, so nothing tells the time left */
+        printf(", at a = %.4g", run->machine.engine->scale_factor);
+    else
+        printf(" (%.0f%%), %" PRId64 ":%02d:%02d left", floor(100 * (double)step / (double)last),
+               left / 3600, (int)(left / 60 % 60), (int)(left % 60));
+    putchar(screen->on_terminal ? '\r' : '\n');
     screen->progress_shown = screen->on_terminal;
     fflush(stdout);
 }

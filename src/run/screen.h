@@ -3,6 +3,9 @@
 
 #include "run/report.h"
 
+/* Where a run ends, to follow "step 7 of". */
+const char *screen_name_end(const Parameters *parameters, char text[VALUE_SIZE]);
+
 void screen_begin(Run *run);
 /* Collective. */
 void screen_log(Run *run, int64_t step);

@@ -74,6 +74,11 @@ void run_prepare(Run *run, Comm *comm, const char *input, const Parameters *opti
              "the checkpoint is at step %" PRId64 ", past --steps %" PRId64
              ", which is the number of the last step; raise it",
              frame->step, parameters->steps);
+    /* Other programs round their last scale factor. */
+    if (run->model.until > 0 && frame->time > run->model.until * (1 + 1e-6))
+        fail(comm, STATUS_BAD_INPUT,
+             "the scale factor is %.9g already, past --until %.9g; raise it", frame->time,
+             run->model.until);
     run->from_checkpoint = frame->checksummed;
     run->oldest_numerics = find_oldest_numerics(run);
     frame->checksummed = true;
@@ -111,6 +116,8 @@ void run_begin(Run *run, const char *stem) {
     run->writer = writer_create(run->comm, &run->directory.results, &run->frame);
     run->comm->wind_up = wind_up;
     open_log(run);
+    if (run->first_step == 0) /* linear theory starts from it */
+        run_write_spectrum(run);
     screen_begin(run);
     run->stopwatch.directory = run->comm->rank == 0 ? &run->directory.home : NULL;
     meters_start(&run->meters, &run->machine);

@@ -11,8 +11,8 @@
 #include <inttypes.h>
 
 static void refuse_reading_options(const Comm *comm, const char *path, const Parameters *options) {
-    static const char *const names[] = {"boundary", "group", "mass", "renumber",
-                                        "initial-temperature"};
+    static const char *const names[] = {
+        "boundary", "group", "mass", "renumber", "initial-temperature", "scale-factor"};
     for (size_t k = 0; k < sizeof names / sizeof names[0]; k++)
         if (parameters_have(options, names[k]))
             fail(comm, STATUS_BAD_INPUT,
@@ -43,6 +43,11 @@ Frame start_from_file(const Comm *comm, const char *path, const Parameters *opti
 
     Parameters stored = frame.parameters;
     frame.parameters = *options;
+    /* Either way to give the end replaces both of the file's. */
+    if (parameters_have(options, "steps") || parameters_have(options, "until")) {
+        parameters_forget(&stored, "steps");
+        parameters_forget(&stored, "until");
+    }
     parameters_fill(&frame.parameters, &stored);
     if (*frame.parameters.potential || frame.eam.elements > 0)
         parameters_suggest(&frame.parameters, "interaction", "eam");
@@ -59,7 +64,7 @@ Frame start_from_file(const Comm *comm, const char *path, const Parameters *opti
         frame.restart = (RestartState){.noise_stream = frame.restart.noise_stream,
                                        .beyond_table = frame.restart.beyond_table};
     /* Its steps count from 0 again, so it would repeat the noise of the run that it continues. */
-    if (frame.continued && frame.periodic && !frame.checksummed)
+    if (frame.continued && frame_is_molecular(&frame) && !frame.checksummed)
         frame.restart.noise_stream = (double)(frame_state_hash(comm, &frame) >> 12 | 1);
     if (frame.parameters.dt != stored.dt)
         frame.epoch = (Epoch){frame.step, frame.time};
@@ -69,12 +74,14 @@ Frame start_from_file(const Comm *comm, const char *path, const Parameters *opti
 Frame start_benchmark(const Comm *comm, const char *system, const Parameters *options) {
     Parameters parameters = *options;
     const Generator *generator = generator_find(comm, system);
-    parameters_suggest(&parameters, "steps",
-                       strcmp(generator->interaction, "gravity") == 0 ? "20" : "1000");
+    if (!parameters_have(options, "until"))
+        parameters_suggest(&parameters, "steps",
+                           strcmp(generator->interaction, "gravity") == 0 ? "20" : "1000");
     char fifth[VALUE_SIZE];
     parameters_suggest(&parameters, "warmup",
                        format_real(floor((double)parameters.steps / 5), fifth));
-    if (parameters.warmup > 0 && parameters.warmup >= parameters.steps)
+    if (parameters_have(&parameters, "steps") && parameters.warmup > 0 &&
+        parameters.warmup >= parameters.steps)
         fail(comm, STATUS_BAD_INPUT,
              "--warmup %" PRId64 " leaves none of the %" PRId64 " steps to time; raise --steps",
              parameters.warmup, parameters.steps);

@@ -18,7 +18,11 @@ static void take_step(Engine *engine, Measure measure, bool drift) {
 }
 
 static Observables observe_totals(const Engine *engine) {
-    return observe(engine->model, &engine->totals, engine->restart, engine->thermostat_energy);
+    const Model *model = engine->model;
+    Observables seen = observe(model, &engine->totals, engine->restart, engine->thermostat_energy);
+    if (model->cosmological)
+        observe_expansion(model, engine->restart, engine->expansion, &seen);
+    return seen;
 }
 
 static Observables judge(Engine *engine, int64_t step) {
@@ -48,7 +52,9 @@ Observables engine_start(Engine *engine, Frame *frame) {
     bool unguarded = restart->guard_next == 0;
     if (model->interaction != INTERACTION_GRAVITY && unguarded)
         restart->safe_dt = guard_safe_dt(engine->comm, model, &frame->particles);
-    if (model->interaction == INTERACTION_GRAVITY && frame->step == frame->epoch.step)
+    if (model->cosmological)
+        engine->scale_factor = frame->time;
+    else if (model->interaction == INTERACTION_GRAVITY && frame->step == frame->epoch.step)
         engine->lost_orbit = guard_first_step(engine->comm, model, &frame->particles);
 
     engine->methods.start(engine, &frame->particles);

@@ -6,6 +6,7 @@
 #include "base/timers.h"
 #include "device/device.h"
 #include "device/transport.h"
+#include "physics/power_spectrum.h"
 #include "physics/step_status.h"
 #include "physics/update.h"
 #include "system/frame.h"
@@ -31,6 +32,8 @@ typedef struct EngineMethods {
     void (*settle)(Engine *engine);
     /* Of the last step, which must have measured. NULL where forces are exact. */
     ForceError (*force_test)(Engine *engine);
+    /* Of the density contrast, after an update without a drift. NULL but in cosmology. */
+    PowerSpectrum (*power_spectrum)(Engine *engine);
     /* This rank's share of the work: listed pairs, or gravity's interactions. */
     double (*count_pairs)(Engine *engine);
     /* After an update without a drift. */
@@ -50,6 +53,7 @@ struct Engine {
     Particles spare; /* the input's memory, which saves the first copy back its page faults */
 
     int64_t step;
+    double scale_factor;  /* at that step, in cosmology; else 0 */
     bool lagging;         /* velocities are half a step behind */
     bool sound;           /* the energy was within its bound at the step last measured */
     Request request;      /* this rank's; the caller sets it */
@@ -65,12 +69,17 @@ struct Engine {
     StepStatus status;
     Totals totals;
     double thermostat_energy;
+    Expansion expansion;
 
     int owned;
     int64_t rebuilds, rebalances;
     double messages, bytes; /* that this rank has sent through the transport */
     double interactions;    /* on this rank in the last step, where they are counted */
 };
+
+static inline bool engine_is_at_end(const Engine *engine, const Parameters *parameters) {
+    return parameters_end_at(parameters, engine->step, engine->scale_factor);
+}
 
 /* Takes the frame's particles, and measures the first step. */
 Observables engine_start(Engine *engine, Frame *frame);

@@ -38,6 +38,7 @@ const RestartField RESTART_FIELDS[] = {
     {"noise_stream", AT(noise_stream), 1},
     {"beyond_table", AT(beyond_table), 1},
     {"recent_energy", AT(recent_energy), 1},
+    {"expansion_work", AT(expansion_work), 1},
     {0},
 };
 
@@ -145,7 +146,7 @@ static bool validate_particle(const Frame *frame, const Particle *particle, Prob
                                "particle %" PRId64 " has an image of %" PRId32 ", past the limit "
                                "of %" PRId64 " box lengths; correct or remove the images",
                                id, particle->image[k], furthest);
-    bool test_particle = !frame->periodic && particle->mass == 0;
+    bool test_particle = !frame_is_molecular(frame) && particle->mass == 0;
     if (!test_particle && !(particle->mass > 1 / LARGEST_VALUE && particle->mass < LARGEST_VALUE))
         return problem_set(problem,
                            "particle %" PRId64 " has mass %g, which must be positive, from %g to "

@@ -20,10 +20,10 @@ typedef struct Frame {
     Box box;
     int64_t total; /* particles on all ranks */
     int64_t step;
-    double time;
+    double time; /* in cosmology, the scale factor */
     Particles particles;
     EamTables eam;
-    /* Of an open box, as H5MD spells them, or empty. The run only hands them on to its files. */
+    /* Under gravity, as H5MD spells them, or empty. The run only hands them on to its files. */
     char unit_names[UNIT_COUNT][UNIT_NAME_SIZE];
     bool periodic;
     uint32_t optional_fields;  /* a bit by FieldIndex for each that any particle has */
@@ -46,8 +46,17 @@ static inline bool frame_has_optional(const Frame *frame, FieldIndex field) {
     return frame->optional_fields >> field & 1;
 }
 
+static inline bool frame_is_molecular(const Frame *frame) {
+    return frame->periodic && !is_cosmological(&frame->parameters);
+}
+
+static inline bool frame_is_at_end(const Frame *frame) {
+    return parameters_end_at(&frame->parameters, frame->step, frame->time);
+}
+
 void frame_release(Frame *frame);
 
+/* Where steps have one length, which in cosmology they do not. */
 double frame_time_of_step(const Frame *frame, int64_t step);
 
 /* The parts of RestartState as attributes. One that is all zeros is not stored. */

@@ -101,6 +101,8 @@ bool parameter_applies(const Parameters *parameters, const Parameter *row, bool 
         features |= WITH_ONE_PAIR;
     if (style && parameters->coulomb != COULOMB_NONE)
         features |= WITH_COULOMB;
+    if ((features & WITH_GRAVITY) && is_cosmological(parameters))
+        features |= WITH_COSMOLOGY;
     if ((features & WITH_MD) && (making || parameters->thermostat != THERMOSTAT_NONE))
         features |= WITH_THERMOSTAT;
     bool langevin = (features & WITH_MD) && parameters->thermostat == THERMOSTAT_LANGEVIN;
@@ -130,6 +132,8 @@ static const char *describe_need(const Parameter *row) {
         return "--interaction eam";
     case WITH_GRAVITY:
         return "--interaction gravity";
+    case WITH_COSMOLOGY:
+        return "a cosmological input, or --omega-matter";
     case WITH_THERMOSTAT:
         return "a --thermostat";
     case WITH_NOISE:
@@ -167,6 +171,10 @@ void parameters_set(Parameters *parameters, const char *name, const char *text) 
 void parameters_suggest(Parameters *parameters, const char *name, const char *text) {
     if (!parameters_have(parameters, name))
         parameters_set(parameters, name, text);
+}
+
+void parameters_forget(Parameters *parameters, const char *name) {
+    parameters->has[parameter_find(name) - PARAMETER_TABLE] = false;
 }
 
 void parameters_fill(Parameters *parameters, const Parameters *fallbacks) {

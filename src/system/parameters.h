@@ -34,7 +34,7 @@ typedef struct Numbers {
     double values[MOST_NUMBERS];
 } Numbers;
 
-enum { MOST_PARAMETERS = 80, TEXT_SIZE = 4096 };
+enum { MOST_PARAMETERS = 96, TEXT_SIZE = 4096 };
 
 typedef struct Parameters {
     int interaction, precision, units;
@@ -51,6 +51,7 @@ typedef struct Parameters {
     double gravity_constant, theta, max_energy_error;
     Numbers softening;
     int softening_kernel, solver;
+    double omega_matter, omega_lambda, omega_radiation, hubble, scale_factor, until;
     int thermostat;
     double temperature, initial_temperature, damping;
     int64_t seed;
@@ -76,6 +77,8 @@ typedef struct Parameters {
     bool per_rank;
     double density;
     int64_t warmup;
+    double box, omega_baryon, little_h, spectral_index, sigma8;
+    char spectrum[TEXT_SIZE];
 
     double stall_timeout;
     char baseline[TEXT_SIZE], junit[TEXT_SIZE], replay[TEXT_SIZE];
@@ -84,6 +87,18 @@ typedef struct Parameters {
 
     bool has[MOST_PARAMETERS]; /* by row of the table */
 } Parameters;
+
+#define LEAST_SCALE_FACTOR 1e-6
+#define MOST_SCALE_FACTOR 1e6
+
+static inline bool is_cosmological(const Parameters *parameters) {
+    return parameters->omega_matter > 0;
+}
+
+static inline bool parameters_end_at(const Parameters *parameters, int64_t step, double time) {
+    return step == parameters->steps ||
+           (is_cosmological(parameters) && parameters->until > 0 && time >= parameters->until);
+}
 
 typedef enum ValueType {
     VALUE_FLAG,
@@ -127,9 +142,10 @@ enum {
     WITH_NOISE = 1 << 13,
     WITH_ENERGY = 1 << 14, /* that is conserved */
     WITH_COULOMB = 1 << 15,
+    WITH_COSMOLOGY = 1 << 16,
     WITH_MD = WITH_PAIRS | WITH_EAM,
     WITH_ANY = WITH_ONE_PAIR | WITH_MD | WITH_GRAVITY | WITH_THERMOSTAT | WITH_NOISE | WITH_ENERGY |
-               WITH_COULOMB
+               WITH_COULOMB | WITH_COSMOLOGY
 };
 
 typedef struct Parameter {
@@ -185,6 +201,8 @@ bool parameters_check_options(const Parameters *parameters, const Parameters *op
 /* For values that the program itself chooses. */
 void parameters_set(Parameters *parameters, const char *name, const char *text);
 void parameters_suggest(Parameters *parameters, const char *name, const char *text);
+
+void parameters_forget(Parameters *parameters, const char *name);
 
 /* Gives `parameters` what it lacks from `fallbacks`, or from the table's defaults. */
 void parameters_fill(Parameters *parameters, const Parameters *fallbacks);

@@ -14,9 +14,9 @@ static void scan_bins(Device *device, Workspace *w, int count) {
 
 static void walk(Device *device, const Workspace *w) {
     if (w->precision == PRECISION_MIXED)
-        cpu_walk_mixed((Cpu *)device, w);
-    cpu_walk_double((Cpu *)device, w);
+        WITH_BOUNDARY(cpu_walk_mixed)((Cpu *)device, w);
+    WITH_BOUNDARY(cpu_walk_double)((Cpu *)device, w);
 }
 
-const GravityKernels cpu_gravity_kernels = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins, cpu_sum_tiles,
-                                            cpu_sum_rows, walk};
+const GravityKernels WITH_BOUNDARY(cpu_gravity_kernels) = {EACH_GRAVITY_LOOP(LOOP_ENTRY) scan_bins,
+                                                           cpu_sum_tiles, cpu_sum_rows, walk};

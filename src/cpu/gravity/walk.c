@@ -6,6 +6,7 @@
 typedef struct Walk {
     Group group;
     GroupFrame frame;
+    Image image;
     Targets targets;
     LaneSums from_sources, from_cells;
     real local[LOCAL_TERMS][CELLS_PER_BATCH];
@@ -58,22 +59,33 @@ FORMULA void add_cell(Walk *walk, const Multipole *pole, PairKind kind) {
 }
 
 FORMULA Softening softening_for(const GravityLaw *law, bool needs_spline) {
-    return !law->spline ? PLUMMER : needs_spline ? SPLINE : NEWTON;
+    return !NBODY_PERIODIC && !law->spline ? PLUMMER : needs_spline ? SPLINE : NEWTON;
+}
+
+FORMULA void add_run(const Workspace *w, Walk *walk, int first, int end) {
+    bool needs_spline = false;
+    for (int k = first; w->law.spline && !needs_spline && k < end; k++)
+        needs_spline = frame_needs_spline(
+            &walk->frame, point_mass_from(w->sources[k].at, 0, walk->frame.origin).at);
+    CALL_WITH_KIND(softening_for(&w->law, needs_spline), w->update.measure, add_sources,
+                   &walk->from_sources, &walk->targets, w->sources, first, end);
+    walk->counts.sources += end - first;
 }
 
 FORMULA void add_leaf(const Workspace *w, Walk *walk, const Cell *leaf) {
     const int end = leaf->first + (int)leaf->count;
-    bool needs_spline = false;
-    for (int k = leaf->first; w->law.spline && !needs_spline && k < end; k++)
-        needs_spline = frame_needs_spline(
-            &walk->frame, point_mass_from(w->sources[k].at, 0, walk->frame.origin).at);
-    CALL_WITH_KIND(softening_for(&w->law, needs_spline), w->update.measure, add_sources,
-                   &walk->from_sources, &walk->targets, w->sources, leaf->first, end);
-    walk->counts.sources += (int)leaf->count;
+    if (!NBODY_PERIODIC)
+        add_run(w, walk, leaf->first, end);
+    for (int k = leaf->first; NBODY_PERIODIC && k < end; k++)
+        if (frame_gap2(&walk->frame, point_mass_from(w->sources[k].at, 0, walk->frame.origin).at) <
+            1)
+            add_run(w, walk, k, k + 1);
 }
 
 FORMULA void meet_cell(const Workspace *w, Walk *walk, const Cell *cell, FarCells *far, int place) {
-    const Treatment treatment = group_treatment(&walk->group, &w->law, cell);
+    const Cell moved = cell_in_image(cell, &walk->image);
+    const Treatment treatment =
+        group_treatment(&walk->group, &w->law, NBODY_PERIODIC ? &moved : cell);
     if (treatment == CELL_OPENED && cell->is_leaf)
         add_leaf(w, walk, cell);
     else if (treatment == CELL_OPENED)
@@ -114,16 +126,27 @@ FORMULA void walk_batch(const Workspace *w, Walk *walk) {
                    &far);
 }
 
+FORMULA void descend(const Workspace *w, Walk *walk) {
+    walk->stack[walk->size++] = siblings_of(0, 1);
+    while (walk->size > 0)
+        walk_batch(w, walk);
+}
+
 FORMULA void walk_group(const Workspace *w, const Group *group) {
-    Walk walk = {.group = *group,
-                 .frame = group_frame(group, &w->law),
-                 .targets.first = group->first,
-                 .stack = {siblings_of(0, 1)},
-                 .size = 1};
+    Walk walk = {
+        .group = *group, .frame = group_frame(group, &w->law), .targets.first = group->first};
     memcpy(walk.targets.centre, walk.frame.origin, sizeof walk.frame.origin);
     targets_load(&walk.targets, &w->sources[group->first], sizeof(Source), group->count);
-    while (walk.size > 0)
-        walk_batch(w, &walk);
+    if (!NBODY_PERIODIC)
+        descend(w, &walk);
+    for (int number = 0; NBODY_PERIODIC && number < IMAGES; number++) {
+        walk.image = image_numbered(&w->law, number);
+        if (!image_is_reached(&walk.image, &w->law, &group->region.bounds))
+            continue;
+        walk.frame = frame_in_image(group, &w->law, &walk.image);
+        memcpy(walk.targets.centre, walk.frame.origin, sizeof walk.frame.origin);
+        descend(w, &walk);
+    }
 
     real local[LOCAL_TERMS];
     for (int k = 0; k < LOCAL_TERMS; k++) {
@@ -142,7 +165,7 @@ FORMULA void walk_group(const Workspace *w, const Group *group) {
 
 SIMD_VERSIONS(walk_group, (const Workspace *w, const Group *group), (w, group));
 
-void WITH_PRECISION(cpu_walk)(const Cpu *cpu, const Workspace *w) {
+void WITH_BOUNDARY(WITH_PRECISION(cpu_walk))(const Cpu *cpu, const Workspace *w) {
 #pragma omp parallel for num_threads(cpu->threads) schedule(dynamic, 4) if (w->group_count > 4)
     for (int index = 0; index < w->group_count; index++)
         if (group_walks_now(w, &w->groups[index], NBODY_MIXED))

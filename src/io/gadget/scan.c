@@ -20,12 +20,6 @@ typedef struct Header {
     double pieces, time;
 } Header;
 
-/* What the files read so far add up to. */
-typedef struct Census {
-    int64_t counts[MOST_TYPES];
-    double to_cgs[FIELD_COUNT];
-} Census;
-
 static Header read_header(H5File *file) {
     Header header = {.pieces = 1};
     double high[MOST_TYPES] = {0};
@@ -53,6 +47,12 @@ static void check_unit(H5File *file, const Slab *slab, double *so_far) {
     *so_far = unit > 0 ? unit : *so_far;
 }
 
+static void read_scaling(H5File *file, const Slab *slab, double *power) {
+    static const char *const names[] = {"a_scaling", "a-scale exponent", "aexp-scale-exponent"};
+    for (size_t k = 0; k < sizeof names / sizeof names[0]; k++)
+        h5_read_numbers(file, slab->dataset, names[k], 1, power);
+}
+
 static void take_columns(Scan *scan, hid_t group, Part *part, Census *census) {
     for (int index = 0; index < FIELD_COUNT; index++)
         for (const char *const *name = SPELLINGS[index]; *name && !scan_is_replaced(scan, index);
@@ -62,6 +62,8 @@ static void take_columns(Scan *scan, hid_t group, Part *part, Census *census) {
                 continue;
             scan_take(scan, part, index, *name, &slab);
             check_unit(&scan->file, &slab, &census->to_cgs[index]);
+            if (index == FIELD_velocity)
+                read_scaling(&scan->file, &slab, &census->velocity_scaling);
             break;
         }
     scan_leave_rest(scan, part, group);
@@ -88,6 +90,7 @@ static void take_type(Scan *scan, const Header *header, int piece, int type, Cen
     take_columns(scan, group, part, census);
     if (!*part->fields[FIELD_velocity].name)
         scan_note(scan->taken, "0 for absent velocities");
+    census->tabled_mass += header->masses[type] > 0 ? rows * header->masses[type] : NAN;
     if (*part->fields[FIELD_mass].name)
         return;
     if (header->masses[type] != 0 && !scan_is_replaced(scan, FIELD_mass)) {
@@ -157,7 +160,7 @@ void gadget_scan(Scan *scan) {
     Header header = read_header(file);
     scan->frame->time = header.time;
     scan->frame->continued = header.time != 0;
-    Census census = {0};
+    Census census = {.velocity_scaling = NAN};
     if (*scan->options->group)
         problem_set(file->problem, "is a GADGET file, and --group is for H5MD; leave it out");
     if (header.pieces > MOST_PIECES)
@@ -170,6 +173,5 @@ void gadget_scan(Scan *scan) {
         take_piece(scan, &header, piece, &census);
     scan_settle_ids(scan);
     check_census(scan, &header, &census);
-    gadget_scan_physics(scan, census.counts);
-    gadget_scan_units(scan, census.to_cgs);
+    gadget_scan_physics(scan, &census);
 }

@@ -69,27 +69,45 @@ static bool has_units(const Frame *frame) {
                   in_cgs(frame, UNIT_OF_MASS));
 }
 
+/* To the digits that the definitions of a megaparsec share. 1 where it does not apply. */
+static double little_h(const Frame *frame) {
+    if (!is_cosmological(&frame->parameters) || !has_units(frame))
+        return 1;
+    const CodeUnits units = {in_cgs(frame, UNIT_OF_LENGTH), in_cgs(frame, UNIT_OF_VELOCITY), 0};
+    const double h = rint(frame->parameters.hubble / hubble_of_100(units) * 1e6) / 1e6;
+    return h > 0 ? h : 1;
+}
+
+/* Readers divide lengths and masses by h. */
+static double stated_unit(const Frame *frame, UnitKind kind) {
+    return in_cgs(frame, kind) * (kind == UNIT_OF_VELOCITY ? 1 : little_h(frame));
+}
+
 static void write_units(H5File *file, hid_t header, const Frame *frame) {
-    double length = in_cgs(frame, UNIT_OF_LENGTH);
-    double velocity = in_cgs(frame, UNIT_OF_VELOCITY);
+    double length = stated_unit(frame, UNIT_OF_LENGTH);
+    double velocity = stated_unit(frame, UNIT_OF_VELOCITY);
     write_real(file, header, "UnitLength_in_cm", length);
     write_real(file, header, "UnitVelocity_in_cm_per_s", velocity);
-    write_real(file, header, "UnitMass_in_g", in_cgs(frame, UNIT_OF_MASS));
+    write_real(file, header, "UnitMass_in_g", stated_unit(frame, UNIT_OF_MASS));
     /* Without it, pynbody takes the age of the universe for the time. */
     double gigayear = unit_size("Gyr", UNIT_OF_TIME) / unit_size("s", UNIT_OF_TIME);
-    write_real(file, header, "Time_GYR", frame->time * length / velocity / gigayear);
+    if (!is_cosmological(&frame->parameters))
+        write_real(file, header, "Time_GYR", frame->time * length / velocity / gigayear);
     /* yt reads the header's units only in a file with this mark of AREPO's. */
     h5_write_text(file, h5_create_group(file, file->id, "Config"), "VORONOI", 0, "");
 }
 
-/* As GADGET-4 and AREPO do. It also says that no scale factor or h is in the values. */
+/* As GADGET-4 and AREPO do. It also says which powers of a and h the values lack. */
 static void write_scaling(H5File *file, hid_t dataset, const Frame *frame, int unit) {
-    write_real(file, dataset, "to_cgs", unit == NO_UNIT ? 0 : in_cgs(frame, unit));
+    const bool cosmic = is_cosmological(&frame->parameters);
+    write_real(file, dataset, "to_cgs", unit == NO_UNIT ? 0 : stated_unit(frame, unit));
     write_real(file, dataset, "length_scaling", unit == UNIT_OF_LENGTH);
     write_real(file, dataset, "velocity_scaling", unit == UNIT_OF_VELOCITY);
     write_real(file, dataset, "mass_scaling", unit == UNIT_OF_MASS);
-    write_real(file, dataset, "a_scaling", 0);
-    write_real(file, dataset, "h_scaling", 0);
+    write_real(file, dataset, "a_scaling",
+               cosmic ? (unit == UNIT_OF_LENGTH) + 0.5 * (unit == UNIT_OF_VELOCITY) : 0);
+    write_real(file, dataset, "h_scaling",
+               cosmic && (unit == UNIT_OF_LENGTH || unit == UNIT_OF_MASS) ? -1 : 0);
 }
 
 static void write_header(H5File *file, const Frame *frame, const int64_t totals[TYPES]) {
@@ -107,13 +125,16 @@ static void write_header(H5File *file, const Frame *frame, const int64_t totals[
     h5_write_attribute(file, header, "MassTable", H5T_NATIVE_DOUBLE, TYPES, masses);
     write_integer(file, header, "NumFilesPerSnapshot", 1);
     write_integer(file, header, "Flag_DoublePrecision", 1);
-    write_integer(file, header, "ComovingIntegrationOn", 0);
+    const Parameters *parameters = &frame->parameters;
+    const bool cosmic = is_cosmological(parameters);
+    write_integer(file, header, "ComovingIntegrationOn", cosmic);
     write_real(file, header, "Time", frame->time);
-    write_real(file, header, "HubbleParam", 1);
-    write_real(file, header, "GravityConstantInternal", frame->parameters.gravity_constant);
-    static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
-    for (size_t k = 0; k < sizeof zeros / sizeof zeros[0]; k++)
-        write_real(file, header, zeros[k], 0);
+    write_real(file, header, "HubbleParam", little_h(frame));
+    write_real(file, header, "GravityConstantInternal", parameters->gravity_constant);
+    write_real(file, header, "BoxSize", cosmic ? frame->box.edges[0][0] : 0);
+    write_real(file, header, "Redshift", cosmic ? 1 / frame->time - 1 : 0);
+    write_real(file, header, "Omega0", parameters->omega_matter);
+    write_real(file, header, "OmegaLambda", cosmic ? parameters->omega_lambda : 0);
     if (has_units(frame))
         write_units(file, header, frame);
 }
@@ -169,6 +190,9 @@ void gadget_lay_out(const Comm *comm, const char *path, const Frame *frame, uint
         rows.first = comm_sum_of_lower_ranks(comm, rows.count);
         for (int k = 0; k < DATASET_COUNT; k++) {
             rows.field = &FIELDS[DATASETS[k].field];
+            bool in_root_a =
+                DATASETS[k].field == FIELD_velocity && is_cosmological(&frame->parameters);
+            rows.scale = in_root_a ? 1 / sqrt(frame->time) : 0;
             snprintf(rows.dataset, sizeof rows.dataset, "PartType%d/%s", type, DATASETS[k].name);
             blocks->items[blocks->count++] = rows;
         }

@@ -146,7 +146,7 @@ static void require_same(Scan *scan, const char *name, const char *unit, const c
 }
 
 /* A run's unit of time is that of length over that of velocity, whatever the file's `time` is in.
- */
+ * Cosmology's time is the scale factor. */
 static void keep_time(Scan *scan) {
     H5File *file = &scan->file;
     Frame *frame = scan->frame;
@@ -158,7 +158,10 @@ static void keep_time(Scan *scan) {
     double scale = unit_size(name, UNIT_OF_TIME) *
                    unit_size(frame->unit_names[UNIT_OF_VELOCITY], UNIT_OF_VELOCITY) /
                    unit_size(frame->unit_names[UNIT_OF_LENGTH], UNIT_OF_LENGTH);
-    if (!*name || fabs(scale - 1) < 1e-12) {
+    if (scan_source_of(scan, "omega-matter")) {
+        frame->time =
+            parameters_have(scan->options, "scale-factor") ? scan->options->scale_factor : time;
+    } else if (!*name || fabs(scale - 1) < 1e-12) {
         frame->time = time;
         memcpy(frame->unit_names[UNIT_OF_TIME], name, UNIT_NAME_SIZE);
     } else if (!isnan(scale)) {
@@ -178,7 +181,7 @@ static void keep_as_they_are(Scan *scan) {
     }
     scan_note(scan->taken, "numbers in the file's own units");
     Frame *frame = scan->frame;
-    if (frame->periodic)
+    if (frame->periodic && !scan_source_of(scan, "omega-matter"))
         return;
     memcpy(frame->unit_names[UNIT_OF_LENGTH], first.units[LENGTH], UNIT_NAME_SIZE);
     memcpy(frame->unit_names[UNIT_OF_MASS], first.units[MASS], UNIT_NAME_SIZE);
@@ -191,6 +194,10 @@ static void keep_as_they_are(Scan *scan) {
 
 void h5md_settle_units(Scan *scan, Box *boxes) {
     Frame *frame = scan->frame;
+    if (scan_source_of(scan, "omega-matter")) {
+        keep_as_they_are(scan);
+        return;
+    }
     bool any = false;
     for (int k = 0; k < scan->part_count; k++) {
         Labels labels = read_labels(scan, &scan->parts[k]);

@@ -15,7 +15,7 @@ static const char *unit_name(const Frame *frame, int unit) {
     static const char *const metal[UNIT_COUNT] = {"Angstrom", "Angstrom ps-1", "g mol-1", "ps"};
     if (unit == NO_UNIT)
         return "";
-    bool is_metal = frame->periodic && frame->parameters.units == UNITS_METAL;
+    bool is_metal = frame_is_molecular(frame) && frame->parameters.units == UNITS_METAL;
     return is_metal ? metal[unit] : frame->unit_names[unit];
 }
 

@@ -30,12 +30,15 @@ static void write_item(FILE *stream, const Frame *frame, const Field *field, int
 static void write_grid(FILE *stream, const Frame *frame, int64_t step) {
     static const FieldIndex shown[] = {FIELD_velocity, FIELD_force, FIELD_id, FIELD_mass,
                                        FIELD_species};
-    char time[VALUE_SIZE];
+    /* The scale factor of an earlier step is known only to its file. */
+    const double time =
+        is_cosmological(&frame->parameters) ? (double)step : frame_time_of_step(frame, step);
+    char text[VALUE_SIZE];
     fprintf(stream,
             "<Grid Name=\"particles\" GridType=\"Uniform\">\n  <Time Value=\"%s\"/>\n"
             "  <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%" PRId64
             "\" NodesPerElement=\"1\"/>\n  <Geometry GeometryType=\"XYZ\">\n",
-            format_real(frame_time_of_step(frame, step), time), frame->total);
+            format_real(time, text), frame->total);
     write_item(stream, frame, &FIELDS[FIELD_position], step);
     fputs("  </Geometry>\n", stream);
     for (size_t k = 0; k < sizeof shown / sizeof shown[0]; k++) {

@@ -32,6 +32,8 @@ static bool write_block(int descriptor, const Block *block, int64_t offset,
             const Particle *particle = &particles->items[block->picks ? block->picks[row] : row];
             memcpy(values + (size_t)(row - first) * bytes,
                    (const char *)particle + block->field->offset, bytes);
+            for (int k = 0; block->scale != 0 && k < block->field->width; k++)
+                ((double *)values)[(row - first) * block->field->width + k] *= block->scale;
         }
         int64_t place = offset + (block->first + first) * (int64_t)bytes;
         if (!file_write_at(descriptor, values, (size_t)rows * bytes, place))

@@ -10,6 +10,7 @@ typedef struct Block {
     const Field *field;
     int64_t first, count;
     const int64_t *picks; /* the particle for each row; NULL for all in turn */
+    double scale;         /* of a field of doubles, from the run's unit to the file's; or 0 */
 } Block;
 
 enum { MOST_BLOCKS = 64 };

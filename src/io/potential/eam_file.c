@@ -2,9 +2,8 @@
 
 #include "base/failure.h"
 #include "base/memory.h"
-#include "io/potential/scanner.h"
+#include "io/text/scanner.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +13,6 @@
 
 /* Keeps the cubics, and a fixed-point density, within the range of float. */
 static const double LARGEST_TABLE_VALUE = 1e30;
-static const double LARGEST_FILE_BYTES = 1 << 30;
 
 bool eam_check_grid(const EamTables *tables, Problem *problem) {
     if (tables->density_points < 5 || tables->distance_points < 5)
@@ -284,22 +282,11 @@ bool eam_parse(const Comm *comm, const char *text, size_t length, EamTables *tab
 }
 
 static void read_file(const Comm *comm, const char *path, EamTables *tables, Problem *problem) {
-    FILE *stream = fopen(path, "r");
-    char *text = NULL;
     size_t length = 0;
-    while (stream && !feof(stream) && !ferror(stream) && (double)length < LARGEST_FILE_BYTES) {
-        RESERVE(comm, text, (int64_t)(2 * length + BUFSIZ));
-        length += fread(text + length, 1, length + BUFSIZ, stream);
-    }
-    if (!stream || ferror(stream))
-        problem_set(problem, "%s", strerror(errno));
-    else if (!feof(stream))
-        problem_set(problem, "is over 1 GB");
-    else
+    char *text = text_load(comm, path, &length, problem);
+    if (!problem->found)
         eam_parse(comm, text, length, tables, problem);
     memory_release(text);
-    if (stream)
-        fclose(stream);
 }
 
 EamTables eam_load(const Comm *comm, const char *path) {

@@ -1,10 +1,12 @@
 #include "io/text/keywords.h"
 
-enum { MD = 1, CHAIN = 2, GRAVITY = 4, TREE = 8, ALL = MD | GRAVITY };
+enum { MD = 1, CHAIN = 2, GRAVITY = 4, TREE = 8, COSMOLOGY = 16, ALL = MD | GRAVITY | COSMOLOGY };
 
 #define AT(field) offsetof(Observables, field)
 
 const Keyword KEYWORDS[] = {
+    {"scale_factor", AT(scale_factor), COSMOLOGY, false},
+    {"redshift", AT(redshift), COSMOLOGY, false},
     {"temperature", AT(temperature), MD, true},
     {"kinetic", AT(kinetic), ALL, true},
     {"potential", AT(potential), ALL, true},
@@ -20,6 +22,7 @@ const Keyword KEYWORDS[] = {
     {"msd", AT(mean_square_displacement), MD, false},
     {"virial_ratio", AT(virial_ratio), GRAVITY, false},
     {"energy_drift", AT(energy_drift), GRAVITY, false},
+    {"layzer_irvine_error", AT(energy_drift), COSMOLOGY, false},
     {"momentum_drift", AT(momentum_drift), GRAVITY, false},
     {"angular_momentum_drift", AT(angular_momentum_drift), GRAVITY, false},
     {"force_error_median", AT(force_error.median), TREE, false},
@@ -34,6 +37,8 @@ const Keyword KEYWORDS[] = {
 };
 
 bool keyword_is_logged(const Keyword *keyword, const Model *model) {
+    if (model->cosmological)
+        return keyword->runs & COSMOLOGY;
     if (model->interaction == INTERACTION_GRAVITY)
         return keyword->runs & (GRAVITY | (model->gravity.solver == SOLVER_TREE ? TREE : 0));
     return keyword->runs & (MD | (model->thermostat.method == THERMOSTAT_NOSE_HOOVER ? CHAIN : 0));

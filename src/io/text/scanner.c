@@ -1,6 +1,9 @@
-#include "io/potential/scanner.h"
+#include "io/text/scanner.h"
+
+#include "base/memory.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,8 +12,28 @@
 
 enum { NUMBER_SIZE = 64 };
 
+char *text_load(const Comm *comm, const char *path, size_t *length, Problem *problem) {
+    const double largest_bytes = 1e9;
+    FILE *stream = fopen(path, "r");
+    char *text = NULL;
+    *length = 0;
+    while (stream && !feof(stream) && !ferror(stream) && (double)*length < largest_bytes) {
+        RESERVE(comm, text, (int64_t)(2 * *length + BUFSIZ));
+        *length += fread(text + *length, 1, *length + BUFSIZ, stream);
+    }
+    if (!stream || ferror(stream))
+        problem_set(problem, "%s", strerror(errno));
+    else if (!feof(stream))
+        problem_set(problem, "is over 1 GB");
+    if (stream)
+        fclose(stream);
+    return text;
+}
+
+/* Windows may start UTF-8 with a mark. */
 Scanner scanner_over(const char *text, size_t length) {
-    return (Scanner){.at = text, .end = text + length, .line = 1};
+    const bool marked = length >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0;
+    return (Scanner){.at = marked ? text + 3 : text, .end = text + length, .line = 1};
 }
 
 void scanner_fail(Scanner *scanner, const char *format, ...) {

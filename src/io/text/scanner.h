@@ -2,7 +2,7 @@
  * It keeps the first problem, with its line, and does nothing after it. */
 #pragma once
 
-#include "base/problem.h"
+#include "base/comm.h"
 
 #include <stddef.h>
 
@@ -12,6 +12,9 @@ typedef struct Scanner {
     long taken; /* words so far */
     Problem problem;
 } Scanner;
+
+/* A whole file, to be released with memory_release() also after a problem. */
+char *text_load(const Comm *comm, const char *path, size_t *length, Problem *problem);
 
 Scanner scanner_over(const char *text, size_t length);
 

@@ -1,0 +1,121 @@
+#include "io/text/spectra.h"
+
+#include "base/failure.h"
+#include "base/memory.h"
+#include "io/text/scanner.h"
+#include "io/trajectory.h"
+#include "physics/elementary.h"
+#include "system/values.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+/* CLASS states the redshift and the units above the table. */
+static void read_heading(Scanner *scanner, LinearSpectrum *spectrum) {
+    const char *start = scanner->at;
+    Scanner ahead = *scanner;
+    scanner_skip_line(&ahead);
+    char line[MESSAGE_SIZE];
+    snprintf(line, sizeof line, "%.*s", (int)fmin((double)(ahead.at - start), MESSAGE_SIZE), start);
+    if (strstr(line, "1/Mpc"))
+        scanner_fail(scanner, "k is in 1/Mpc");
+    for (const char *at = strstr(line, " z"); at; at = strstr(at + 1, " z")) {
+        const char *sign = at + 2 + strspn(at + 2, " ");
+        if (*sign == '=')
+            spectrum->redshift = strtod(sign + 1, NULL);
+    }
+    if (!(spectrum->redshift > -1 && spectrum->redshift < 1 / LEAST_SCALE_FACTOR))
+        scanner_fail(scanner, "the redshift is %g", spectrum->redshift);
+}
+
+static void read_row(const Comm *comm, Scanner *scanner, LinearSpectrum *spectrum) {
+    char word[VALUE_SIZE];
+    const double k = scanner_number(scanner, "k");
+    const double power = scanner_optional_number(scanner, false);
+    if (scanner_optional_word(scanner, false, word, sizeof word))
+        scanner_fail(scanner, "it has over two columns, as one of transfer functions does");
+    if (isnan(power))
+        scanner_fail(scanner, "P is missing, or is no number");
+    if (!(k > 1e-100 && power > 1e-100 && k < 1e100 && power < 1e100))
+        scanner_fail(scanner, "k is %g and P is %g, but both must be positive, and no logarithms",
+                     k, power);
+    if (!scanner_ok(scanner))
+        return;
+    const SpectrumRow row = {portable_log(k), portable_log(power)};
+    if (spectrum->count > 0 && !(row.log_k > spectrum->rows[spectrum->count - 1].log_k))
+        scanner_fail(scanner, "k does not rise from the row before");
+    RESERVE(comm, spectrum->rows, spectrum->count + 1)[spectrum->count] = row;
+    spectrum->count++;
+}
+
+/* Lines that do not start like a number are headings, until the first that does. */
+static void parse(const Comm *comm, char *text, size_t length, LinearSpectrum *spectrum,
+                  Problem *problem) {
+    for (size_t k = 0; k < length; k++)
+        if (text[k] == ',' || text[k] == ';' || text[k] == '"')
+            text[k] = ' ';
+    Scanner scanner = scanner_over(text, length);
+    for (; scanner.at < scanner.end && scanner_ok(&scanner); scanner_skip_line(&scanner)) {
+        Scanner ahead = scanner;
+        char word[MESSAGE_SIZE];
+        const bool has_word = scanner_optional_word(&ahead, false, word, sizeof word);
+        if (has_word &&
+            (spectrum->count > 0 || isdigit((unsigned char)*word) || strchr("+-.", *word)))
+            read_row(comm, &scanner, spectrum);
+        else if (spectrum->count == 0)
+            read_heading(&scanner, spectrum);
+    }
+    if (!scanner_ok(&scanner))
+        *problem = scanner.problem;
+    else if (spectrum->count < 2)
+        problem_set(problem, "has %d rows of numbers", spectrum->count);
+}
+
+LinearSpectrum spectrum_load(const Comm *comm, const char *path) {
+    LinearSpectrum spectrum = {0};
+    Problem problem = {0};
+    size_t length = 0;
+    char *text = comm->rank == 0 ? text_load(comm, path, &length, &problem) : NULL;
+    if (text && !problem.found)
+        parse(comm, text, length, &spectrum, &problem);
+    memory_release(text);
+    fail_if_any(comm, problem.found, STATUS_BAD_INPUT,
+                "%s: %s; give --spectrum a table of k in h/Mpc and the linear P in (Mpc/h)^3", path,
+                problem.message);
+    comm_broadcast(comm, 0, &spectrum.count, sizeof spectrum.count);
+    comm_broadcast(comm, 0, &spectrum.redshift, sizeof spectrum.redshift);
+    RESERVE(comm, spectrum.rows, spectrum.count);
+    comm_broadcast(comm, 0, spectrum.rows, (size_t)spectrum.count * sizeof *spectrum.rows);
+    return spectrum;
+}
+
+typedef struct Measured {
+    const Frame *frame;
+    const Model *model;
+    const PowerSpectrum *spectrum;
+} Measured;
+
+static void write_rows(FILE *stream, const void *context) {
+    const Measured *measured = context;
+    const Model *model = measured->model;
+    const double a = measured->frame->time;
+    const double growth = growth_at(&model->background, a).first;
+    const double fundamental = 2 * PI / model->box.edges[0][0];
+    const double shot_noise =
+        model->box.volume * model->pme.charge2 / (model->pme.net_charge * model->pme.net_charge);
+    char text[VALUE_SIZE];
+    fputs("k,power,modes,mean_k,shot_noise,scale_factor,growth\n", stream);
+    for (int k = 0; k < measured->spectrum->count; k++) {
+        const Shell *shell = &measured->spectrum->shells[k];
+        fprintf(stream, "%.9g,%.9g,%.0f,%.9g,%.9g,%s,%.9g\n", fundamental * (k + 1), shell->power,
+                shell->modes, fundamental * shell->mean_frequency, shot_noise, format_real(a, text),
+                growth);
+    }
+}
+
+void spectrum_write(const Directory *directory, const Frame *frame, const Model *model,
+                    const PowerSpectrum *spectrum, Problem *problem) {
+    char name[NAME_SIZE];
+    snprintf(name, sizeof name, POWER_NAME, frame->step);
+    file_write_text(directory, name, write_rows, &(Measured){frame, model, spectrum}, problem);
+}
