@@ -19,6 +19,7 @@ GENERATED = {
     "plummer": "plummer --particles 2048 --log-every 32",
     "galaxies": "galaxies --particles 4096 --log-every 100",
     "cold-collapse": "cold-collapse --particles 2048 --log-every 64",
+    "cosmology": "cosmology --particles 4096 --box 32 --log-every 50",
 }
 
 # Mass, position and velocity. The orbit of Chenciner and Montgomery, with Simo's digits.

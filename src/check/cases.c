@@ -13,6 +13,10 @@ _Static_assert(NUMERICS_VERSION == 2, "renew the hashes below, as docs/checking.
 #define STARS "G=1 seed=1 max-energy-error=0.01 "
 #define PLUMMER STARS "softening-kernel=plummer dt=0.00390625 "
 #define GALAXIES STARS "softening=0.2,0.05 softening-kernel=spline dt=0.03125 "
+#define UNIVERSE                                                                                   \
+    "seed=1 max-energy-error=0.01 omega-matter=0.308 omega-lambda=0.692 omega-baryon=0.0482 "      \
+    "little-h=0.678 "                                                                              \
+    "spectral-index=0.96 sigma8=0.81 softening-kernel=spline solver=tree theta=0.45 dt=0.025 "
 
 #define WATER                                                                                      \
     "units=metal seed=1 pair=0,0,0.00673853,3.16555789,10,0,1,0,1,10,1,1,0,1,10 shift=false "      \
@@ -62,6 +66,13 @@ _Static_assert(NUMERICS_VERSION == 2, "renew the hashes below, as docs/checking.
     {name, FOR_BENCH, "plummer", PLUMMER "softening=0.01 solver=tree theta=0.45", {bodies, steps}, \
      mixed, exact, .expectations = {PLUMMER_VALUES(steps, __VA_ARGS__), {TREE_FORCE_ERROR, 0, 3e-4}}}
 
+/* The first steps from z = 49, with a spacing of 1 Mpc/h. */
+#define COSMOLOGY_PROBLEM(name, side, steps, mixed, exact, velocities, accelerations) \
+    {name, FOR_BENCH, "cosmology", UNIVERSE "scale-factor=0.02 softening=0.04 box=" #side, \
+     {(int64_t)(side) * (side) * (side), steps}, mixed, exact, \
+     .expectations = {{ENERGY_DRIFT, 0, 1e-4}, {VELOCITY_CHECKSUM, velocities, 1e-3}, \
+                      {ACCELERATION_CHECKSUM, accelerations, 0.1}}}
+
 const Case CASES[] = {
     /* These take a core about 10 ms each, so that a soak of seconds gets through them all. */
     {"lj", FOR_SOAK, "lj", MELT, {500, 100},
@@ -77,6 +88,8 @@ const Case CASES[] = {
      0x3d1c77813a52cbe2, 0xcce754d3de092ec7, .on_gpu = "direct-65k"},
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
      0x8c4b17a7a810a078, 0x776b8e5fd2de259f, .on_gpu = "tree-262k"},
+    {"cosmology", FOR_SOAK, "cosmology", UNIVERSE "scale-factor=0.2 softening=0.2 box=12", {216, 4},
+     1, 1, .on_gpu = "cosmology-262k"},
 
     {"melt", FOR_VERIFY, "lj", MELT, {32000, 12},
      0x8c068c8a4ad05df6, 0x2de2c4cbe7fc675a,
@@ -125,9 +138,14 @@ const Case CASES[] = {
     {"spline-tree", FOR_VERIFY, "galaxies", GALAXIES "solver=tree theta=0.5", {1500, 8},
      0x7255d3cff4d465ae, 0x84a36642398366ba,
      .expectations = {{FORCE_ERROR, 0, 2e-3}, {ENERGY_CHANGE, 0, 1e-4}}},
+    /* It starts late, so that halos have begun to form. */
+    {"cosmology", FOR_VERIFY, "cosmology", UNIVERSE "scale-factor=0.3 softening=0.2 box=16", {512, 12},
+     1, 1,
+     .expectations = {{FORCE_ERROR, 0, 1e-3}, {ENERGY_DRIFT, 0, 1e-3}}},
 
     /* Name, particles, steps, and the hashes in mixed and in double precision. Gravity's rows go on
-     * with the last potential energy and the checksums of velocities and accelerations. */
+     * with the last potential energy and the checksums of velocities and accelerations.
+     * Cosmology's have the particles along an edge, and only the checksums. */
     LJ_PROBLEM("lj-4k", 4000, 100, 0x23911a9c8ca7f4a4, 0x67c5b264beaff143),
     LJ_PROBLEM("lj-32k", 32000, 1000, 0x821f6c1377d71b59, 0xa8cb5415ca92d367),
     LJ_PROBLEM("lj-32k-long", 32000, 20000, 0xa4cfe11bafcc2fbe, 0x3e749a5e7055e017),
@@ -169,6 +187,10 @@ const Case CASES[] = {
     TREE_PROBLEM("tree-8m", 8388608, 20, 0, 0xb7a013f2c6b46f89,
                  -0.499691127, 0.286055717, -0.333496274),
     TREE_PROBLEM("tree-134m", 134217728, 10, 0, 0, -0.4996861659, 0.6175177394, 0.5712590538),
+    COSMOLOGY_PROBLEM("cosmology-4k", 16, 10, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-262k", 64, 20, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-2m", 128, 20, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0, 0, 0, 0),
     {0},
 };
 // clang-format on
@@ -194,7 +216,7 @@ Workload workload_for_gpu(const Workload *workload) {
 
 bool workload_is_approximate(const Workload *workload, bool on_gpu) {
     return on_gpu && workload->precision == PRECISION_MIXED &&
-           strstr(workload->which->options, STARS);
+           strstr(workload->which->options, "softening=");
 }
 
 uint64_t workload_recorded_hash(const Workload *workload, bool on_gpu) {

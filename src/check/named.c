@@ -96,12 +96,12 @@ static const char *describe_record(const Case *which, uint64_t hash, char text[V
 }
 
 void named_print_table(void) {
-    printf("%-14s %-8s %10s %6s  %-16s  %-16s  %s\n", "name", "system", "particles", "steps",
+    printf("%-14s %-9s %10s %6s  %-16s  %-16s  %s\n", "name", "system", "particles", "steps",
            "mixed_on_cpu", "mixed_on_gpu", "double");
     EACH_CASE(which, FOR_BENCH) {
         const Workload mixed = {which, PRECISION_MIXED, which->size};
         char texts[3][VALUE_SIZE];
-        printf("%-14s %-8s %10" PRId64 " %6" PRId64 "  %-16s  %-16s  %s\n", which->name,
+        printf("%-14s %-9s %10" PRId64 " %6" PRId64 "  %-16s  %-16s  %s\n", which->name,
                which->system, which->size.particles, which->size.steps,
                describe_record(which, which->mixed_hash, texts[0]),
                describe_record(which, workload_recorded_hash(&mixed, true), texts[1]),

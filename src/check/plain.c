@@ -1,6 +1,7 @@
 #include "check/plain.h"
 
 #include "base/memory.h"
+#include "physics/elementary.h"
 
 #include <stdlib.h>
 
@@ -38,6 +39,47 @@ static double gravity(const Parameters *parameters, const Particle *one, const P
     return strength / (softened * softened * softened);
 }
 
+/* Ewald's sum for a cube. With this many over its side as the Gaussian's alpha, the nearest image
+ * and the waves up to that frequency leave out under 1e-5. */
+enum { EWALD_ALPHA = 7, EWALD_FREQUENCY = 8 };
+
+/* What the waves give of a pair, to be taken off. */
+static double in_waves(const Frame *frame, const Particle *one, const Particle *other, double r) {
+    double x = EWALD_ALPHA * r / frame->box.edges[0][0];
+    return -frame->parameters.gravity_constant * one->mass * other->mass *
+           (erf(x) - 2 / sqrt(PI) * x * exp(-x * x)) / (r * r * r);
+}
+
+static void add_wave(const Frame *frame, const Particle *all, const double k[3],
+                     double (*forces)[3]) {
+    double cosines = 0;
+    double sines = 0;
+    for (const Particle *other = all; other < all + frame->total; other++) {
+        cosines += other->mass * cos(dot_product(k, other->position));
+        sines += other->mass * sin(dot_product(k, other->position));
+    }
+    double alpha = EWALD_ALPHA / frame->box.edges[0][0];
+    double strength = 4 * PI * frame->parameters.gravity_constant / frame->box.volume *
+                      exp(-length_squared(k) / (4 * alpha * alpha)) / length_squared(k);
+    for (int64_t i = 0; i < frame->particles.count; i++) {
+        const Particle *one = &frame->particles.items[i];
+        double phase = dot_product(k, one->position);
+        double pull = strength * one->mass * (sines * cos(phase) - cosines * sin(phase));
+        for (int axis = 0; axis < 3; axis++)
+            forces[i][axis] += 2 * pull * k[axis]; /* with the opposite wave */
+    }
+}
+
+static void add_waves(const Frame *frame, const Particle *all, double (*forces)[3]) {
+    const int width = 2 * EWALD_FREQUENCY + 1;
+    for (int wave = 0; wave < width * width * width / 2; wave++) {
+        double k[3];
+        for (int axis = 0, rest = wave; axis < 3; axis++, rest /= width)
+            k[axis] = 2 * PI / frame->box.edges[0][0] * (rest % width - EWALD_FREQUENCY);
+        add_wave(frame, all, k, forces);
+    }
+}
+
 static void add_force(const Frame *frame, const Particle *one, const Particle *other,
                       double force[3]) {
     double apart[3];
@@ -47,8 +89,11 @@ static void add_force(const Frame *frame, const Particle *one, const Particle *o
             apart[k] = remainder(apart[k], frame->box.edges[k][k]);
     }
     double r = sqrt(length_squared(apart));
-    double factor = frame->periodic ? lennard_jones(&frame->parameters.pair, one, other, r)
-                                    : gravity(&frame->parameters, one, other, r);
+    double factor = frame_is_molecular(frame)
+                        ? lennard_jones(&frame->parameters.pair, one, other, r)
+                        : gravity(&frame->parameters, one, other, r);
+    if (is_cosmological(&frame->parameters))
+        factor -= in_waves(frame, one, other, r);
     for (int k = 0; k < 3; k++)
         force[k] += factor * apart[k];
 }
@@ -65,16 +110,20 @@ static Particle *gather_all(const Comm *comm, const Frame *frame) {
 
 double plain_force_error(const Comm *comm, const Frame *frame) {
     Particle *all = gather_all(comm, frame);
+    double(*forces)[3] = memory_allocate(comm, frame->particles.count, sizeof *forces);
+    if (is_cosmological(&frame->parameters))
+        add_waves(frame, all, forces);
     double squares[2] = {0, 0};
     for (int64_t i = 0; i < frame->particles.count; i++) {
         const Particle *one = &frame->particles.items[i];
-        double force[3] = {0, 0, 0};
+        double *force = forces[i];
         for (int64_t j = 0; j < frame->total; j++)
             if (all[j].id != one->id)
                 add_force(frame, one, &all[j], force);
         squares[0] += pow(distance_between(force, one->force), 2);
         squares[1] += length_squared(force);
     }
+    free(forces);
     free(all);
     comm_reduce_doubles(comm, REDUCE_SUM, squares, 2);
     return sqrt(squares[0] / squares[1]);

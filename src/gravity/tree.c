@@ -3,8 +3,6 @@
 #include "gravity/sort_kernels.h"
 #include "gravity/state.h"
 
-#include <assert.h>
-
 /* Up to this many samples, comparing all pairs is quicker than another round of bins. */
 enum { FEW_SAMPLES = 2048 };
 
@@ -50,6 +48,10 @@ void tree_make_keys(Gravity *self) {
     RUN(self, make_key, self->w.count);
 }
 
+static void *borrow(Gravity *self, size_t bytes) {
+    return GROW(self, next_bodies, bytes / sizeof(Body) + 1, 0);
+}
+
 /* Each round's samples are the keys of the next, until they are few. */
 void tree_sort_keys(Gravity *self, int count) {
     Device *device = self->engine.device;
@@ -71,9 +73,7 @@ void tree_sort_keys(Gravity *self, int count) {
     w->slices = w->sorting.splitters / SAMPLES_PER_SLICE + 1;
     const int comparisons = w->slices * w->sorting.splitters;
     GROW(self, bins, count > comparisons ? count : comparisons, 0);
-    static_assert(sizeof(Body) >= 3 * (sizeof(KeyedBody) + sizeof(BinSlot)), "they fit");
-    GROW(self, next_bodies, count / 3 + 1, 0); /* which is idle until the sort is done */
-    w->binned_keys = (KeyedBody *)w->next_bodies;
+    w->binned_keys = borrow(self, (size_t)count * (sizeof(KeyedBody) + sizeof(BinSlot)));
     w->bin_slots = (BinSlot *)(w->binned_keys + count);
     RUN(self, compare_samples, comparisons);
     RUN(self, place_splitter, w->sorting.splitters);
@@ -113,10 +113,13 @@ void tree_build(Gravity *self) {
     if (w->cell_count > w->cell_room || w->group_count > w->group_room) {
         w->cell_room = (int)room_for(w->cell_count + w->cell_count / 16);
         w->group_room = (int)room_for(w->group_count + w->group_count / 16);
+        w->first = 0;
+        RUN(self, make_key, w->count);
         split_cells(self);
+        RUN(self, make_source, w->count);
         gravity_await_counters(self);
     }
-    GROW(self, extents, w->cell_room, 0);
+    w->extents = borrow(self, (size_t)w->cell_count * sizeof(CellExtent));
     RUN(self, add_up_from_leaf, w->root_count + w->cell_count - w->top_cells);
     self->engine.rebuilds++;
 }

@@ -119,7 +119,10 @@ typedef struct Workspace {
     int64_t total; /* bodies on all ranks */
     int count;
     Body *bodies, *next_bodies;
-    Source *sources;
+    union { /* the tree is done with its keys when it makes the sources */
+        KeyedBody *keys;
+        Source *sources;
+    };
     int source_count;
     int first_source;   /* that of bodies[0] */
     double common_mass; /* scaled, or 0 */
@@ -138,18 +141,22 @@ typedef struct Workspace {
     int row_slices;
     Gravitation *row_parts; /* each slice's part of each sum */
 
-    /* The tree. */
+    /* The tree. `next_bodies` is mostly idle, and lends its memory to `binned_keys` and `bin_slots`
+     * during the sort, and then to `extents`. */
     RootCube root;
     Sorting sorting;
-    KeyedBody *keys, *binned_keys;
+    KeyedBody *binned_keys;
     BinSlot *bin_slots;
-    int *bins, *bin_starts;
+    int *bin_starts;
+    union {
+        int *bins;
+        int *cell_at; /* after the sort; see place_of_cell() */
+    };
     LocalRoot *roots;
     int root_count, top_cells;
     Cell *cells;
     CellExtent *extents;
     CellLinks *links;
-    int *cell_at; /* see place_of_cell() */
     Group *groups;
     int cell_count, cell_room, group_count, group_room;
 

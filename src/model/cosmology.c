@@ -6,10 +6,9 @@
 #include "system/particles.h"
 #include "system/values.h"
 
-/* The mesh's points along a mean spacing and along the cutoff, and its window. They keep a pair's
- * force within 1e-3, in a tenth of the memory that the particles take. */
-static const double POINTS_PER_SPACING = 1.25, POINTS_PER_CUTOFF = 4, WINDOW_SHAPE = 14.3;
-enum { ORDER = 6, LEAST_POINTS = 24 };
+/* The mesh's points along the cutoff, and its window. They keep a pair's force within 1e-3. */
+static const double POINTS_PER_CUTOFF = 4, WINDOW_SHAPE = 14;
+enum { ORDER = 6 };
 
 /* GADGET-4 allows as much. */
 static const double MASS_TOLERANCE = 0.01;
@@ -72,11 +71,19 @@ static void check_setting(const Comm *comm, const Frame *frame) {
              "cosmology takes only --solver tree and --softening-kernel spline; leave those out");
 }
 
+/* Five points to four spacings take a tenth of the particles' memory. From 1.4 points a spacing to
+ * 2, a lattice aliases into the waves that count, and few particles cannot be sure to stay below.
+ */
+static int mesh_size(const Frame *frame) {
+    const double side = portable_cube_root((double)frame->total);
+    const double wanted = (side < 35.5 ? 2 : 1.25) * side;
+    return fft_length_from((int)fmin(fmax(wanted + 0.5, 16), FFT_LONGEST));
+}
+
 /* The cutoff also holds the softening, so that the law is Newton's where the mesh has all of it. */
 static double plan_mesh(PmePlan *plan, const Comm *comm, const Frame *frame) {
     const double side = frame->box.edges[0][0];
-    const double wanted = POINTS_PER_SPACING * side / mean_spacing(frame);
-    const int size = fft_length_from((int)fmin(fmax(wanted + 0.5, LEAST_POINTS), FFT_LONGEST));
+    const int size = mesh_size(frame);
     *plan = (PmePlan){.splitting = {1, SPLITTING_SHAPE, SPLITTING_TERMS, {1}, SPLITTING_FORCES},
                       .size = {size, size, size},
                       .order = ORDER,

@@ -185,7 +185,7 @@ void fail_on_energy_error(const Engine *engine, const Observables *seen, int64_t
             "step %" PRId64 ": at a = %.4g the Layzer-Irvine error is %.3g of K + |W|, past the "
             "bound of %g; use --dt %g or less or a larger --softening, or raise --max-energy-error",
             step, seen->scale_factor, fabs(seen->energy_drift), model->max_energy_error,
-            advisable(share * model->dt));
+            advisable(fmin(share * model->dt, 0.01)));
     fail(engine->comm, STATUS_FAILED,
          "step %" PRId64
          ": the energy %s by %.3g of %s, %s the bound of %g; use --dt %g or less%s, "

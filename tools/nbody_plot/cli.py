@@ -16,6 +16,7 @@ from nbody_plot.thermo import read_thermo
 Item = TypeVar("Item")
 
 MOST_FRAMES = 1000
+MOST_SPECTRA = 6
 
 
 def _species(option: str) -> list[int]:
@@ -28,7 +29,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
     parser = Parser(
         prog="nbody-plot",
         description="Draws a run: history.png (energies, drift, temperature, time by phase), "
-        "step-STEP.png (its last state) and animation.gif (its snapshots).",
+        "step-STEP.png (its last state), animation.gif (its snapshots) and for cosmology "
+        "power.png (its spectra).",
         epilog="Exit status: 0 done, 1 failed, 2 bad input or usage.",
     )
     add = parser.add_argument
@@ -74,7 +76,7 @@ def _draw_states(paths: list[Path], options: argparse.Namespace, output: Path) -
     read = partial(Snapshot, species=options.species)
     last = read(paths[-1])
     painter: Painter
-    if last.edges is None:
+    if last.edges is None or last.is_cosmological:
         from nbody_plot.density import DensityPainter
 
         painter = DensityPainter([last], axis, options.width)
@@ -99,6 +101,14 @@ def _draw_history(run: Path, thermo: dict[str, Array], paths: list[Path], output
     save_picture(draw_history(run, thermo, is_metal), output / "history.png")
 
 
+def _draw_spectra(spectra: list[Path], states: list[Path], output: Path) -> None:
+    from nbody_plot.pictures import save_picture
+    from nbody_plot.spectrum import draw_spectra
+
+    unit = Snapshot(states[-1]).length_unit if states else ""
+    save_picture(draw_spectra(_spaced_evenly(spectra, MOST_SPECTRA), unit), output / "power.png")
+
+
 def main(words: list[str]) -> None:
     options = _parse(words)
     run = options.run
@@ -121,5 +131,7 @@ def main(words: list[str]) -> None:
     paths = list(states.values())
     if has_history:
         _draw_history(run, thermo, paths, output)
+    if has_history and (spectra := sorted(run.glob("power-[0-9]*.csv"))):
+        _draw_spectra(spectra, paths, output)
     if paths:
         _draw_states(paths, options, output)

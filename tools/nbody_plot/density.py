@@ -1,4 +1,7 @@
-"""The picture of a gravitating system: its mass, projected along an axis."""
+"""The picture of a gravitating system: its mass, projected along an axis.
+
+Of a cosmological box it shows a slab, since the filaments of the whole would hide each other.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,6 +23,8 @@ FEW_BODIES = 200  # are drawn one by one
 NEIGHBOURS = 16
 SMOOTHING_WIDTHS = (1, 3, 5, 7, 11, 15, 23, 33, 49)  # pixels
 DECADES = 4
+SLAB_SPACINGS = 12  # mean spacings of the particles
+WEB_RANGE = (0.1, 300)  # of the density over its mean
 COLOURS = colormaps["magma"]
 
 
@@ -30,6 +35,7 @@ class Field:
     plane: list[int]
     centre: Array
     width: float
+    depth: float | None = None  # of a slab, from 0 on
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
@@ -40,6 +46,11 @@ class Field:
 def choose_field(snapshots: Sequence[Snapshot], axis: int, width: float | None) -> Field:
     """Holds most particles of each snapshot. Escapers would shrink the rest to a dot."""
     plane = [k for k in range(3) if k != axis]
+    last = snapshots[-1]
+    if last.is_cosmological and last.edges is not None:
+        side = last.edges[0, 0]
+        depth = side * min(1, SLAB_SPACINGS / last.survey.count ** (1 / 3))
+        return Field(plane, np.full(2, side / 2), width or side, depth)
     corners = []
     for snapshot in snapshots:
         outside = 0 if snapshot.survey.count <= 20 else 0.03
@@ -59,6 +70,8 @@ def _binned(snapshot: Snapshot, field: Field) -> tuple[Array, Array]:
             for axis, middle in zip(field.plane, field.centre, strict=True)
         )
         inside = (column >= 0) & (column < PIXELS) & (row >= 0) & (row < PIXELS)
+        if field.depth:
+            inside &= block.position[:, 3 - sum(field.plane)] <= field.depth
         pixel = row[inside].astype(int) * PIXELS + column[inside].astype(int)
         mass += np.bincount(pixel, block.mass[inside], PIXELS * PIXELS)
         count += np.bincount(pixel, None, PIXELS * PIXELS)
@@ -120,14 +133,18 @@ class DensityPainter:
         self.axes = self.figure.add_axes(_place(84, PIXELS), facecolor="black")
         self.dots = self.axes.scatter([], [], c="gold", linewidths=0)
         if self.count > FEW_BODIES:
-            self.peak = max(surface_density(each, self.field).max() for each in snapshots) or 1.0
-            colours = ScalarMappable(LogNorm(self.peak / 10**DECADES, self.peak), COLOURS)
+            what = f"{'mass' if last.survey.sample.mass.any() else 'bodies'} per unit area"
+            if self.field.depth:
+                self.norm, what = LogNorm(*WEB_RANGE), "density over its mean"
+            else:
+                peak = max(surface_density(each, self.field).max() for each in snapshots) or 1.0
+                self.norm = LogNorm(peak / 10**DECADES, peak)
+            colours = ScalarMappable(self.norm, COLOURS)
             self.image = self.axes.imshow(
                 [[0]], origin="lower", extent=self.field.extent, interpolation="none"
             )
-            what = "mass" if last.survey.sample.mass.any() else "bodies"
             scale = self.figure.add_axes(_place(742, 21))
-            self.figure.colorbar(colours, cax=scale, label=f"{what} per unit area")
+            self.figure.colorbar(colours, cax=scale, label=what)
         across, up = ("xyz"[k] for k in self.field.plane)
         self.axes.set(xlim=self.field.extent[:2], ylim=self.field.extent[2:])
         unit = f" ({last.length_unit})" if last.length_unit else ""
@@ -145,6 +162,13 @@ class DensityPainter:
             self.dots.set_offsets(bodies.position[:, self.field.plane])
             self.dots.set_sizes(size / self.count**0.5)
             return [self.dots, title]
-        share = np.maximum(surface_density(snapshot, self.field) / self.peak, 10.0**-DECADES)
-        self.image.set_data(COLOURS(1 + np.log10(share) / DECADES, bytes=True))
+        density = surface_density(snapshot, self.field)
+        if self.field.depth and snapshot.edges is not None:
+            mass = snapshot.survey.sample.mass.mean() * self.count
+            density /= mass * self.field.depth / np.linalg.det(snapshot.edges)
+            title.set_text(f"{title.get_text()}, in a slab {self.field.depth:.3g} thick")
+        low, high = self.norm.vmin, self.norm.vmax
+        self.image.set_data(
+            COLOURS(np.log(np.maximum(density / low, 1)) / np.log(high / low), bytes=True)
+        )
         return [self.image, title]

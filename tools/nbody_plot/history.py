@@ -41,6 +41,10 @@ def read_report(path: Path) -> tuple[dict[str, list[float]], dict[str, object]]:
 
 
 def _draw_drift(axes: Axes, thermo: dict[str, Array], has_thermostat: bool) -> None:
+    if "layzer_irvine_error" in thermo:
+        _plot(axes, thermo["time"], thermo["layzer_irvine_error"], color="C3")
+        axes.set(title="Layzer-Irvine error", ylabel="over $K + |W|$")
+        return
     name = "conserved" if "conserved" in thermo else "total"
     energy = thermo[name]
     change, label = energy - energy[0], "$E - E_0$"
@@ -93,8 +97,9 @@ def draw_history(directory: Path, thermo: dict[str, Array], is_metal: bool) -> F
         binding = np.where(thermo["potential"] == 0, np.nan, abs(thermo["potential"]))
         _plot(heat, time, 2 * thermo["kinetic"] / binding)
         heat.set(title="Virial ratio", ylabel=r"$2K\ /\ |W|$")
+    clock = "scale factor" if "layzer_irvine_error" in thermo else "time"
     for axes in (energies, drift, heat):
-        axes.set_xlabel("time (ps)" if is_metal else "time")
+        axes.set_xlabel("time (ps)" if is_metal else clock)
         axes.grid(alpha=0.3)
     _draw_phases(costs, phases)
     figure.suptitle(directory.resolve().name, parse_math=False)

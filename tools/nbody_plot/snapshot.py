@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+MEGAPARSEC = 3.085678e24  # cm
+
 ROWS_AT_ONCE = 1_000_000
 SAMPLE = 50_000
 MOST_COMPRESSION = 1100  # deflate reaches 1032
@@ -104,6 +106,18 @@ def _unit_of(item: h5py.Group | h5py.Dataset) -> str:
     return unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit)
 
 
+def _cosmic_length_unit(length: str, velocity: str, hubble: float) -> str:
+    """Files have its true size, in which a reader would not know Mpc/h."""
+    if velocity != "100000 cm s-1" or not length.endswith(" cm"):
+        return length
+    for name, megaparsecs in (("Mpc", 1), ("kpc", 1e-3)):
+        if np.isclose(hubble, 100 * megaparsecs, rtol=1e-4):
+            return f"{name}/h"
+        if np.isclose(float(length.split()[0]), MEGAPARSEC * megaparsecs, rtol=1e-4):
+            return name
+    return length
+
+
 class Snapshot:
     """The particles of one file, or those of some species."""
 
@@ -121,6 +135,11 @@ class Snapshot:
             parameters = file["parameters/nbody"].attrs if "parameters/nbody" in file else {}
             self.is_metal = "metal" in str(parameters.get("units"))
             self.length_unit = _unit_of(position)
+            self.is_cosmological = "omega_matter" in parameters and self.edges is not None
+            if self.is_cosmological and "velocity" in group:
+                self.length_unit = _cosmic_length_unit(
+                    self.length_unit, _unit_of(group["velocity"]), parameters.get("hubble", 0)
+                )
 
     def _read_block(self, start: int) -> Particles:
         rows = slice(start, start + ROWS_AT_ONCE)
@@ -170,4 +189,6 @@ class Snapshot:
     @property
     def caption(self) -> str:
         chosen = f"species {', '.join(map(str, self.species))} at " if self.species else ""
+        if self.is_cosmological:
+            return f"{chosen}step {self.step:,}, a = {self.time:.3g}"
         return f"{chosen}step {self.step:,}, time {self.time:.6g}{' ps' if self.is_metal else ''}"

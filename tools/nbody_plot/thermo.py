@@ -10,7 +10,7 @@ from nbody_common.command import Refusal
 from nbody_plot.snapshot import Array
 
 REQUIRED = ("time", "kinetic", "potential", "total")
-OPTIONAL = ("temperature", "conserved")
+OPTIONAL = ("temperature", "conserved", "layzer_irvine_error")
 UNENDED = "..."
 
 
