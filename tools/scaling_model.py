@@ -96,7 +96,7 @@ def system_of(parameters: dict[str, Any]) -> str:
         return "water" if parameters.get("bond_length") else ""
     if parameters["interaction"] == "lj" and parameters["thermostat"] == "none":
         return "melt" if parameters["cutoff"] == 2.5 else ""
-    return "tree" if parameters.get("solver") == "tree" else ""
+    return "tree" if parameters.get("solver") == "tree" and "hubble" not in parameters else ""
 
 
 def run_of(report: dict[str, Any]) -> Run:

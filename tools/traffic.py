@@ -18,12 +18,14 @@ OPTIONS = {
     "melt": "lj --steps 60",
     "water": "water --steps 20",
     "tree": "plummer --solver tree --steps 2",
+    "cosmology": "cosmology --box 40 --steps 2",
 }
 RUNS = [
     *(("melt", ranks, 4000) for ranks in (8, 27, 64)),
     *(("water", ranks, 2187) for ranks in (8, 27)),
     *(("tree", ranks, 8192) for ranks in (4, 8, 27, 64)),
     *(("tree", ranks, 65536) for ranks in (4, 8)),
+    *(("cosmology", ranks, 64000) for ranks in (8, 27)),
 ]
 
 

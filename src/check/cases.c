@@ -89,7 +89,7 @@ const Case CASES[] = {
     {"tree", FOR_SOAK, "plummer", PLUMMER "softening=0.05 solver=tree theta=0.5", {600, 8},
      0x8c4b17a7a810a078, 0x776b8e5fd2de259f, .on_gpu = "tree-262k"},
     {"cosmology", FOR_SOAK, "cosmology", UNIVERSE "scale-factor=0.2 softening=0.2 box=12", {216, 4},
-     1, 1, .on_gpu = "cosmology-262k"},
+     0x9cbcd35620c80346, 0x706851ec890066cb, .on_gpu = "cosmology-262k"},
 
     {"melt", FOR_VERIFY, "lj", MELT, {32000, 12},
      0x8c068c8a4ad05df6, 0x2de2c4cbe7fc675a,
@@ -140,7 +140,7 @@ const Case CASES[] = {
      .expectations = {{FORCE_ERROR, 0, 2e-3}, {ENERGY_CHANGE, 0, 1e-4}}},
     /* It starts late, so that halos have begun to form. */
     {"cosmology", FOR_VERIFY, "cosmology", UNIVERSE "scale-factor=0.3 softening=0.2 box=16", {512, 12},
-     1, 1,
+     0x720482d05a8b80a5, 0x0a298a2bb6452c68,
      .expectations = {{FORCE_ERROR, 0, 1e-3}, {ENERGY_DRIFT, 0, 1e-3}}},
 
     /* Name, particles, steps, and the hashes in mixed and in double precision. Gravity's rows go on
@@ -187,7 +187,8 @@ const Case CASES[] = {
     TREE_PROBLEM("tree-8m", 8388608, 20, 0, 0xb7a013f2c6b46f89,
                  -0.499691127, 0.286055717, -0.333496274),
     TREE_PROBLEM("tree-134m", 134217728, 10, 0, 0, -0.4996861659, 0.6175177394, 0.5712590538),
-    COSMOLOGY_PROBLEM("cosmology-4k", 16, 10, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-4k", 16, 10, 0x7d4e527d1bf3eb0f, 0x1a312475f49eafcd,
+                      22.838397, 286.0620),
     COSMOLOGY_PROBLEM("cosmology-262k", 64, 20, 0, 0, 0, 0),
     COSMOLOGY_PROBLEM("cosmology-2m", 128, 20, 0, 0, 0, 0),
     COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0, 0, 0, 0),

@@ -60,6 +60,8 @@ WORKLOADS = (
     Workload("tree-1m", "tree-1m", "Bonsai at equal error", {"H200": 75e6}),
     Workload("tree-8m", "tree-8m"),
     Workload("tree-10m", "tree-8m --particles 10485760 --steps 10"),
+    Workload("cosmology-16m", "cosmology-16m"),
+    Workload("cosmology-134m", "cosmology-16m --particles 134217728 --box 512"),
     Workload("cpu-lj-32k", "lj-32k --device cpu", melt_cells=20),
     Workload("cpu-water-17k", "water-17k --steps 200 --device cpu", water_cells=3),
 )

@@ -24,7 +24,7 @@ NEIGHBOURS = 16
 SMOOTHING_WIDTHS = (1, 3, 5, 7, 11, 15, 23, 33, 49)  # pixels
 DECADES = 4
 SLAB_SPACINGS = 12  # mean spacings of the particles
-WEB_RANGE = (0.1, 300)  # of the density over its mean
+WEB_RANGE = (0.1, 100)  # of the density over its mean
 COLOURS = colormaps["magma"]
 
 

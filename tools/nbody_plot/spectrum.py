@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from nbody_common.command import Refusal
 
 from nbody_plot.snapshot import Array
@@ -40,11 +41,16 @@ def draw_spectra(paths: list[Path], length_unit: str) -> Figure:
     power.axhline(first["shot_noise"][0], color="grey", linestyle=":", label="shot noise")
     power.legend(title="scale factor", loc="lower left", ncols=2)
     ratio.axhline(1, color="k", linestyle="--", linewidth=1)
+    ratio.set_ylim(min(ratio.get_ylim()[0], 0.5), max(ratio.get_ylim()[1], 2))
     unit = length_unit or "length"
     power.set_title("Power spectrum")
     power.set_ylabel(f"P(k), in ({unit})³", parse_math=False)
     ratio.set_ylabel("over linear theory")
     ratio.set_xlabel(f"k, per {unit}", parse_math=False)
+    for axis in (ratio.xaxis, ratio.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
     for axes in (power, ratio):
         axes.grid(alpha=0.3)
     return figure

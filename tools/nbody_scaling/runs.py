@@ -27,7 +27,7 @@ DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, R
 
 class Timing(NamedTuple):
     rate: float
-    work: float  # of one particle-step: interactions in gravity, and otherwise 1
+    work: float  # of one particle-step: interactions in open gravity, and otherwise 1
     seconds: float  # of the step loop
     duration: float  # of the whole run
     phases: Dict[str, float]  # milliseconds a step, mean over ranks
@@ -98,7 +98,7 @@ def timing_of(report: Dict[str, Any]) -> Timing:
         raise ValueError("it has a rate but no time")
     return Timing(
         rate,
-        number(report.get("interactions_per_second") or rate) / rate,
+        1 if "treepm" in report else number(report.get("interactions_per_second") or rate) / rate,
         seconds,
         sum(means.values()),
         {name: 1000 * means[name] / report["steps_timed"] for name in PHASES if name in means},

@@ -14,7 +14,7 @@ from .runs import FAILED, FINISHED, QUEUED, UNFINISHED, UNTIMED, Run, read_run
 
 # What nbody chooses by itself depends on the system. If one run needs these, all take them.
 GENERAL_METHOD = {"solver": "tree", "precision": "double"}
-GRAVITY_SYSTEMS = ("plummer", "galaxies", "cold-collapse", "cosmology")
+GRAVITY_SYSTEMS = ("plummer", "galaxies", "cold-collapse")
 
 
 class Plan(NamedTuple):
