@@ -70,8 +70,8 @@ _Static_assert(NUMERICS_VERSION == 2, "renew the hashes below, as docs/checking.
 #define COSMOLOGY_PROBLEM(name, side, steps, mixed, exact, velocities, accelerations) \
     {name, FOR_BENCH, "cosmology", UNIVERSE "scale-factor=0.02 softening=0.04 box=" #side, \
      {(int64_t)(side) * (side) * (side), steps}, mixed, exact, \
-     .expectations = {{ENERGY_DRIFT, 0, 1e-4}, {VELOCITY_CHECKSUM, velocities, 1e-3}, \
-                      {ACCELERATION_CHECKSUM, accelerations, 0.1}}}
+     .expectations = {{ENERGY_DRIFT, 0, 1e-4}, {VELOCITY_CHECKSUM, velocities, 1e-4}, \
+                      {ACCELERATION_CHECKSUM, accelerations, 3e-3}}}
 
 const Case CASES[] = {
     /* These take a core about 10 ms each, so that a soak of seconds gets through them all. */

@@ -11,6 +11,7 @@ typedef struct Comoving {
     void *mesh_points;
     double kick;             /* from a scaled acceleration to the change in momentum */
     double least_softening2; /* scaled; a smaller one shortens the step no further */
+    double fastest;          /* peculiar velocity */
     int totals;              /* how many are added up, from the first on */
 } Comoving;
 

@@ -20,20 +20,29 @@ void long_range_start(Cosmology *self) {
     self->mesh = pme_create_mesh(&host, box, &engine->model->pme);
 }
 
+static double volume_of(const Bounds *bounds) {
+    return (bounds->high[0] - bounds->low[0]) * (bounds->high[1] - bounds->low[1]) *
+           (bounds->high[2] - bounds->low[2]);
+}
+
+/* Any rank's new region makes all ranks plan their messages anew. So a region also keeps what it
+ * had, until that wastes a third of it. */
 static void follow_bodies(Cosmology *self) {
     Gravity *gravity = &self->gravity;
     const Model *model = gravity->engine.model;
-    double low[3] = {0, 0, 0};
-    double high[3] = {0, 0, 0};
     if (gravity->w.ranks > 1 && gravity->w.count > 0) {
-        const Bounds bounds = tree_bound_bodies(gravity);
+        Bounds needed = tree_bound_bodies(gravity);
         const double unit = (double)REGION_CELLS / model->pme.size[0];
         for (int k = 0; k < 3; k++) {
-            low[k] = unit * floor(bounds.low[k] * model->box.inverse[k][k] / unit);
-            high[k] = unit * ceil(bounds.high[k] * model->box.inverse[k][k] / unit);
+            needed.low[k] = unit * floor(needed.low[k] * model->box.inverse[k][k] / unit);
+            needed.high[k] = unit * (floor(needed.high[k] * model->box.inverse[k][k] / unit) + 1);
         }
+        bounds_include(&self->region, needed.low, needed.high);
+        if (volume_of(&self->region) > 1.5 * volume_of(&needed))
+            self->region = needed;
     }
-    TRANSFER(&gravity->engine, PHASE_TRANSPOSE, mesh_set_region(self->mesh, low, high));
+    TRANSFER(&gravity->engine, PHASE_TRANSPOSE,
+             mesh_set_region(self->mesh, self->region.low, self->region.high));
 }
 
 /* Once the bodies are sorted their other copy is idle, and holds all three arrays. */

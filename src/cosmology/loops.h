@@ -47,10 +47,12 @@ FORMULA void end_comoving_step(const Comoving *c, int body) {
     const double softening2 =
         larger(plummer_softening2(&w->law, w->sources[body].softening2), c->least_softening2);
     const double tide = sqrt(length_squared(sums.acceleration) / softening2);
-    if (tide + sums.potential < INFINITY)
-        atomic_raise(&status->worst_tide, (int64_t)double_to_bits(tide));
-    else
+    if (!(tide + sums.potential < INFINITY))
         status_note_fault(status, FAULT_OVERLAP, particle->id);
+    else if (!(length_squared(particle->velocity) < c->fastest * c->fastest))
+        status_note_fault(status, FAULT_SPEED, particle->id);
+    else
+        atomic_raise(&status->worst_tide, (int64_t)double_to_bits(tide));
 }
 
 FORMULA void add_up_first_totals(const Comoving *c, int item) {

@@ -8,6 +8,7 @@
 typedef struct Cosmology {
     Gravity gravity;
     Mesh *mesh;
+    Bounds region; /* of the mesh around this rank's bodies, in fractions of the box */
     Comoving comoving;
     void (*destroy_gravity)(Engine *engine);
 } Cosmology;

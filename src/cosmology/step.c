@@ -12,8 +12,12 @@ static void end_step(Cosmology *self, double kick) {
     Gravity *gravity = &self->gravity;
     Engine *engine = &gravity->engine;
     Workspace *w = &gravity->w;
+    const double a = engine->scale_factor;
     self->comoving.kick = kick * w->law.acceleration_unit;
-    w->update.after_second_kick.factor = 1 / engine->scale_factor;
+    /* A thousand times round the box in the longest step. */
+    self->comoving.fastest =
+        1e4 * a * hubble_rate(&engine->model->background, a) * engine->model->box.edges[0][0];
+    w->update.after_second_kick.factor = 1 / a;
     RUN_COMOVING(self, end_comoving_step, w->count);
     w->update.second_kick = false;
 

@@ -89,6 +89,11 @@ void fail_on_orbit(Engine *engine, int64_t id, int64_t step) {
 
 NORETURN static void fail_on_speed(const Engine *engine, int64_t id, int64_t step) {
     const Model *model = engine->model;
+    if (model->cosmological)
+        fail(engine->comm, engine->lagging ? STATUS_FAILED : STATUS_BAD_INPUT,
+             "step %" PRId64 ": particle %" PRId64 " is over 10,000 times as fast as the expansion "
+             "across the box; check the units of the velocities",
+             step, id);
     if (model->interaction == INTERACTION_GRAVITY)
         fail(engine->comm, STATUS_FAILED,
              "step %" PRId64 ": particle %" PRId64

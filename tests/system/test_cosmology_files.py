@@ -99,9 +99,10 @@ def test_gas_feels_gravity_alone(nbody, plain):
         (GADGET | {"Parameters@Omega0": None}, "--omega-matter"),
         (GADGET | {"Parameters@PeriodicBoundariesOn": 0}, "a periodic box"),
         (GADGET | {"Parameters@SofteningHalo": 80.0}, "over half the box"),
+        (GADGET | {"PartType1/Velocities": 1e6 * UNIVERSE.velocity}, "units of the velocities"),
         (OLD_START | {"Header@MassTable": [0, 1.0, 0, 0, 0, 0]}, "--hubble"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_that_cannot_run_gets_its_cause(nbody, tree, saying):
     nbody.refuses(write(nbody, tree), saying=saying)

@@ -109,7 +109,7 @@ def test_each_codes_settings(nbody, code):
     [
         ({"Parameters@ComovingIntegrationOn": 1}, "cosmological"),
         ({"Cosmology@Cosmological run": [1]}, "cosmological"),
-        ({"Header@Time": 0.02, "Header@Redshift": 49}, "scale factor"),
+        ({"Header@Time": 0.02, "Header@Redshift": 49}, "cosmological"),
         ({"PartType1/Coordinates@to_cgs": 1, "PartType4/Coordinates@to_cgs": 1e3}, "mixed"),
         ({"PartType4/Masses": None}, "--mass"),
         ({"PartType4/Coordinates": None}, "PartType4/Coordinates"),

@@ -85,10 +85,10 @@ def test_a_sound_machine_passes_in_its_time(nbody):
     names = {
         case["name"].rpartition("-")[0] or case["name"] for case in report["cases"] if case["runs"]
     }
-    workloads = ["lj", "lj-langevin", "eam", "water", "direct", "tree"]
+    workloads = ["lj", "lj-langevin", "eam", "water", "direct", "tree", "cosmology"]
     assert names == {"links", *(f"{w}-{p}" for w in workloads for p in ("mixed", "double"))}
     suite, _ = read_junit(nbody)
-    assert (len(suite), suite.get("failures"), suite.get("errors")) == (14, "0", "0")
+    assert (len(suite), suite.get("failures"), suite.get("errors")) == (16, "0", "0")
 
     nbody.refuses("soak", "--walltime", 1, "-o", "out", saying="--overwrite")
     assert read_report(nbody) == report
@@ -211,7 +211,7 @@ def test_bad_usage(nbody):
 def test_a_sound_gpu_passes(gpu, nbody, ranks):
     nbody.finish(soak(nbody, walltime=60, ranks=ranks))
     report = read_report(nbody)
-    assert (report["device"], len(report["cases"])) == (gpu, 26 + (ranks > 1))
+    assert (report["device"], len(report["cases"])) == (gpu, 30 + (ranks > 1))
     assert report["gpu_fill"] > 0
 
 

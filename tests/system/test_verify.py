@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from harness import BINARY, RANK, Nbody, long_run
 
-TRIALS = 23
+TRIALS = 25
 
 
 def read_junit(path):

@@ -38,4 +38,4 @@ def test_the_chart_holds_the_tree_against_bonsai_at_equal_error(tmp_path):
     command.time_peers(tree, row, tmp_path)
     command.draw([row], tmp_path)
     ElementTree.parse(tmp_path / "benchmark.svg")
-    assert "1.62x Bonsai at equal error" in (tmp_path / "benchmark.svg").read_text()
+    assert "2.09x Bonsai at equal error" in (tmp_path / "benchmark.svg").read_text()

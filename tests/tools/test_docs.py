@@ -9,7 +9,14 @@ import pytest
 from harness import BINARY, ROOT, TIMEOUT, environment, need_libraries, on_one_core
 
 PAGES = [ROOT / "README.md", ROOT / "inputs/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ["README.md", "running.md", "molecular-dynamics.md", "gravity.md", "same-bits.md"]
+RUNNABLE = [
+    "README.md",
+    "running.md",
+    "molecular-dynamics.md",
+    "gravity.md",
+    "cosmology.md",
+    "same-bits.md",
+]
 
 
 def blocks(page, language):

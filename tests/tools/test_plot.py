@@ -264,3 +264,25 @@ def test_a_bad_directory_is_refused(tmp_path, files, saying):
         (tmp_path / name).write_text(text)
     with pytest.raises(Refusal, match=saying):
         plot(tmp_path)
+
+
+def test_cosmology_has_a_web_and_spectra_beside_linear_theory(nbody):
+    """So early, a run is linear and nearly uniform."""
+    from nbody_plot.density import choose_field, surface_density
+    from nbody_plot.spectrum import draw_spectra
+
+    words = ["--particles", 14**3, "--box", 1000, "--until", 0.023, "--snapshot-every", 3]
+    run = nbody.run("bench", "cosmology", *words).path
+    plot(run, "--frames", 0)
+    assert {"power.png", "history.png", "step-6.png"} == {p.name for p in run.glob("plots/*")}
+
+    last = Snapshot(run / "checkpoint.h5")
+    assert (last.length_unit, last.caption) == ("Mpc/h", "step 6, a = 0.023")
+    field = choose_field([last], 2, None)
+    mean = last.survey.sample.mass.sum() / 1000**3
+    assert surface_density(last, field).mean() / field.depth == pytest.approx(mean, rel=0.05)
+
+    power, ratio = draw_spectra(sorted(run.glob("power-*.csv")), "Mpc/h").axes
+    first, *_, linear = (line.get_ydata() for line in power.lines[:5])
+    assert linear == pytest.approx(first * (0.023 / 0.02) ** 2, rel=1e-4)
+    assert ratio.lines[1].get_ydata()[:3] == pytest.approx(1, abs=0.01)
