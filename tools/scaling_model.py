@@ -3,8 +3,8 @@
 The files are reports, or lists of them from nbody-benchmark and traffic.py. The melt needs runs
 with --loopback, water runs on one rank, and the tree such a run and traffic.py's counts. Without
 --devices, this prints tables for up to 1,024 GPUs on a published network. With it, it predicts each
-run on several GPU ranks that is among the files. Of that run it uses no time: only its size and, for the tree, the
-bytes and the imbalance, which are the same on any device.
+run on several GPU ranks that is among the files. Of that run it uses no time: only its size and,
+for the tree, the bytes and the imbalance, which are the same on any device.
 """
 
 import argparse

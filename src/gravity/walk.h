@@ -54,9 +54,10 @@ FORMULA real frame_gap2(const GroupFrame *frame, Vector at) {
 
 /* If not, the law is Newton's for all the bodies. An open box saves time by a rougher test. */
 FORMULA bool frame_needs_spline(const GroupFrame *frame, Vector at) {
+    if (NBODY_PERIODIC)
+        return frame_gap2(frame, at) <= frame->spline_reach2;
     const Vector apart = vector_minus(at, frame->middle);
-    return (NBODY_PERIODIC ? frame_gap2(frame, at) : vector_dot_plus(apart, apart, 0)) <=
-           frame->spline_reach2;
+    return vector_dot_plus(apart, apart, 0) <= frame->spline_reach2;
 }
 
 FORMULA Multipole frame_multipole(const GroupFrame *frame, const Cell *cell) {

@@ -42,12 +42,14 @@ double critical_density(const Parameters *parameters) {
 }
 
 void background_require(const Comm *comm, const Background *background, double last) {
-    for (double a = last; a > 1e-9; a *= 0.99)
+    for (int hundredths = 0; hundredths < 2000; hundredths++) {
+        const double a = last * exp(-0.01 * hundredths);
         if (!(hubble_rate(background, a) > 0))
             fail(comm, STATUS_BAD_INPUT,
                  "a universe with --omega-matter %g and --omega-lambda %g does not expand through "
                  "a = %.3g; correct them, or end the run before with --until",
                  background->matter, background->lambda, a);
+    }
 }
 
 static void check_setting(const Comm *comm, const Frame *frame) {

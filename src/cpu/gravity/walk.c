@@ -74,9 +74,11 @@ FORMULA void add_run(const Workspace *w, Walk *walk, int first, int end) {
 
 FORMULA void add_leaf(const Workspace *w, Walk *walk, const Cell *leaf) {
     const int end = leaf->first + (int)leaf->count;
-    if (!NBODY_PERIODIC)
+    if (!NBODY_PERIODIC) {
         add_run(w, walk, leaf->first, end);
-    for (int k = leaf->first; NBODY_PERIODIC && k < end; k++)
+        return;
+    }
+    for (int k = leaf->first; k < end; k++)
         if (frame_gap2(&walk->frame, point_mass_from(w->sources[k].at, 0, walk->frame.origin).at) <
             1)
             add_run(w, walk, k, k + 1);

@@ -27,13 +27,11 @@ static void settle_boundary(Scan *scan, const double sizes[3], bool gravity, boo
     double stated = sizes[0] > 0 ? stated_periodicity(&scan->file) : 0;
     if (scan_source_of(scan, "boundary"))
         frame->periodic = scan->options->boundary == BOUNDARY_PERIODIC;
-    else if (cosmological)
-        frame->periodic = stated != 0;
-    else if (isnan(stated))
+    else if (isnan(stated) && !cosmological)
         scan_want(scan, gravity ? "--boundary none" : "--boundary periodic",
                   "the file has a BoxSize, and does not say whether the box is periodic; "
                   "gravity without a cosmology needs an open one");
-    else if (stated != 0 && gravity)
+    else if (stated != 0 && gravity && !cosmological)
         scan_want(scan, "--boundary none",
                   "the box is periodic, and periodic gravity needs a cosmology; this runs the "
                   "particles in open space");
