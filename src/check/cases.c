@@ -189,8 +189,10 @@ const Case CASES[] = {
     TREE_PROBLEM("tree-134m", 134217728, 10, 0, 0, -0.4996861659, 0.6175177394, 0.5712590538),
     COSMOLOGY_PROBLEM("cosmology-4k", 16, 10, 0x7d4e527d1bf3eb0f, 0x1a312475f49eafcd,
                       22.838397, 286.0620),
-    COSMOLOGY_PROBLEM("cosmology-262k", 64, 20, 0, 0, 0, 0),
-    COSMOLOGY_PROBLEM("cosmology-2m", 128, 20, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-262k", 64, 20, 0x3b2fe73b597cfb55, 0x414bf99e50db978b,
+                      -7.019290, -77.1711),
+    COSMOLOGY_PROBLEM("cosmology-2m", 128, 20, 0x24c0000fdd96d585, 0x8d0aa28e61214ad8,
+                      -11.897889, -165.6061),
     COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0, 0, 0, 0),
     {0},
 };
