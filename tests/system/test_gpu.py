@@ -146,6 +146,8 @@ def test_memory_stays_under_500_bytes_an_atom(gpu, nbody):
         (2, "water --particles 300 --steps 30 --skin 0.05 --precision double"),
         (1, "galaxies --particles 700 --steps 2"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree --dt 0.18 --softening 0.1"),
+        (1, "cosmology --particles 1000 --steps 10"),
+        (2, "cosmology --particles 1000 --box 8 --scale-factor 0.1 --steps 10 --precision double"),
     ],
 )
 def test_compute_sanitizer_is_clean(gpu, nbody, tool, ranks, options):
