@@ -193,7 +193,8 @@ const Case CASES[] = {
                       -7.019290, -77.1711),
     COSMOLOGY_PROBLEM("cosmology-2m", 128, 20, 0x24c0000fdd96d585, 0x8d0aa28e61214ad8,
                       -11.897889, -165.6061),
-    COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0, 0, 0, 0),
+    COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0x5a50484abc81b06e, 0x2649c63a85e1d1e4,
+                      -60.553466, -783.5802),
     {0},
 };
 // clang-format on
