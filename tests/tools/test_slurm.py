@@ -1,6 +1,7 @@
 """jobs/slurm.sh under a real Slurm."""
 
 import re
+import time
 
 import pytest
 from harness import BINARY, ROOT, Results, program, wait_until
@@ -62,6 +63,8 @@ def test_a_job_on_two_nodes_goes_on_after_a_requeue(cluster):
     cluster.call("scontrol", "requeue", job)
     wait_until(lambda: queued(cluster, "--format=%T") == "PENDING")
     cluster.pretend(f'exec "{BINARY}" "$@" --steps {cluster.saved_step("out") + 10}')
+    # Slurm takes a launch in the same second as the requeue for the job that it has just killed.
+    time.sleep(1.1)
     cluster.call("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert finished_jobs(cluster, "%T")[0].endswith("COMPLETED")
     report = cluster.assert_as_if_uninterrupted("out", MELT).report
