@@ -82,6 +82,7 @@ def test_the_growth_factor_is_the_published_one():
 
 
 @pytest.mark.parametrize(("matter", "dark_energy"), [(0.308, 0.692), (0.3, 0), (1.2, 0.4)])
+@long_run
 def test_a_small_wave_grows_as_linear_theory_has_it(device, nbody, matter, dark_energy):
     flat, displacement = sheets(4, 0.3, omega_matter=matter, omega_lambda=dark_energy)
     results = nbody.run(growing_mode(flat, displacement).write(nbody))

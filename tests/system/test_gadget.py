@@ -39,6 +39,7 @@ def test_the_galaxies(nbody):
         ("ic_gassphere_n1000", ["whether", "--G", "--softening"], GIVEN),
     ],
 )
+@long_run
 def test_one_message_lists_what_settles_a_file(nbody, name, saying, options):
     path = reference(f"gadget/{name}.hdf5")
     nbody.refuses(path, saying=["--dt", "--steps", "--boundary none", *saying])

@@ -71,8 +71,9 @@ def of_one_rank(suspects):
     return suspects and not suspects[0]["link"]
 
 
+@long_run
 def test_a_sound_machine_passes_in_its_time(nbody):
-    walltime, ranks = (15, 2) if SANITIZED else (8, 5)
+    walltime, ranks = 8, 5
     done = nbody.finish(soak(nbody, walltime=walltime, ranks=ranks), status=None)
     if "raise --walltime" in done.stdout:  # a busy machine only makes the test longer
         walltime *= 4
