@@ -66,6 +66,7 @@ ENVIRONMENT = {
     "GNUTLS_NO_IMPLICIT_INIT": "1",
     # With epoll, Open MPI's launcher now and then warns of a rank's socket that it has closed.
     "EVENT_NOEPOLL": "1",
+    "OMPI_MCA_opal_event_include": "poll",  # version 5 would otherwise try epoll alone
     # Tests run side by side, so no rank may hold a core.
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
