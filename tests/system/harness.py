@@ -78,8 +78,12 @@ ENVIRONMENT = {
 LIBRARY_PATH = [f"{BINARY.parent}/tests/no_curl", os.environ.get("LD_LIBRARY_PATH")]
 WITHOUT_CURL = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, LIBRARY_PATH))}
 
-# Open MPI 5 cannot be kept from remarking on a status that is not 0, nor MPICH on MPI_Abort.
-LAUNCHER_NOTICE = re.compile(r"^-{70,}\n.*?^-{70,}\n|^Abort\(\d+\) on node [^\n]*\n", re.M | re.S)
+# Open MPI 5 cannot be kept from remarking on a status that is not 0 or on a rank that it has
+# ended, nor MPICH on MPI_Abort.
+LAUNCHER_NOTICE = re.compile(
+    r"^-{70,}\n.*?^-{70,}\n|^(Abort\(\d+\) on node|\[\S+\] PMIX ERROR: PMIX_ERR_UNREACH) [^\n]*\n",
+    re.M | re.S,
+)
 
 # This process's rank, for a shell under either launcher.
 RANK = "${OMPI_COMM_WORLD_RANK:-${PMI_RANK:-0}}"
