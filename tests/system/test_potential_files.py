@@ -148,7 +148,7 @@ def test_every_potential_that_debian_ships_gives_lammps_forces(nbody):
     ours, cases = {}, []
     for name, path in files.items():
         count, *elements = path.read_text().splitlines()[3].split()
-        style = "eam/fs" if name.endswith(".fs") else "eam/alloy" if count.isdigit() else "eam"
+        style = "eam/fs" if name.endswith("fs") else "eam/alloy" if count.isdigit() else "eam"
         elements = elements if count.isdigit() else []
         species = np.arange(64) % max(1, len(elements))
         parameters = {**EAM, "elements": elements, "potential": str(path)}
