@@ -26,10 +26,7 @@ typedef struct Lattice {
 } Lattice;
 
 static int frequencies_of(const Fft *fft, int64_t mode, int n[3]) {
-    const int line = (int)(mode % fft->passes[2].lines);
-    n[0] = fft->kx.first + line % fft->kx.count;
-    n[1] = fft_frequency(fft->ky.first + line / fft->kx.count, fft->modes[1]);
-    n[2] = fft_frequency((int)(mode / fft->passes[2].lines), fft->modes[2]);
+    fft_mode_frequencies(fft, mode, n);
     return n[0] * n[0] + n[1] * n[1] + n[2] * n[2];
 }
 

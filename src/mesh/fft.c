@@ -283,3 +283,10 @@ void fft_convolve(Fft *fft, void *sums, const void *filter) {
     run_pass(fft, 2, PASS_CONVOLVE, NULL, filter);
     backward_along_y_and_x(fft);
 }
+
+void fft_mode_frequencies(const Fft *fft, int64_t index, int frequencies[3]) {
+    const int line = (int)(index % fft->passes[2].lines);
+    frequencies[0] = fft->kx.first + line % fft->kx.count;
+    frequencies[1] = fft_frequency(fft->ky.first + line / fft->kx.count, fft->modes[1]);
+    frequencies[2] = fft_frequency((int)(index / fft->passes[2].lines), fft->modes[2]);
+}

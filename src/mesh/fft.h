@@ -52,6 +52,9 @@ typedef struct Fft {
     void *values, *spare;
 } Fft;
 
+/* Of one of this rank's modes, by its index in `values` after fft_forward(). */
+void fft_mode_frequencies(const Fft *fft, int64_t index, int frequencies[3]);
+
 enum { FFT_LONGEST = 2048 };
 
 /* Also that of a sum. */

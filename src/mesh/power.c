@@ -36,10 +36,11 @@ static void add_own_modes(Binning *binning, const Fft *fft) {
     for (int z = 0; z < fft->modes[2] && lines > 0; z++) {
         DEVICE_DOWNLOAD(device, plane, (double(*)[2])fft->values + (size_t)z * (size_t)lines,
                         lines);
-        for (int line = 0; line < lines; line++)
-            add_mode(binning, fft->kx.first + line % fft->kx.count,
-                     fft_frequency(fft->ky.first + line / fft->kx.count, fft->modes[1]),
-                     fft_frequency(z, fft->modes[2]), plane[line]);
+        for (int line = 0; line < lines; line++) {
+            int n[3];
+            fft_mode_frequencies(fft, (int64_t)z * lines + line, n);
+            add_mode(binning, n[0], n[1], n[2], plane[line]);
+        }
     }
     free(plane);
 }

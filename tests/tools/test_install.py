@@ -178,7 +178,8 @@ def test_the_man_page_has_every_word_of_the_help(installed, nbody):
     words = iter(text.replace("nbody - ", "nbody: ").split())
     for word in nbody.call("--help").stdout.split():
         assert word.rstrip(":") in (each.rstrip(":") for each in words)
-    assert re.search(r"^ +--dt TIME\s+time step\b", text, re.M)
+    meaning = r"time step; in cosmology the longest in ln a, 0\.025 unless given"
+    assert re.search(rf"^ +--dt TIME\s+{meaning}$", text, re.M)
 
 
 def test_the_module_leads_to_the_commands_and_the_man_page(installed):
