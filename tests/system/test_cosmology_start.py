@@ -138,8 +138,14 @@ def test_tables_as_programs_and_people_save_them(nbody):
     ]:
         assert (make(nbody, 4, *with_table(nbody, text))["position"] == plain).all()
     heading = "# Matter power spectrum P(k) at redshift z=49\n#    1:k (h/Mpc)  2:P (Mpc/h)^3\n"
-    early = rows(scale=(growth(PLANCK, 0.02) / growth(PLANCK, 1)) ** 2)
-    assert make(nbody, 4, *with_table(nbody, heading + early))["position"] == pytest.approx(plain)
+    for z, text in [
+        (49, heading),
+        (1, "# not in redshift-space\n#z=1\n"),
+        (1, "Z = 1.0\nk [h Mpc^-1], P(k,z=1) [Mpc^3/h^3]\n"),
+        (0.5, "# Redshift: .5, with z_max=3 and H0 = 67.8 km/s/Mpc\n"),
+    ]:
+        early = rows(scale=(growth(PLANCK, 1 / (1 + z)) / growth(PLANCK, 1)) ** 2)
+        assert make(nbody, 4, *with_table(nbody, text + early))["position"] == pytest.approx(plain)
 
 
 @pytest.mark.parametrize(
@@ -152,10 +158,13 @@ def test_tables_as_programs_and_people_save_them(nbody):
         ("-3 2.5\n-2 3.1\n", "no logarithms"),
         (rows() + "31 ", "line 201: P is missing"),
         ("# k [1/Mpc]  P [Mpc^3]\n" + rows(), "k is in 1/Mpc"),
+        ("k (Mpc^-1),P\n" + rows(), "its units lack h"),
+        ("# z=0\n# for a start at z=49\n" + rows(), "line 2: it names the redshifts 0 and 49"),
+        ("# z={redshift}\n" + rows(), "the redshift is no number"),
         (rows(scale=1e-4), "may be of an early time"),
         ("", "has 0 rows"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_bad_table_gets_its_cause(nbody, text, saying):
     words = ["init", "cosmology", "--particles", 512, *with_table(nbody, text), "-o", "in.h5"]

@@ -8,24 +8,48 @@
 #include "system/values.h"
 
 #include <ctype.h>
+#include <regex.h>
 #include <stdlib.h>
 
-/* CLASS states the redshift and the units above the table. */
+static const char WITHOUT_H[] = "1 */ *Mpc|[[(] *Mpc[^])h]*[])]";
+static const char REDSHIFT[] = "(^|[^[:alnum:]_])(z[[:blank:]]*[=:]|redshift[[:blank:]=:]*)";
+
+/* What follows the first match, or NULL. */
+static const char *after(Scanner *scanner, const char *text, const char *pattern) {
+    regex_t compiled;
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0) {
+        scanner_fail(scanner, "there is no memory to read it");
+        return NULL;
+    }
+    regmatch_t match;
+    const bool found = regexec(&compiled, text, 1, &match, 0) == 0;
+    regfree(&compiled);
+    return found ? text + match.rm_eo : NULL;
+}
+
+/* CLASS states the redshift and the units above the table, and so do people. */
 static void read_heading(Scanner *scanner, LinearSpectrum *spectrum) {
     const char *start = scanner->at;
     Scanner ahead = *scanner;
     scanner_skip_line(&ahead);
     char line[MESSAGE_SIZE];
     snprintf(line, sizeof line, "%.*s", (int)fmin((double)(ahead.at - start), MESSAGE_SIZE), start);
-    if (strstr(line, "1/Mpc"))
-        scanner_fail(scanner, "k is in 1/Mpc");
-    for (const char *at = strstr(line, " z"); at; at = strstr(at + 1, " z")) {
-        const char *sign = at + 2 + strspn(at + 2, " ");
-        if (*sign == '=')
-            spectrum->redshift = strtod(sign + 1, NULL);
+    if (after(scanner, line, WITHOUT_H))
+        scanner_fail(scanner, "its units lack h, as when k is in 1/Mpc");
+    for (const char *at = line; scanner_ok(scanner) && (at = after(scanner, at, REDSHIFT));) {
+        char *end = NULL;
+        const double redshift = strtod(at, &end);
+        const bool is_number = end != at && isfinite(redshift);
+        if (!is_number && at[-1] != '=')
+            continue;
+        if (!(is_number && redshift > -1 && redshift < 1 / LEAST_SCALE_FACTOR))
+            scanner_fail(scanner, "the redshift is no number from -1 to %g",
+                         1 / LEAST_SCALE_FACTOR);
+        if (!isnan(spectrum->redshift) && spectrum->redshift != redshift)
+            scanner_fail(scanner, "it names the redshifts %g and %g, so leave only the table's",
+                         spectrum->redshift, redshift);
+        spectrum->redshift = redshift;
     }
-    if (!(spectrum->redshift > -1 && spectrum->redshift < 1 / LEAST_SCALE_FACTOR))
-        scanner_fail(scanner, "the redshift is %g", spectrum->redshift);
 }
 
 static void read_row(const Comm *comm, Scanner *scanner, LinearSpectrum *spectrum) {
@@ -72,7 +96,7 @@ static void parse(const Comm *comm, char *text, size_t length, LinearSpectrum *s
 }
 
 LinearSpectrum spectrum_load(const Comm *comm, const char *path) {
-    LinearSpectrum spectrum = {0};
+    LinearSpectrum spectrum = {.redshift = NAN};
     Problem problem = {0};
     size_t length = 0;
     char *text = comm->rank == 0 ? text_load(comm, path, &length, &problem) : NULL;
@@ -82,6 +106,8 @@ LinearSpectrum spectrum_load(const Comm *comm, const char *path) {
     fail_if_any(comm, problem.found, STATUS_BAD_INPUT,
                 "%s: %s; give --spectrum a table of k in h/Mpc and the linear P in (Mpc/h)^3", path,
                 problem.message);
+    if (isnan(spectrum.redshift))
+        spectrum.redshift = 0;
     comm_broadcast(comm, 0, &spectrum.count, sizeof spectrum.count);
     comm_broadcast(comm, 0, &spectrum.redshift, sizeof spectrum.redshift);
     RESERVE(comm, spectrum.rows, spectrum.count);
