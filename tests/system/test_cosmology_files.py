@@ -18,6 +18,7 @@ OLD_START = {
     "Header@MassTable": [0, UNIVERSE.mass[0], 0, 0, 0, 0],
     "PartType1/Masses": None,
 }
+WITH_MASSES = {"Header@MassTable": [0.0] * 6, "PartType1/Masses": UNIVERSE.mass}
 IN_KPC = {"Header@BoxSize": 32e3, "PartType1/Coordinates": 1000 * UNIVERSE.position}
 
 
@@ -36,6 +37,7 @@ def write(nbody, tree):
     [
         (SWIFT, 1 / LITTLE_H),
         (OLD_START, 1),
+        (OLD_START | WITH_MASSES | IN_KPC, 1000),
         (OLD_START | IN_KPC | {"Header@Time": 0.0, "Header@ComovingIntegrationOn": 1}, 1000),
         (
             GADGET
@@ -53,7 +55,7 @@ def write(nbody, tree):
             1,
         ),
     ],
-    ids=["swift", "old", "old in kpc", "capped softening in kpc", "peculiar"],
+    ids=["swift", "old", "old with masses", "old in kpc", "capped softening in kpc", "peculiar"],
 )
 def test_one_universe_in_each_convention(nbody, plain, tree, length):
     """Its GADGET output is the same universe again, in Mpc/h or kpc/h."""
@@ -101,8 +103,9 @@ def test_gas_feels_gravity_alone(nbody, plain):
         (GADGET | {"Parameters@SofteningHalo": 80.0}, "over half the box"),
         (GADGET | {"PartType1/Velocities": 1e6 * UNIVERSE.velocity}, "units of the velocities"),
         (OLD_START | {"Header@MassTable": [0, 1.0, 0, 0, 0, 0]}, "--hubble"),
+        (OLD_START | WITH_MASSES | {"Header@BoxSize": 64.0}, "Omega_m = 0.0385, which contradicts"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_file_that_cannot_run_gets_its_cause(nbody, tree, saying):
     nbody.refuses(write(nbody, tree), saying=saying)

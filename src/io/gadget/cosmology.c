@@ -110,8 +110,11 @@ static void settle_densities(Scan *scan) {
 }
 
 /* Old files name no units. With those of mass and velocity as usual, the density tells kpc from
- * Mpc. */
-static CodeUnits units_by_density(Scan *scan, double mass) {
+ * Mpc. They differ by 1e9 in it, so a rough mass will do; the model checks the true one. */
+static CodeUnits units_by_density(Scan *scan, const Census *census) {
+    double mass = 0;
+    for (int type = 0; type < MOST_TYPES; type++)
+        mass += (double)census->counts[type] * census->masses[type];
     const Parameters *source = scan_source_of(scan, "omega-matter");
     for (int in_kpc = 0; source && in_kpc <= 1; in_kpc++) {
         CodeUnits units = COSMOLOGICAL_UNITS;
@@ -119,7 +122,7 @@ static CodeUnits units_by_density(Scan *scan, double mass) {
         const double hubble = hubble_of_100(units);
         const double density =
             source->omega_matter * 3 * hubble * hubble * unit_of_gravity(units) / (8 * PI * NEWTON);
-        if (fabs(mass / scan->frame->box.volume / density - 1) < 0.5) {
+        if (fabs(log10(mass / scan->frame->box.volume / density)) < 3) {
             scan_note(scan->taken, "%s/h, km/s and 1e10 solar masses / h, which fit its density",
                       in_kpc ? "kpc" : "Mpc");
             return units;
@@ -134,14 +137,15 @@ CodeUnits gadget_scan_cosmology(Scan *scan, const Census *census, CodeUnits unit
     settle_scale_factor(scan);
     settle_densities(scan);
     if (!units_are_known(units) && !scan_source_of(scan, "G"))
-        units = units_by_density(scan, census->tabled_mass);
+        units = units_by_density(scan, census);
 
     /* GADGET's units have a factor of 1/h, and its velocities one of the root of a. */
     const bool swift = units_are_known(swift_units(file, "Units"));
     const double h = FIRST_SETTING(file, "HubbleParam", "h");
     const double hubble = hubble_of_100(units) * (swift ? h : 1);
     if (!offer_parameter(scan, "hubble", either(number(file, "Parameters", "Hubble"), hubble)))
-        scan_want(scan, "--hubble H0", "in the file's units: 100 for Mpc/h and km/s");
+        scan_want(scan, "--hubble H0",
+                  "in the file's units: with km/s, 100 for Mpc/h and 100 h for Mpc");
     const double power = either(census->velocity_scaling, swift ? 0 : 0.5);
     const double a = scan->frame->time;
     for (int k = 0; k < scan->part_count && power != 0 && a > 0; k++)

@@ -44,7 +44,7 @@ typedef struct Census {
     int64_t counts[MOST_TYPES];
     double to_cgs[FIELD_COUNT]; /* what the datasets say of their units, or 0 */
     double velocity_scaling;    /* and of the power of a that makes velocities peculiar, or NAN */
-    double tabled_mass;         /* NAN unless MassTable has all */
+    double masses[MOST_TYPES];  /* of one particle of each type, or 0 */
 } Census;
 
 /* The part of gadget_scan() that finds the box, the units, G and the softenings. */

@@ -53,6 +53,12 @@ static void read_scaling(H5File *file, const Slab *slab, double *power) {
         h5_read_numbers(file, slab->dataset, names[k], 1, power);
 }
 
+/* The scan has too little memory to unpack a huge chunk. */
+static void sample_mass(H5File *file, const Part *part, const Slab *slab, double *mass) {
+    if (*mass == 0 && part->chunk_bytes < 1e7 && h5_ok(file))
+        slab_read(file, slab, H5T_NATIVE_DOUBLE, 0, 1, mass);
+}
+
 static void take_columns(Scan *scan, hid_t group, Part *part, Census *census) {
     for (int index = 0; index < FIELD_COUNT; index++)
         for (const char *const *name = SPELLINGS[index]; *name && !scan_is_replaced(scan, index);
@@ -64,6 +70,8 @@ static void take_columns(Scan *scan, hid_t group, Part *part, Census *census) {
             check_unit(&scan->file, &slab, &census->to_cgs[index]);
             if (index == FIELD_velocity)
                 read_scaling(&scan->file, &slab, &census->velocity_scaling);
+            if (index == FIELD_mass)
+                sample_mass(&scan->file, part, &slab, &census->masses[part->species]);
             break;
         }
     scan_leave_rest(scan, part, group);
@@ -90,7 +98,8 @@ static void take_type(Scan *scan, const Header *header, int piece, int type, Cen
     take_columns(scan, group, part, census);
     if (!*part->fields[FIELD_velocity].name)
         scan_note(scan->taken, "0 for absent velocities");
-    census->tabled_mass += header->masses[type] > 0 ? rows * header->masses[type] : NAN;
+    if (census->masses[type] == 0)
+        census->masses[type] = header->masses[type];
     if (*part->fields[FIELD_mass].name)
         return;
     if (header->masses[type] != 0 && !scan_is_replaced(scan, FIELD_mass)) {
