@@ -48,6 +48,13 @@ def test_a_pair_at_every_separation(device, nbody, precision):
     assert relative_errors((frame["force"] / frame["mass"][:, None])[1:], exact[1:]).max() < 1.5e-3
 
 
+def test_a_lone_particle_hardly_pulls_itself(device, nbody):
+    for position in np.random.default_rng(0).uniform(0, 32, (5, 1, 3)):
+        lone = at_rest(position)
+        force = nbody.run(lone.write(nbody), "--steps", 0).frame["force"]
+        assert np.linalg.norm(force) < 1e-3 * G * lone.mass[0] ** 2 / 8**2
+
+
 @pytest.mark.parametrize(("count", "softening"), [(2, 0.08), (9, 4), (70, 0.001), (600, 0.3)])
 def test_seeded_halos_and_the_path_of_tracers(device, nbody, count, softening):
     """A short step's change of momentum shows the acceleration of a tracer too."""
