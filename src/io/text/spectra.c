@@ -14,29 +14,35 @@
 static const char WITHOUT_H[] = "1 */ *Mpc|[[(] *Mpc[^])h]*[])]";
 static const char REDSHIFT[] = "(^|[^[:alnum:]_])(z[[:blank:]]*[=:]|redshift[[:blank:]=:]*)";
 
+typedef struct Patterns {
+    regex_t without_h, redshift;
+} Patterns;
+
+static bool compile(Patterns *patterns) {
+    if (regcomp(&patterns->without_h, WITHOUT_H, REG_EXTENDED | REG_ICASE) != 0)
+        return false;
+    if (regcomp(&patterns->redshift, REDSHIFT, REG_EXTENDED | REG_ICASE) == 0)
+        return true;
+    regfree(&patterns->without_h);
+    return false;
+}
+
 /* What follows the first match, or NULL. */
-static const char *after(Scanner *scanner, const char *text, const char *pattern) {
-    regex_t compiled;
-    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0) {
-        scanner_fail(scanner, "there is no memory to read it");
-        return NULL;
-    }
+static const char *after(const char *text, const regex_t *pattern) {
     regmatch_t match;
-    const bool found = regexec(&compiled, text, 1, &match, 0) == 0;
-    regfree(&compiled);
-    return found ? text + match.rm_eo : NULL;
+    return regexec(pattern, text, 1, &match, 0) == 0 ? text + match.rm_eo : NULL;
 }
 
 /* CLASS states the redshift and the units above the table, and so do people. */
-static void read_heading(Scanner *scanner, LinearSpectrum *spectrum) {
+static void read_heading(Scanner *scanner, const Patterns *patterns, LinearSpectrum *spectrum) {
     const char *start = scanner->at;
     Scanner ahead = *scanner;
     scanner_skip_line(&ahead);
     char line[MESSAGE_SIZE];
     snprintf(line, sizeof line, "%.*s", (int)fmin((double)(ahead.at - start), MESSAGE_SIZE), start);
-    if (after(scanner, line, WITHOUT_H))
+    if (after(line, &patterns->without_h))
         scanner_fail(scanner, "its units lack h, as when k is in 1/Mpc");
-    for (const char *at = line; scanner_ok(scanner) && (at = after(scanner, at, REDSHIFT));) {
+    for (const char *at = line; scanner_ok(scanner) && (at = after(at, &patterns->redshift));) {
         char *end = NULL;
         const double redshift = strtod(at, &end);
         const bool is_number = end != at && isfinite(redshift);
@@ -75,6 +81,11 @@ static void read_row(const Comm *comm, Scanner *scanner, LinearSpectrum *spectru
 /* Lines that do not start like a number are headings, until the first that does. */
 static void parse(const Comm *comm, char *text, size_t length, LinearSpectrum *spectrum,
                   Problem *problem) {
+    Patterns patterns;
+    if (!compile(&patterns)) {
+        problem_set(problem, "there is no memory to read it");
+        return;
+    }
     for (size_t k = 0; k < length; k++)
         if (text[k] == ',' || text[k] == ';' || text[k] == '"')
             text[k] = ' ';
@@ -87,8 +98,10 @@ static void parse(const Comm *comm, char *text, size_t length, LinearSpectrum *s
             (spectrum->count > 0 || isdigit((unsigned char)*word) || strchr("+-.", *word)))
             read_row(comm, &scanner, spectrum);
         else if (spectrum->count == 0)
-            read_heading(&scanner, spectrum);
+            read_heading(&scanner, &patterns, spectrum);
     }
+    regfree(&patterns.without_h);
+    regfree(&patterns.redshift);
     if (!scanner_ok(&scanner))
         *problem = scanner.problem;
     else if (spectrum->count < 2)
