@@ -95,25 +95,48 @@ struct Tile {
     }
 };
 
-/* Adds a particle's terms to the sums at place(x, y, z). */
-template <class Place>
+/* A tile's sums. Shared memory adds 32 bits at a time, and retries a wider addition until no other
+ * lane is in its way. So a sum of 64 bits is two words with a carry. */
+struct TileSums {
+    uint32_t *low, *high;
+
+    __device__ TileSums(uint4 *memory, int volume)
+        : low(reinterpret_cast<uint32_t *>(memory)), high(low + volume) {}
+
+    __device__ void add(int at, coordinate term) const {
+        const uint64_t before = atomicAdd(&low[at], uint32_t(term));
+        if (!NBODY_MIXED)
+            atomicAdd(&high[at], uint32_t((before + term) >> 32));
+    }
+
+    __device__ coordinate get(int at) const {
+        return coordinate(NBODY_MIXED ? low[at] : uint64_t(high[at]) << 32 | low[at]);
+    }
+};
+
+/* Calls add(x, y, z, term) for each of a particle's mesh points. In a halo a warp's particles share
+ * theirs, so in cosmology's precision each lane starts at another. */
+template <class Add>
 __device__ __forceinline__ void spread_point(const Spreading &spreading, const MeshPoint &point,
-                                             int order, Place place) {
+                                             int order, Add add) {
     Stencil stencil;
     stencil_fill_to_spread(&stencil, &spreading, &point, order);
-    for (int y = 0; y < order; y++)
+    const int first = NBODY_MIXED ? 0 : int(threadIdx.x % WARP);
+    for (int row = 0; row < order; row++)
         for (int z = 0; z < order; z++)
-            for (int x = 0; x < order; x++)
-                sum_add_atomically(
-                    place(x, y, z),
+            for (int column = 0; column < order; column++) {
+                const int x = (column + first) % order;
+                const int y = (row + first / order) % order;
+                add(x, y, z,
                     sum_term(stencil.weights[0][x] * stencil.weights[1][y], stencil.weights[2][z]));
+            }
 }
 
 template <int Order>
 __global__ void __launch_bounds__(BLOCK, RESIDENT_BUCKETS)
     spread_buckets(const __grid_constant__ Spreading spreading) {
     extern __shared__ uint4 words[];
-    coordinate *in_tile = reinterpret_cast<coordinate *>(words);
+    const TileSums in_tile(words, spreading.bricks.volume);
     coordinate *in_patch = static_cast<coordinate *>(spreading.sums);
     const int order = Order ? Order : spreading.order;
     const Tile tile(spreading, order);
@@ -128,19 +151,20 @@ __global__ void __launch_bounds__(BLOCK, RESIDENT_BUCKETS)
         const MeshPoint point = point_at(spreading, i);
         i = bucket.members[min(slot + BLOCK, bucket.size - 1)];
         const Corner corner = corner_of(&spreading, &point, order);
-        coordinate *first = in_tile + tile.index(corner);
+        const int first = tile.index(corner);
         if (bucket.has_brick)
-            spread_point(spreading, point, order,
-                         [&](int x, int y, int z) { return first + tile.index(x, y, z); });
+            spread_point(spreading, point, order, [&](int x, int y, int z, coordinate term) {
+                in_tile.add(first + tile.index(x, y, z), term);
+            });
         else
-            spread_point(spreading, point, order, [&](int x, int y, int z) {
-                return in_patch + patch_index(&spreading, corner.at, x, y, z);
+            spread_point(spreading, point, order, [&](int x, int y, int z, coordinate term) {
+                sum_add_atomically(in_patch + patch_index(&spreading, corner.at, x, y, z), term);
             });
     }
     __syncthreads();
     if (bucket.has_brick && bucket.size > 0)
         tile.each([&](int from, int to) {
-            if (const coordinate sum = in_tile[from])
+            if (const coordinate sum = in_tile.get(from))
                 sum_add_atomically(in_patch + unsigned(to), sum);
         });
 }
@@ -212,9 +236,10 @@ void cut_into_bricks(const Gpu *gpu, const Patch &patch, int order, Bricks &bric
     }
 }
 
-/* A bucket has room for eight times the mean, so a slab in an empty box still fits. */
+/* A bucket has room for several times the mean, so a slab in an empty box still fits. Cosmology's
+ * halos overflow any bucket, and lose nothing by a smaller one. */
 void reserve_buckets(Gpu *gpu, int count, Bricks &bricks) {
-    constexpr int CROWDING = 8;
+    constexpr int CROWDING = NBODY_MIXED ? 8 : 4;
     const int buckets = bricks.total + bricks.total / CROWDING + 1;
     if (buckets != bricks.buckets)
         DEVICE_ZERO(gpu, bricks.sizes, buckets);
