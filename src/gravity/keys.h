@@ -23,20 +23,6 @@ typedef struct RootCube {
     double steps_per_length;
 } RootCube;
 
-/* Sets the int `found` to the last of `count` places at which a condition on `probe` holds, or to
- * 0. It must hold for all places before that one. */
-#define FIND_LAST(found, count, holds)                                                             \
-    do {                                                                                           \
-        (found) = 0;                                                                               \
-        for (int beyond = (count); (found) + 1 < beyond;) {                                        \
-            const int probe = ((found) + beyond) / 2;                                              \
-            if (holds)                                                                             \
-                (found) = probe;                                                                   \
-            else                                                                                   \
-                beyond = probe;                                                                    \
-        }                                                                                          \
-    } while (0)
-
 FORMULA bool key_below(Key a, Key b) {
     return a.high != b.high ? a.high < b.high : a.low < b.low;
 }

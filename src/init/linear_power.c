@@ -86,9 +86,9 @@ static LinearSpectrum built_in(const Comm *comm, const Parameters *parameters) {
 
 double linear_power_at(const LinearSpectrum *spectrum, double k) {
     const double log_k = portable_log(k);
-    const SpectrumRow *row = spectrum->rows;
-    for (int left = spectrum->count - 1; left > 1; left -= left / 2)
-        row += row[left / 2].log_k <= log_k ? left / 2 : 0;
+    int below = 0;
+    FIND_LAST(below, spectrum->count - 1, spectrum->rows[probe].log_k <= log_k);
+    const SpectrumRow *row = &spectrum->rows[below];
     const double part = (log_k - row->log_k) / (row[1].log_k - row->log_k);
     return portable_exp(row->log_power + part * (row[1].log_power - row->log_power));
 }

@@ -285,8 +285,5 @@ void fft_convolve(Fft *fft, void *sums, const void *filter) {
 }
 
 void fft_mode_frequencies(const Fft *fft, int64_t index, int frequencies[3]) {
-    const int line = (int)(index % fft->passes[2].lines);
-    frequencies[0] = fft->kx.first + line % fft->kx.count;
-    frequencies[1] = fft_frequency(fft->ky.first + line / fft->kx.count, fft->modes[1]);
-    frequencies[2] = fft_frequency((int)(index / fft->passes[2].lines), fft->modes[2]);
+    mode_frequencies(fft->kx, fft->ky, fft->modes, index, frequencies);
 }

@@ -28,11 +28,6 @@ static inline const struct MeshKernels *mesh_host_kernels(const MeshHost *host) 
     return host->mixed ? host->device->mesh_mixed : host->device->mesh_double;
 }
 
-/* A rank's part of an axis. */
-typedef struct Share {
-    int first, count;
-} Share;
-
 /* An exchange in which a rank also keeps a part. */
 typedef struct Transfer {
     Pattern pattern;

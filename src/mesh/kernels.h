@@ -57,7 +57,7 @@ enum { MESH_TOTALS = 7 }; /* the energy, then the virial */
 
 /* A rank's modes, as [kz][ky][kx]. */
 typedef struct Modes {
-    int first[3], count[3];
+    Share kx, ky;
     int kept[3];        /* on all ranks */
     double waves[3][3]; /* the wave vector of frequency 1 along each edge, times the cutoff */
     double shape;

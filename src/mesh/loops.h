@@ -7,6 +7,8 @@
 #include "mesh/sums.h"
 #include "physics/atomic.h"
 
+#include <stdlib.h>
+
 FORMULA void take_sum(const Packing *packing, int i) {
     MeshSum *sum = (MeshSum *)packing->mesh + packing->list[i];
     ((MeshSum *)packing->message)[i] = *sum;
@@ -26,27 +28,25 @@ FORMULA void unpack_value(const Packing *packing, int i) {
     ((real *)packing->mesh)[packing->list[i]] = ((const real *)packing->message)[i];
 }
 
-/* Mode z of a line along kz. */
-FORMULA void find_frequencies(const Modes *modes, int line, int z, double frequencies[3]) {
-    frequencies[0] = modes->first[0] + line % modes->count[0];
-    frequencies[1] = fft_frequency(modes->first[1] + line / modes->count[0], modes->kept[1]);
-    frequencies[2] = fft_frequency(z, modes->kept[2]);
+FORMULA void find_wave(const Modes *modes, int index, int frequencies[3], double wave[3]) {
+    mode_frequencies(modes->kx, modes->ky, modes->kept, index, frequencies);
+    const double turns[3] = {(double)frequencies[0], (double)frequencies[1],
+                             (double)frequencies[2]};
+    vector_times_matrix(turns, modes->waves, wave);
 }
 
 /* The Green's function, over the square of the window's spectrum. */
 FORMULA void fill_filter(const Modes *modes, int index) {
-    const int lines = modes->count[0] * modes->count[1];
-    double frequencies[3];
+    int frequencies[3];
     double wave[3];
-    find_frequencies(modes, index % lines, index / lines, frequencies);
-    vector_times_matrix(frequencies, modes->waves, wave);
+    find_wave(modes, index, frequencies, wave);
     const double wave2 = length_squared(wave);
     Sloped filter = {0, 0};
     if (wave2 > 0 && wave2 < kaiser_band2(modes->shape)) {
         const Sloped spectrum = kaiser_spectrum(modes->shape, wave2);
         double factor = 1 / wave2;
         for (int axis = 0; axis < 3; axis++)
-            factor *= modes->deconvolution[axis][(int)fabs(frequencies[axis])];
+            factor *= modes->deconvolution[axis][abs(frequencies[axis])];
         filter.value = factor * spectrum.value;
         filter.slope = factor * (spectrum.slope - spectrum.value / wave2);
     }
@@ -66,21 +66,20 @@ FORMULA void add_to_total(ExactSum *total, double value) {
 FORMULA void measure_line(const Modes *modes, int line) {
     const int pairs[6][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
     double sums[MESH_TOTALS] = {0};
-    double frequencies[3];
-    for (int z = 0; z < modes->count[2]; z++) {
-        const int index = z * modes->count[0] * modes->count[1] + line;
+    int frequencies[3] = {0, 0, 0};
+    for (int z = 0; z < modes->kept[2]; z++) {
+        const int index = z * modes->kx.count * modes->ky.count + line;
         const Complex value = ((const Complex *)modes->values)[index];
         const double power = (double)value.re * value.re + (double)value.im * value.im;
         const double slope = power * ((const real *)modes->filter_slopes)[index];
         double wave[3];
-        find_frequencies(modes, line, z, frequencies);
-        vector_times_matrix(frequencies, modes->waves, wave);
+        find_wave(modes, index, frequencies, wave);
         sums[0] += 0.5 * power * ((const real *)modes->filter)[index];
         for (int k = 0; k < 6; k++)
             sums[1 + k] += slope * wave[pairs[k][0]] * wave[pairs[k][1]];
     }
     /* A mode also stands for its conjugate, unless kx is 0. */
-    const double copies = modes->first[0] + line % modes->count[0] > 0 ? 2 : 1;
+    const double copies = frequencies[0] > 0 ? 2 : 1;
     for (int k = 0; k < MESH_TOTALS; k++)
         add_to_total(&modes->totals[k], copies * (k >= 1 && k <= 3 ? sums[k] + sums[0] : sums[k]));
 }

@@ -57,8 +57,8 @@ static void plan_filter(Mesh *mesh, const MeshSettings *settings) {
     const Fft *fft = &mesh->fft;
     Device *device = fft->host.device;
     Modes *modes = &mesh->modes;
-    *modes = (Modes){.first = {fft->kx.first, fft->ky.first, 0},
-                     .count = {fft->kx.count, fft->ky.count, fft->modes[2]},
+    *modes = (Modes){.kx = fft->kx,
+                     .ky = fft->ky,
                      .kept = {fft->modes[0], fft->modes[1], fft->modes[2]},
                      .shape = settings->shape};
     for (int axis = 0; axis < 3; axis++) {

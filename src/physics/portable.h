@@ -25,6 +25,20 @@ enum { NUMERICS_VERSION = 2 };
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
+/* Sets the int `found` to the last of `count` places at which a condition on `probe` holds, or to
+ * 0. It must hold for all places before that one. */
+#define FIND_LAST(found, count, holds)                                                             \
+    do {                                                                                           \
+        (found) = 0;                                                                               \
+        for (int beyond = (count); (found) + 1 < beyond;) {                                        \
+            const int probe = ((found) + beyond) / 2;                                              \
+            if (holds)                                                                             \
+                (found) = probe;                                                                   \
+            else                                                                                   \
+                beyond = probe;                                                                    \
+        }                                                                                          \
+    } while (0)
+
 /* Adding this to a double below 2^51 rounds it to an integer, which lands in the low bits. */
 #define DOUBLE_ROUNDER 0x1.8p52
 
