@@ -74,7 +74,10 @@ void plan_tiles(Md *md, int owned) {
     own->may_cache =
         md->fused && !md->plain_lists && each >= BLOCK / 4 && neighbours <= QUICK_SUM_TERMS;
     columns.granule = own->may_cache ? WARP : WARPS;
-    columns.tile_atoms = own->may_cache ? BLOCK : std::clamp(each / 3 / WARPS + 1, 1, 8) * WARPS;
+    /* Half tiles are quicker, while each still gets a multiprocessor of its own. */
+    const int cached_atoms = each < 7 * BLOCK / 16 ? BLOCK / 2 : BLOCK;
+    columns.tile_atoms =
+        own->may_cache ? cached_atoms : std::clamp(each / 3 / WARPS + 1, 1, 8) * WARPS;
 
     columns.rows[0] = binning.bins[1] - 2 * STENCIL_ROWS;
     columns.rows[1] = binning.bins[2] - 2 * STENCIL_ROWS;
