@@ -166,6 +166,7 @@ const Case CASES[] = {
     WATER_PROBLEM("water-17k", 17496, 5000, 0x1597b3ec79e77784, 0x717f8408b8af941e),
     WATER_PROBLEM("water-140k", 139968, 2000, 0x86c2c2fed8bf282b, 0x45f9cb7c380ae32c),
     WATER_PROBLEM("water-1m", 1119744, 500, 0x087f6ef8e194c905, 0x29e32b25410f2744),
+    WATER_PROBLEM("water-30m", 30233088, 100, 0xbc6566c4294b4ea6, 0x64a67070673be71f),
     DIRECT_PROBLEM("direct-4k", 4096, 10, 0x1d6262c32c271ed9, 0x25c1e4408acb5b03,
                    -0.499611623, -0.225532862, -0.174573412),
     DIRECT_PROBLEM("direct-16k", 16384, 20, 0x61d351d78726968b, 0x17bd30d0253c3a04,
@@ -195,6 +196,7 @@ const Case CASES[] = {
                       -11.897889, -165.6061),
     COSMOLOGY_PROBLEM("cosmology-16m", 256, 10, 0x5a50484abc81b06e, 0x2649c63a85e1d1e4,
                       -60.553466, -783.5802),
+    COSMOLOGY_PROBLEM("cosmology-134m", 512, 10, 0, 0x1e7a007c7680c897, -66.714247, -845.2219),
     {0},
 };
 // clang-format on

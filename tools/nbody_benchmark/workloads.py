@@ -49,7 +49,7 @@ WORKLOADS = (
     Workload("water-17k", "water-17k", "GROMACS", {"H200": 203e6}, water_cells=3),
     Workload("water-140k", "water-140k", "GROMACS", {"H200": 328e6}, water_cells=6),
     Workload("water-1m", "water-1m", "GROMACS", {"H200": 389e6}, water_cells=12),
-    Workload("water-30m", "water-1m --cells 36 --steps 100"),
+    Workload("water-30m", "water-30m"),
     Workload("direct-262k", "direct-262k", "CUDA sample FP32", {"H100": 1843e9, "H200": 1829e9}),
     Workload(
         "direct-262k-double",
@@ -61,7 +61,7 @@ WORKLOADS = (
     Workload("tree-8m", "tree-8m"),
     Workload("tree-10m", "tree-8m --particles 10485760 --steps 10"),
     Workload("cosmology-16m", "cosmology-16m"),
-    Workload("cosmology-134m", "cosmology-16m --particles 134217728 --box 512"),
+    Workload("cosmology-134m", "cosmology-134m"),
     Workload("cpu-lj-32k", "lj-32k --device cpu", melt_cells=20),
     Workload("cpu-water-17k", "water-17k --steps 200 --device cpu", water_cells=3),
 )
