@@ -18,8 +18,9 @@ struct SameCard {
 
 namespace {
 
-/* A longer message belongs to a step that hides it. */
-constexpr size_t ALL_OUTBOX_BYTES = 32 << 20;
+/* Of the card's memory, for all its ranks. That holds a mesh's messages, and longer ones go by the
+ * host. */
+constexpr double OUTBOX_SHARE = 1.0 / 64;
 
 struct Offer {
     GpuInfo card;
@@ -40,7 +41,7 @@ bool map_outboxes(SameCard *self, Offer *offers, int sharers) {
     bool works = true;
     if (sharers > 1) {
         self->ranks[comm->rank].outboxes =
-            static_cast<char *>(gpu->allocate(gpu, ALL_OUTBOX_BYTES));
+            static_cast<char *>(gpu->allocate(gpu, 2 * sharers * self->outbox_bytes));
         works =
             cudaIpcGetMemHandle(&mine.outboxes, self->ranks[comm->rank].outboxes) == cudaSuccess;
     }
@@ -75,8 +76,10 @@ SameCard *same_card_open(Gpu *gpu, const GpuInfo *card) {
                                                          gpus_are_same(&offers[rank].card, card))
                                       ? sharers++
                                       : -1;
-    if (map_outboxes(self, offers, sharers))
-        self->outbox_bytes = ALL_OUTBOX_BYTES / 2 / sharers / 256 * 256;
+    self->outbox_bytes =
+        size_t(OUTBOX_SHARE * card->memory_bytes) / (2 * sharers * sharers) / 256 * 256;
+    if (!map_outboxes(self, offers, sharers))
+        self->outbox_bytes = 0;
     free(offers);
     return self;
 }

@@ -54,6 +54,9 @@ target_compile_definitions(doze PRIVATE _GNU_SOURCE)
 add_library(send_faults MODULE system/send_faults.c)
 target_link_libraries(send_faults PRIVATE MPI::MPI_C)
 
+add_library(paired_nodes MODULE system/paired_nodes.c)
+target_link_libraries(paired_nodes PRIVATE MPI::MPI_C)
+
 add_library(soak_faults MODULE system/soak_faults.c)
 target_compile_definitions(soak_faults PRIVATE _GNU_SOURCE)
 target_link_libraries(soak_faults PRIVATE MPI::MPI_C m)

@@ -104,11 +104,10 @@ void screen_begin(Run *run) {
            run->comm->nodes > 1 ? "s" : "", machine->transport_name, machine->transport_reason,
            machine->cuda_aware_mpi ? "; CUDA-aware" : "");
     if (machine->gpu && run->meters.ranks_per_gpu > 1)
-        printf(
-            "           %d ranks take turns on one GPU, 4 to 60 times slower than one rank alone;\n"
-            "           start one rank for each GPU, or else CUDA MPS: nvidia-cuda-mps-control "
-            "-d\n",
-            run->meters.ranks_per_gpu);
+        printf("           without CUDA MPS, %d ranks take turns on one GPU, 4 to 60 times slower "
+               "than one;\n"
+               "           start one rank for each GPU, or else MPS: nvidia-cuda-mps-control -d\n",
+               run->meters.ranks_per_gpu);
     printf("output     %s\n", run->directory.home.path);
     if (run->directory.replacing)
         printf("           its results stay until this run, in %s, has a checkpoint\n",

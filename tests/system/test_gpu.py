@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import AS_SEPARATE_HOSTS, RANK
+from harness import AS_SEPARATE_HOSTS, BINARY, RANK
 from potentials import alloy_text
 from systems import MELT, shaken_lattice, write_input
 
@@ -106,6 +106,17 @@ def test_an_older_nccl_gets_its_exchanges_in_waves(gpu, nbody, system):
     assert results.hash == nbody.run(*words, device="cpu").hash
 
 
+@pytest.mark.parametrize(
+    "system", ["lj --cells 34", "water --cells 1", "cosmology --particles 8000 --precision double"]
+)
+def test_mpi_between_nodes_goes_through_the_host(gpu, nbody, system):
+    paired = ["env", f"LD_PRELOAD={BINARY.parent}/tests/libpaired_nodes.so"]
+    words = ["bench", *system.split(), "--steps", 25, "--transport", "mpi"]
+    results = nbody.run(*words, ranks=3, wrapper=paired)
+    assert "3 on 2 nodes" in results.stdout
+    assert results.bits == on_the_cpu(nbody, *words).bits
+
+
 def test_ranks_that_share_a_gpu_take_mpi(gpu, nbody):
     one_card = {"CUDA_VISIBLE_DEVICES": "0"}
     results = nbody.run(nbody.melt(), ranks=4, device="auto", env=one_card)
@@ -128,6 +139,11 @@ def test_too_little_gpu_memory_is_named(gpu, nbody):
 
 def test_memory_stays_under_500_bytes_an_atom(gpu, nbody):
     report = nbody.run("bench", "lj", "--cells", 80, "--steps", 200, "--no-checkpoint").report
+    assert report["peak_memory"]["gpu_bytes"]["max"] < 500 * report["particles"]
+
+
+def test_cosmology_stays_under_500_bytes_a_particle(gpu, nbody):
+    report = nbody.run("bench", "cosmology-2m", "--no-checkpoint").report
     assert report["peak_memory"]["gpu_bytes"]["max"] < 500 * report["particles"]
 
 
