@@ -96,6 +96,9 @@ AS_SEPARATE_HOSTS = [
     "sh",
 ]
 
+# Ranks on one card then exchange by MPI, as between cards; see paired_nodes.c.
+AS_PAIRED_NODES = ["env", f"LD_PRELOAD={BINARY.parent}/tests/libpaired_nodes.so"]
+
 
 MPI_SCRATCH = tempfile.TemporaryDirectory(prefix="mpi", ignore_cleanup_errors=True)
 

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import AS_SEPARATE_HOSTS, BINARY, RANK
+from harness import AS_PAIRED_NODES, AS_SEPARATE_HOSTS, RANK
 from potentials import alloy_text
 from systems import MELT, shaken_lattice, write_input
 
@@ -110,9 +110,8 @@ def test_an_older_nccl_gets_its_exchanges_in_waves(gpu, nbody, system):
     "system", ["lj --cells 34", "water --cells 1", "cosmology --particles 8000 --precision double"]
 )
 def test_mpi_between_nodes_goes_through_the_host(gpu, nbody, system):
-    paired = ["env", f"LD_PRELOAD={BINARY.parent}/tests/libpaired_nodes.so"]
     words = ["bench", *system.split(), "--steps", 25, "--transport", "mpi"]
-    results = nbody.run(*words, ranks=3, wrapper=paired)
+    results = nbody.run(*words, ranks=3, wrapper=AS_PAIRED_NODES)
     assert "3 on 2 nodes" in results.stdout
     assert results.bits == on_the_cpu(nbody, *words).bits
 

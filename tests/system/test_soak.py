@@ -9,7 +9,16 @@ from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
-from harness import BINARY, RANK, SANITIZED, TIMEOUT, environment, long_run, wait_until
+from harness import (
+    AS_PAIRED_NODES,
+    BINARY,
+    RANK,
+    SANITIZED,
+    TIMEOUT,
+    environment,
+    long_run,
+    wait_until,
+)
 
 FAULTS = BINARY.parent / "tests/libsoak_faults.so"
 preloads = pytest.mark.skipif(SANITIZED, reason="the sanitizer has its own calloc")
@@ -18,7 +27,8 @@ preloads = pytest.mark.skipif(SANITIZED, reason="the sanitizer has its own callo
 def planting(faults):
     """A wrapper that gives ranks their faults of soak_faults.c."""
     cases = "".join(
-        f'{rank}) export SOAK_FAULT={fault} LD_PRELOAD="$0";; ' for rank, fault in faults.items()
+        f'{rank}) export SOAK_FAULT={fault} LD_PRELOAD="$0 $LD_PRELOAD";; '
+        for rank, fault in faults.items()
     )
     return ["sh", "-c", f'case {RANK} in {cases}esac; exec "$@"', FAULTS]
 
@@ -51,8 +61,8 @@ def soak_until(nbody, process, has_enough, status=3):
     return read_report(nbody)
 
 
-def find_suspects(nbody, faults, *options, ranks=5, enough=len):
-    process = soak(nbody, *options, ranks=ranks, wrapper=planting(faults))
+def find_suspects(nbody, faults, *options, ranks=5, enough=len, wrapper=()):
+    process = soak(nbody, *options, ranks=ranks, wrapper=[*wrapper, *planting(faults)])
     report = soak_until(nbody, process, lambda report: enough(report["suspects"]))
     assert report["verdict"] == "failed"
     suite, text = read_junit(nbody)
@@ -218,6 +228,7 @@ def test_a_sound_gpu_passes(gpu, nbody, ranks):
 
 @pytest.mark.gpu
 def test_a_suspect_has_its_gpus_uuid(gpu, nbody):
-    suspects = find_suspects(nbody, {1: "send7"}, "--replay", "links", ranks=3, enough=of_one_rank)
-    assert suspects[0]["rank"] == 1
+    how = {"ranks": 3, "enough": of_one_rank, "wrapper": AS_PAIRED_NODES}
+    suspects = find_suspects(nbody, {2: "send7"}, "--replay", "links", **how)
+    assert suspects[0]["rank"] == 2
     assert suspects[0]["gpu"] in subprocess.check_output(["nvidia-smi", "-L"], text=True)

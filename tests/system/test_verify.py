@@ -123,4 +123,4 @@ def test_each_gpu_is_tried_once_though_two_ranks_see_it(gpu, nbody):
 def test_on_two_ranks_of_a_gpu(gpu, nbody):
     text = nbody.call("verify", "--device", gpu, ranks=2).stdout
     assert text.endswith(f"\n{TRIALS} passed, 0 failed\n")
-    assert text.count("no recorded hash") == 4
+    assert text.count("no recorded hash") == 5  # gravity and cosmology in mixed precision
