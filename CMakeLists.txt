@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(nbody VERSION 0.1.0 LANGUAGES C)
+project(nbody VERSION 0.2.0 LANGUAGES C)
 
 option(NBODY_WERROR "Treat compiler warnings as errors" OFF)
 option(NBODY_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
