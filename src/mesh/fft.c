@@ -285,5 +285,7 @@ void fft_convolve(Fft *fft, void *sums, const void *filter) {
 }
 
 void fft_mode_frequencies(const Fft *fft, int64_t index, int frequencies[3]) {
-    mode_frequencies(fft->kx, fft->ky, fft->modes, index, frequencies);
+    const int lines = fft->passes[2].lines;
+    mode_frequencies(fft->kx, fft->ky, fft->modes, (int)(index % lines), (int)(index / lines),
+                     frequencies);
 }

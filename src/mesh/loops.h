@@ -28,8 +28,8 @@ FORMULA void unpack_value(const Packing *packing, int i) {
     ((real *)packing->mesh)[packing->list[i]] = ((const real *)packing->message)[i];
 }
 
-FORMULA void find_wave(const Modes *modes, int index, int frequencies[3], double wave[3]) {
-    mode_frequencies(modes->kx, modes->ky, modes->kept, index, frequencies);
+FORMULA void find_wave(const Modes *modes, int line, int z, int frequencies[3], double wave[3]) {
+    mode_frequencies(modes->kx, modes->ky, modes->kept, line, z, frequencies);
     const double turns[3] = {(double)frequencies[0], (double)frequencies[1],
                              (double)frequencies[2]};
     vector_times_matrix(turns, modes->waves, wave);
@@ -37,9 +37,10 @@ FORMULA void find_wave(const Modes *modes, int index, int frequencies[3], double
 
 /* The Green's function, over the square of the window's spectrum. */
 FORMULA void fill_filter(const Modes *modes, int index) {
+    const int lines = modes->kx.count * modes->ky.count;
     int frequencies[3];
     double wave[3];
-    find_wave(modes, index, frequencies, wave);
+    find_wave(modes, index % lines, index / lines, frequencies, wave);
     const double wave2 = length_squared(wave);
     Sloped filter = {0, 0};
     if (wave2 > 0 && wave2 < kaiser_band2(modes->shape)) {
@@ -73,7 +74,7 @@ FORMULA void measure_line(const Modes *modes, int line) {
         const double power = (double)value.re * value.re + (double)value.im * value.im;
         const double slope = power * ((const real *)modes->filter_slopes)[index];
         double wave[3];
-        find_wave(modes, index, frequencies, wave);
+        find_wave(modes, line, z, frequencies, wave);
         sums[0] += 0.5 * power * ((const real *)modes->filter)[index];
         for (int k = 0; k < 6; k++)
             sums[1 + k] += slope * wave[pairs[k][0]] * wave[pairs[k][1]];

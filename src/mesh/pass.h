@@ -71,12 +71,10 @@ FORMULA int fft_frequency(int mode, int modes) {
     return 2 * mode <= modes ? mode : mode - modes;
 }
 
-/* Of the mode at `index` among a rank's, which lie as [kz][ky][kx]. All ranks have `kept`. */
-FORMULA void mode_frequencies(Share kx, Share ky, const int kept[3], int64_t index,
+/* Of mode z on one of a rank's lines along kz, which lie as [ky][kx]. All ranks have `kept`. */
+FORMULA void mode_frequencies(Share kx, Share ky, const int kept[3], int line, int z,
                               int frequencies[3]) {
-    const int lines = kx.count * ky.count;
-    const int line = (int)(index % lines);
     frequencies[0] = kx.first + line % kx.count;
     frequencies[1] = fft_frequency(ky.first + line / kx.count, kept[1]);
-    frequencies[2] = fft_frequency((int)(index / lines), kept[2]);
+    frequencies[2] = fft_frequency(z, kept[2]);
 }
