@@ -154,6 +154,7 @@ def test_cosmology_stays_under_500_bytes_a_particle(gpu, nbody):
         (2, "eam --cells 4 --steps 30 --skin 0.1 --precision double --thermostat nose-hoover"),
         (1, "lj --cells 6 --steps 40 --skin 0.05 --loopback"),
         (1, "lj --cells 14 --steps 40 --skin 0.05"),
+        (1, "lj --cells 16 --steps 40 --skin 0.05"),  # whole tiles on 132 multiprocessors
         (1, "droplet --cells 14 --steps 40 --skin 0.05"),
         (1, "lj --cells 2 --cutoff 12 --steps 11 --skin 0"),
         (2, "galaxies --particles 1200 --steps 8 --solver tree"),
